@@ -1,0 +1,1 @@
+"""When each aircraft will leave, how sure that is, and why."""

@@ -1,0 +1,3 @@
+from offblock.cli import main
+
+main()

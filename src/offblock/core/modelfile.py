@@ -1,0 +1,85 @@
+"""The model file: one zip of JSON and NumPy arrays. Opening one runs no code."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from offblock.core.errors import OffblockError
+from offblock.core.files import replacing
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 2**31
+MANIFEST = "model.json"
+
+State = dict[str, Any]
+"""JSON values and NumPy arrays of numbers or text, nested freely."""
+
+Restored = TypeVar("Restored")
+
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
+    LookupError, TypeError, ValueError, AttributeError, ArithmeticError,
+)  # fmt: skip
+
+
+def save(path: str | Path, kind: str, state: State) -> None:
+    """Write `state` as a model of this `kind`, such as "forecast" or "risk"."""
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+
+        def store(value: np.ndarray | np.generic) -> object:
+            if isinstance(value, np.generic):
+                return value.item()
+            name, content = f"{len(archive.filelist)}.npy", io.BytesIO()
+            np.save(content, np.ascontiguousarray(value).reshape(value.shape), allow_pickle=False)
+            # A bare ZipInfo has a fixed date, so equal models are equal files.
+            archive.writestr(zipfile.ZipInfo(name), content.getvalue(), zipfile.ZIP_DEFLATED, 1)
+            return {"$array": name}
+
+        manifest = json.dumps({"offblock": FORMAT_VERSION, "kind": kind, "state": state}, default=store)
+        archive.writestr(zipfile.ZipInfo(MANIFEST), manifest)
+
+
+def load(path: str | Path, kind: str, restore: Callable[[State], Restored]) -> Restored:
+    """Open a model of this `kind`, and hand its state to `restore`."""
+    if not Path(path).is_file():
+        raise OffblockError(f"{path}: no such model file.\nCheck the path, or fit a model first.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.filelist) > MAX_UNPACKED_BYTES:
+                raise OffblockError(f"{path}: unpacks to over 2 GiB, which no model does.\nGive a model file.")
+            text = archive.read(MANIFEST)
+            _check_heading(path, kind, json.loads(text))
+
+            def fetch(node: State) -> object:
+                return _array(archive.read(node["$array"])) if "$array" in node else node
+
+            return restore(json.loads(text, object_hook=fetch)["state"])
+    except _DAMAGE as error:
+        raise OffblockError(
+            f"{path}: not an offblock model, or one that is damaged or cut off.\nCopy it afresh, or fit it again."
+        ) from error
+
+
+def _check_heading(path: str | Path, kind: str, manifest: State) -> None:
+    if manifest["offblock"] > FORMAT_VERSION:
+        raise OffblockError(
+            f"{path}: made by a newer offblock (format {manifest['offblock']}; this one reads up to "
+            f"{FORMAT_VERSION}).\nUpgrade offblock, or fit the model again with this version."
+        )
+    if manifest["kind"] != kind:
+        raise OffblockError(f"{path}: this is a {manifest['kind']} model.\nGive a {kind} model here.")
+
+
+def _array(content: bytes) -> np.ndarray:
+    # Unlike np.load, this sets no memory aside on the header's word.
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    return np.frombuffer(content, dtype, math.prod(shape), stream.tell()).reshape(shape).copy()

@@ -1,0 +1,1 @@
+"""Off-block forecasts: cases, features, models and the backtest."""

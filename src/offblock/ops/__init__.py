@@ -1,0 +1,1 @@
+"""The record of operations: its schema, rotations, and what was known when."""

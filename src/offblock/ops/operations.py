@@ -1,0 +1,60 @@
+"""One record of operations, whatever files or messages it came from."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import polars as pl
+from polars import col
+
+from offblock.ops import schema
+
+SCHEDULED = pl.coalesce("sobt", "sibt")
+"""A leg's place in time: its SOBT, or its SIBT where the log holds only the arrival."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Operations:
+    """Flights, and what else is known of them, as the tables of `offblock.ops.schema`.
+
+    `flights` is sorted by scheduled time and then key, and `id` rises in that order.
+    `withdrawn` holds legs whose own later times contradict them, such as an in-block before the off-block.
+    They are listed in `set_aside` too, but a forecast made before `withdrawn_at` still sees them.
+    Their ids come from the same sequence.
+    """
+
+    flights: pl.DataFrame = field(default_factory=schema.FLIGHTS.to_frame)
+    updates: pl.DataFrame = field(default_factory=schema.UPDATES.to_frame)
+    tasks: pl.DataFrame = field(default_factory=schema.TASKS.to_frame)
+    weather: pl.DataFrame = field(default_factory=schema.WEATHER.to_frame)
+    aircraft: pl.DataFrame = field(default_factory=schema.AIRCRAFT.to_frame)
+    withdrawn: pl.DataFrame = field(default_factory=schema.WITHDRAWN.to_frame)
+    set_aside: pl.DataFrame = field(default_factory=schema.SET_ASIDE.to_frame)
+
+    def __repr__(self) -> str:
+        counts = (f"{len(table):,} {name}" for name, table in vars(self).items() if len(table) or name == "flights")
+        return f"<{'Simulated operations' if self.simulated else 'Operations'}: {', '.join(counts)}>"
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.flights["simulated"].any())
+
+    @property
+    def span(self) -> tuple[datetime, datetime] | None:
+        """The first and last SOBT, if there is any departure."""
+        first, last = self.flights.select(first=col("sobt").min(), last=col("sobt").max()).row(0)
+        return None if first is None else (first, last)
+
+    def between(self, start: datetime, end: datetime) -> "Operations":
+        """The legs scheduled from `start` up to `end`, with all that belongs to them. Ids stay as they are."""
+        within = SCHEDULED.is_between(start, end, closed="left")
+        first, last = self.flights.select(SCHEDULED.search_sorted(pl.Series([start, end], dtype=schema.TIME)))[:, 0]
+        flights, withdrawn = self.flights[first:last], self.withdrawn.filter(within)
+        theirs = col("id").is_in(pl.concat([flights["id"], withdrawn["id"]]).implode())
+        return replace(
+            self,
+            flights=flights,
+            withdrawn=withdrawn,
+            updates=self.updates.filter(theirs),
+            tasks=self.tasks.filter(theirs),
+            weather=self.weather.filter(col("observed").is_between(start, end, closed="left")),
+        )

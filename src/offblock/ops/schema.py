@@ -1,0 +1,84 @@
+"""The tables of the record. Every time is UTC; airports go by IATA code where they have one."""
+
+from typing import Final
+
+import polars as pl
+
+TIME: Final = pl.Datetime("us", "UTC")
+
+KEY = ["carrier", "number", "origin", "sobt"]
+"""What names a departure. A retiming is an update and never changes it."""
+
+ARRIVAL_KEY = ["carrier", "number", "destination", "sibt"]
+"""What names a leg of which the log holds only the arrival."""
+
+ACTUALS = ["ardt", "aobt", "atot", "aldt", "aibt"]
+ESTIMATES = ["eobt", "tobt", "tsat", "ctot", "eldt", "eibt"]
+DELAY_CAUSES = ["carrier_delay", "weather_delay", "nas_delay", "security_delay", "late_aircraft_delay"]
+
+FLIGHTS = pl.Schema(
+    {
+        "id": pl.UInt32,
+        "carrier": pl.String,
+        "number": pl.String,
+        "origin": pl.String,
+        "destination": pl.String,
+        "sobt": TIME,
+        "sibt": TIME,
+        "registration": pl.String,  # the planned aircraft, until an update swaps it
+        "aircraft_type": pl.String,
+        "seats": pl.Int32,
+        "stand": pl.String,
+        "inbound_id": pl.UInt32,  # only where the log itself pairs the legs
+        "minimum_turn": pl.Float32,
+        "passengers": pl.Int32,
+        "bags": pl.Int32,
+        **dict.fromkeys(ACTUALS, TIME),
+        "cancelled": pl.Boolean,
+        "diverted": pl.Boolean,
+        **dict.fromkeys(DELAY_CAUSES, pl.Float32),
+        "delay_codes": pl.String,  # IATA codes, each with its minutes where given: "93:25 81"
+        "simulated": pl.Boolean,
+    }
+)
+
+WITHDRAWN = pl.Schema({**FLIGHTS, "withdrawn_at": TIME})
+
+TASKS = pl.Schema({"id": pl.UInt32, "task": pl.String, "start": TIME, "end": TIME, "vehicle_arrived": TIME})
+
+UPDATES = pl.Schema({"id": pl.UInt32, "known_at": TIME, "field": pl.String, "value": pl.String})
+"""A field is one of ESTIMATES, `sobt` (a retiming), a column of FLIGHTS, or `<task>_start` or `<task>_end`.
+
+A value is text: a time as 2024-06-30T18:00:00Z, a flag as true or false. Null takes the earlier value back,
+as a return to stand does with `aobt`. ELDT and EIBT belong to the arriving leg. Rows are sorted by
+`id` and `known_at`, and of two with the same flight, field and time the later row holds.
+
+Where an actual time, a count or a flag has updates, they alone say what was known when, and the
+column in FLIGHTS or TASKS holds the last value.
+"""
+
+WEATHER = pl.Schema(
+    {
+        "airport": pl.String,
+        "observed": TIME,  # for an hourly summary, the end of its hour
+        "wind_kt": pl.Float32,
+        "wind_direction": pl.Float32,
+        "gust_kt": pl.Float32,
+        "visibility_m": pl.Float32,
+        "ceiling_ft": pl.Float32,
+        "temperature_c": pl.Float32,
+        "pressure_hpa": pl.Float32,
+        "precipitation_mm": pl.Float32,
+        "phenomena": pl.String,  # METAR present weather: "-SN BR"
+    }
+)
+
+AIRCRAFT = pl.Schema({"registration": pl.String, "aircraft_type": pl.String, "seats": pl.Int32, "year": pl.Int32})
+
+SET_ASIDE = pl.Schema({"source": pl.String, "row": pl.UInt32, "reason": pl.String, "content": pl.String})
+
+
+def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The table with exactly the schema's columns and types; one that it lacks is all null."""
+    missing = [pl.lit(None, kind).alias(name) for name, kind in schema.items() if name not in table]
+    return table.with_columns(missing).select(pl.col(name).cast(kind) for name, kind in schema.items())

@@ -1,0 +1,1 @@
+"""Charts and the page shell. Each feature builds its own page from them."""

@@ -1,0 +1,74 @@
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from offblock.cli import main
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which is not part of the repository."""
+    folder = Path(os.environ.get("OFFBLOCK_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not here; set OFFBLOCK_DATA to their folder")
+    return folder
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command in this process, and check that it ends with `status`."""
+
+    def run(*words, status=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(word) for word in words])
+        outcome = Outcome(ended.value.code or 0, *capsys.readouterr())
+        assert outcome.status == status, outcome.err
+        return outcome
+
+    return run
+
+
+def need_program(name, path):
+    """Skip a test whose program is not installed, except in CI, where that is a failure."""
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = need_program("Chromium", shutil.which("chromium") or shutil.which("google-chrome"))
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def tab(browser):
+    """A browser tab. A script error on its page fails the test."""
+    page, errors = browser.new_page(viewport={"width": 1280, "height": 900}), []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.close()
+    assert not errors
