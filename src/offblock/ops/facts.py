@@ -1,0 +1,86 @@
+"""One column of the record as it was known over time."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from offblock.core.arrays import Bools, Floats, Ints
+
+_TIME_BITS = 33
+
+
+def position(group: Ints, minute: Floats) -> Ints:
+    """One integer that sorts by group and then by time, to the second, so that one search finds both."""
+    seconds = np.clip(minute * 60 + 0.01, 0, 2**_TIME_BITS - 1)
+    return (group.astype(np.int64) << _TIME_BITS) + seconds.astype(np.int64)
+
+
+def padded(values: Floats, filler: float = np.nan) -> Floats:
+    """`values` with one more at the end, which is what row −1, "no such leg", reads."""
+    return np.append(values, filler)
+
+
+@dataclass(frozen=True)
+class Revisions:
+    """Timed updates, sorted by row and then by time. NaN takes the earlier value back."""
+
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    known: Floats = field(default_factory=lambda: np.empty(0))
+    values: Floats = field(default_factory=lambda: np.empty(0))
+
+    @cached_property
+    def positions(self) -> Ints:
+        return position(self.rows, self.known)
+
+    @cached_property
+    def until(self) -> Floats:
+        """When each gives way to the next for its row."""
+        return np.where(np.diff(self.rows, append=-1) == 0, np.roll(self.known, -1), np.inf)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A number for each leg: `values[row]` from the minute `known[row]` on, and then as revised. NaN is unknown."""
+
+    values: Floats
+    known: Floats
+    revisions: Revisions = field(default_factory=Revisions)
+    happens: bool = False
+    """Whether the values are actual times, which nobody knows before they come."""
+
+    def at(self, rows: Ints, now: Floats) -> Floats:
+        """What was known of each of `rows` at its minute in `now`."""
+        values = np.where(self.known[rows] <= now, self.values[rows], np.nan)
+        if len(self.revisions.rows):
+            latest = np.searchsorted(self.revisions.positions, position(rows, now), "right") - 1
+            revised = (latest >= 0) & (self.revisions.rows[latest] == rows)
+            values = np.where(revised, self.revisions.values[latest], values)
+            if self.happens:
+                values[values > now] = np.nan
+        return values
+
+    def holds(self, rows: Ints, now: Floats) -> Bools:
+        """Whether a flag was set, or a time had come, as far as was known."""
+        if len(self.revisions.rows):
+            return self.at(rows, now) > 0
+        return self.first[0][rows] <= now
+
+    @cached_property
+    def first(self) -> tuple[Floats, Floats]:
+        """For every row, when the fact first held (infinity if never), and the value given then."""
+        stands = self.values > 0
+        known, values = np.where(stands, self.known, np.inf), np.where(stands, self.values, np.nan)
+        changes = self.revisions
+        since = np.maximum(changes.known, changes.values) if self.happens else changes.known
+        held = np.flatnonzero((changes.values > 0) & (since < changes.until) & (since < known[changes.rows]))
+        earliest = held[np.diff(changes.rows[held], prepend=-1) != 0]
+        known[changes.rows[earliest]], values[changes.rows[earliest]] = since[earliest], changes.values[earliest]
+        return known, values
+
+    @cached_property
+    def last(self) -> Floats:
+        """The final value for every row. This is hindsight: for outcomes only, never for a forecast."""
+        values, final = self.values.copy(), np.isinf(self.revisions.until)
+        values[self.revisions.rows[final]] = self.revisions.values[final]
+        return values

@@ -1,0 +1,49 @@
+"""The record as it stood at an earlier instant."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from offblock.ops import schema
+from offblock.ops.instants import minute_of, to_times
+from offblock.ops.operations import Operations
+from offblock.ops.timeline import Timeline
+
+
+def rewind(ops: Operations, when: datetime) -> Operations:
+    """`ops` without any fact that became known after `when`. The schedule stays."""
+    timeline = Timeline(ops)
+
+    def then(name: str, rows: np.ndarray) -> np.ndarray:
+        return timeline.at(name, rows, np.full(len(rows), minute_of(when)))
+
+    every = np.arange(len(timeline))
+    legs = timeline.legs.with_columns(
+        *(to_times(then(name, every)).alias(name) for name in schema.ACTUALS),
+        *(pl.Series(name, then(name, every) > 0) for name in ("cancelled", "diverted")),
+        *(pl.Series(name, then(name, every), nan_to_null=True).cast(pl.Int32) for name in ("passengers", "bags")),
+    ).with_columns(
+        pl.when(col("aibt").is_not_null()).then(col(schema.DELAY_CAUSES)),
+        pl.when(col("aobt").is_not_null()).then("delay_codes"),
+    )
+    tasks = [
+        logged.with_columns(
+            *(to_times(then(f"{task}_{side}", timeline.rows_of(logged["id"]))).alias(side) for side in ("start", "end")),
+            pl.when(col("vehicle_arrived") <= when).then("vehicle_arrived"),
+        )
+        for (task,), logged in ops.tasks.group_by("task", maintain_order=True)
+    ]
+    contradicted = (col("withdrawn_at") <= when).fill_null(False)
+    return replace(
+        ops,
+        flights=legs.filter(~contradicted).drop("withdrawn_at"),
+        withdrawn=legs.filter(contradicted),
+        updates=ops.updates.filter(col("known_at") <= when),
+        tasks=pl.concat([ops.tasks.clear(), *tasks])
+        .filter(pl.any_horizontal(col("start", "end", "vehicle_arrived").is_not_null()))
+        .sort("id", "task"),
+        weather=ops.weather.filter(col("observed") <= when),
+    )

@@ -1,0 +1,174 @@
+"""What was known when. Every forecast sees the record through this, and through nothing else."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from offblock.core.arrays import Bools, Floats, Ints
+from offblock.ops.facts import Fact, Revisions, padded
+from offblock.ops.instants import to_minutes
+from offblock.ops.operations import SCHEDULED, Operations
+from offblock.ops.schema import ACTUALS, ESTIMATES, TIME
+
+PLANNED_TEXT = ("registration", "aircraft_type", "stand")
+PLANNED = ("sobt", "sibt", "seats", "minimum_turn", *PLANNED_TEXT)
+MOVEMENTS = ("aobt", "atot", "aldt", "aibt")
+
+
+def is_task_time(name: str) -> bool:
+    return name.endswith(("_start", "_end"))
+
+
+class Timeline:
+    """The legs of one period as arrays, in minutes since 1970.
+
+    A leg is named by its row in `legs`. Every array has one more entry at the end, so row −1 means
+    "no such leg" and reads as unknown.
+    """
+
+    def __init__(self, ops: Operations) -> None:
+        self.ops = ops
+        self.legs = ops.flights.with_columns(withdrawn_at=pl.lit(None, TIME))
+        if len(ops.withdrawn):
+            self.legs = self.legs.merge_sorted(ops.withdrawn.sort("id"), "id")
+        self.sobt, self.sibt = self._minutes(col("sobt")), self._minutes(col("sibt"))
+        self.scheduled = self._minutes(SCHEDULED)
+        self.withdrawn_at = self._minutes(col("withdrawn_at"))
+        self._facts: dict[str, Fact] = {}
+        self._names: dict[str, pl.Series] = {}
+        self._codes: dict[str, Ints] = {}
+
+    def __len__(self) -> int:
+        return len(self.legs)
+
+    def rows_of(self, ids: pl.Series) -> Ints:
+        """The row of each id, or −1 where the period has no such leg."""
+        held, wanted = np.append(self.legs["id"].to_numpy(), -1), ids.cast(pl.Int64).fill_null(-2).to_numpy()
+        rows = np.searchsorted(held[:-1], wanted)
+        return np.where(held[rows] == wanted, rows, -1)
+
+    def names(self, column: str) -> pl.Series:
+        """The sorted values that a text column takes. `origin` and `destination` share theirs."""
+        column = "origin" if column == "destination" else column
+        if column not in self._names:
+            other = self.legs["destination"] if column == "origin" else self._updates_of(column)["value"]
+            self._names[column] = pl.concat([self.legs[column].unique(), other]).drop_nulls().unique().sort()
+        return self._names[column]
+
+    def codes(self, column: str) -> Ints:
+        """Each leg's place in `names(column)` as planned, or −1."""
+        if column not in self._codes:
+            self._codes[column] = np.append(self.encode(column, self.legs[column]), -1)
+        return self._codes[column]
+
+    def encode(self, column: str, texts: pl.Series) -> Ints:
+        coded = texts.cast(pl.Enum(self.names(column)), strict=False).to_physical()
+        return coded.cast(pl.Int64).fill_null(-1).to_numpy()
+
+    def fact(self, name: str) -> Fact:
+        """A column of flights, an estimate, or `<task>_start` or `<task>_end`. Text comes as its code."""
+        if name not in self._facts:
+            revisions = self._revisions(name)
+            values, known = self._as_logged(name)
+            if name not in PLANNED and len(revisions.rows):
+                # The log's own column holds the last value, which was not known until its update came.
+                values = values.copy()
+                values[revisions.rows] = np.nan
+            self._facts[name] = Fact(values, known, revisions, happens=name in ACTUALS or is_task_time(name))
+        return self._facts[name]
+
+    def at(self, name: str, rows: Ints, now: Floats) -> Floats:
+        return self.fact(name).at(rows, now)
+
+    def gone(self, rows: Ints, now: Floats) -> Bools:
+        """Whether each leg was known to have left its stand. Any later movement says so too."""
+        return np.logical_or.reduce([self.fact(name).holds(rows, now) for name in MOVEMENTS])
+
+    def dropped(self, rows: Ints, now: Floats) -> Bools:
+        """Whether each leg was known to be cancelled, or had been contradicted by its own times."""
+        return self.fact("cancelled").holds(rows, now) | (self.withdrawn_at[rows] <= now)
+
+    def on_stand(self, rows: Ints, now: Floats) -> Bools:
+        """Whether each leg was a departure still to come."""
+        return ~(np.isnan(self.sobt[rows]) | self.gone(rows, now) | self.dropped(rows, now))
+
+    def seats(self, rows: Ints, now: Floats) -> Floats:
+        """The leg's own figure, or the fleet list's where it has none or the aircraft has been swapped."""
+        aircraft = np.nan_to_num(self.at("registration", rows, now), nan=-1).astype(np.int64)
+        own, listed = self.at("seats", rows, now), self._fleet_seats[aircraft]
+        swapped = aircraft != self.codes("registration")[rows]
+        return np.where(np.isnan(own) | (swapped & ~np.isnan(listed)), listed, own)
+
+    @cached_property
+    def task_names(self) -> list[str]:
+        return self.ops.tasks["task"].unique().sort().to_list()
+
+    @cached_property
+    def _fleet_seats(self) -> Floats:
+        seats, fleet = np.full(len(self.names("registration")) + 1, np.nan), self.ops.aircraft
+        seats[self.encode("registration", fleet["registration"])] = fleet["seats"].to_numpy()
+        seats[-1] = np.nan
+        return seats
+
+    def _minutes(self, times: pl.Expr) -> Floats:
+        return padded(to_minutes(self.legs.select(times).to_series()))
+
+    def _as_logged(self, name: str) -> tuple[Floats, Floats]:
+        """The values in the log's own column, and when each counts as known."""
+        if is_task_time(name) or name in ACTUALS:
+            times = self._task_times(name) if is_task_time(name) else self._minutes(col(name))
+            return times, times
+        always = np.broadcast_to(-np.inf, len(self) + 1)
+        if name in ESTIMATES:
+            return np.broadcast_to(np.nan, len(self) + 1), always
+        if name in PLANNED_TEXT:
+            return np.where(self.codes(name) < 0, np.nan, self.codes(name)), always
+        if name in ("sobt", "sibt"):
+            return getattr(self, name), always
+        values = padded(self.legs[name].cast(pl.Float64).to_numpy())
+        if name in PLANNED:
+            return values, always
+        if name == "cancelled":
+            return values, self.scheduled
+        left_known, left = self.fact("aobt").first
+        if name == "diverted":
+            due = left + self.sibt - self.sobt
+            return values, np.where(np.isnan(self.sobt), self.sibt, np.fmax(due, left_known))
+        return values, np.minimum(self.fact("boarding_start").first[0], left_known)
+
+    def _task_times(self, name: str) -> Floats:
+        task, _, side = name.rpartition("_")
+        times = np.full(len(self) + 1, np.nan)
+        if (logged := self._tasks.get((task,))) is not None:
+            times[self.rows_of(logged["id"])] = to_minutes(logged[side])
+            times[-1] = np.nan
+        return times
+
+    @cached_property
+    def _tasks(self) -> dict[tuple[object, ...], pl.DataFrame]:
+        return self.ops.tasks.partition_by("task", as_dict=True)
+
+    @cached_property
+    def _updates(self) -> dict[tuple[object, ...], pl.DataFrame]:
+        return self.ops.updates.partition_by("field", as_dict=True)
+
+    def _updates_of(self, name: str) -> pl.DataFrame:
+        return self._updates.get((name,), self.ops.updates.clear())
+
+    def _revisions(self, name: str) -> Revisions:
+        updates = self._updates_of(name)
+        if updates.is_empty():
+            return Revisions()
+        text = updates["value"]
+        if name in PLANNED_TEXT:
+            values = np.where(text.is_null(), np.nan, self.encode(name, text))
+        elif name in ("cancelled", "diverted"):
+            values = (text == "true").cast(pl.Float64).to_numpy()
+        elif name in (*ACTUALS, *ESTIMATES, "sobt", "sibt") or is_task_time(name):
+            values = to_minutes(text.str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_zone="UTC"))
+        else:
+            values = text.cast(pl.Float64).to_numpy()
+        rows, known = self.rows_of(updates["id"]), np.ceil(updates["known_at"].dt.epoch("us").to_numpy() / 1e6) / 60
+        return Revisions(rows[rows >= 0], known[rows >= 0], values[rows >= 0])
