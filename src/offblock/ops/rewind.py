@@ -31,7 +31,10 @@ def rewind(ops: Operations, when: datetime) -> Operations:
     )
     tasks = [
         logged.with_columns(
-            *(to_times(then(f"{task}_{side}", timeline.rows_of(logged["id"]))).alias(side) for side in ("start", "end")),
+            *(
+                to_times(then(f"{task}_{side}", timeline.rows_of(logged["id"]))).alias(side)
+                for side in ("start", "end")
+            ),
             pl.when(col("vehicle_arrived") <= when).then("vehicle_arrived"),
         )
         for (task,), logged in ops.tasks.group_by("task", maintain_order=True)

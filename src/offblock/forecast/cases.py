@@ -1,0 +1,156 @@
+"""A case is one departure as of one instant. Training, backtests and the live service all build them here."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from offblock.core.arrays import Bools, Floats, Ints
+from offblock.ops.airports import zone_of
+from offblock.ops.facts import padded
+from offblock.ops.instants import DAY_MIN, minute_of, to_minutes, to_times
+from offblock.ops.operations import Operations
+from offblock.ops.rotations import Rotations
+from offblock.ops.standards import MinimumTurns
+from offblock.ops.timeline import Timeline
+
+LOOK_BACK = timedelta(hours=48)
+"""No forecast depends on a leg scheduled longer than this before its instant."""
+
+LOOK_AHEAD = timedelta(hours=12)
+"""Nor on one scheduled longer than this after its own SOBT."""
+
+
+class Period:
+    """The departures scheduled from `start` up to `end`, and the legs around them that their cases can see.
+
+    `earliest` is the first instant at which any of them will be forecast.
+    """
+
+    def __init__(self, ops: Operations, start: datetime, end: datetime, earliest: datetime) -> None:
+        self.timeline = Timeline(ops.between(earliest - LOOK_BACK, end + LOOK_AHEAD))
+        self.rotations = Rotations(self.timeline)
+        self.holds = (minute_of(start) <= self.timeline.sobt) & (self.timeline.sobt < minute_of(end))
+
+    @cached_property
+    def delay(self) -> Floats:
+        """Each leg's final off-block delay in whole minutes; NaN unless it operated. Hindsight: an outcome only."""
+        timeline = self.timeline
+        operated = ~(timeline.fact("cancelled").last > 0) & np.isnan(timeline.withdrawn_at)
+        return np.where(operated, np.floor(timeline.fact("aobt").last - timeline.sobt + 0.5), np.nan)
+
+    @cached_property
+    def local_sobt(self) -> Floats:
+        """Each leg's SOBT on its origin's wall clock, in minutes since 1970. An unknown airport keeps UTC."""
+        timeline = self.timeline
+        zones, zone = np.unique(
+            [*(zone_of(code) or "UTC" for code in timeline.names("origin")), "UTC"], return_inverse=True
+        )
+        hours, hour = np.unique(timeline.scheduled[:-1] // 60, return_inverse=True)
+        times = to_times(hours * 60)
+        offsets = np.array([to_minutes(times.dt.convert_time_zone(name).dt.replace_time_zone(None)) for name in zones])
+        return timeline.sobt + padded((offsets - hours * 60)[zone[timeline.codes("origin")[:-1]], hour])
+
+    def cases(self, rows: Ints, now: Floats) -> "Cases":
+        """Those of `rows` that belong to the period and were still to leave at their minute in `now`."""
+        due = self.holds[rows] & np.isfinite(now)
+        rows, now = rows[due], now[due]
+        waiting = self.timeline.on_stand(rows, now)
+        return Cases(self, rows[waiting], now[waiting])
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Departure `rows[i]` of the period's timeline, as of the minute `now[i]`."""
+
+    period: Period
+    rows: Ints
+    now: Floats
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Ints | Bools | slice) -> "Cases":
+        return Cases(self.period, self.rows[chosen], self.now[chosen])
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.period.timeline
+
+    def known(self, name: str, rows: Ints | None = None) -> Floats:
+        """A fact of each case's own leg, or of its leg in `rows`, as it stood at the case's instant."""
+        return self.timeline.at(name, self.rows if rows is None else rows, self.now)
+
+    def text(self, name: str) -> pl.Series:
+        """The registration, aircraft type or stand, as it stood at the case's instant."""
+        return self.timeline.names(name).gather(pl.Series(self.known(name), nan_to_null=True).cast(pl.UInt32))
+
+    @cached_property
+    def sobt(self) -> Floats:
+        return self.timeline.sobt[self.rows]
+
+    @cached_property
+    def lead(self) -> Floats:
+        """Minutes until SOBT; negative once it has passed."""
+        return self.sobt - self.now
+
+    @cached_property
+    def floor(self) -> Floats:
+        """The least delay still possible: the flight has not left in the current minute."""
+        return np.floor(0.5 - self.lead) + 0.5
+
+    @property
+    def outcome(self) -> Floats:
+        """The delay that followed, or NaN. Hindsight: for fitting and scoring only."""
+        return self.period.delay[self.rows]
+
+    @cached_property
+    def clock(self) -> Floats:
+        """SOBT in minutes after local midnight."""
+        return self.period.local_sobt[self.rows] % DAY_MIN
+
+    @cached_property
+    def weekday(self) -> Floats:
+        """SOBT's local weekday, with Monday as 0."""
+        return (self.period.local_sobt[self.rows] // DAY_MIN + 3) % 7
+
+    @cached_property
+    def seats(self) -> Floats:
+        return self.timeline.seats(self.rows, self.now)
+
+    @cached_property
+    def inbound(self) -> Ints:
+        """The row of the leg that brings the aircraft, or −1."""
+        return self.period.rotations.inbound(self.rows, self.now)
+
+    @cached_property
+    def planned(self) -> Floats:
+        """The airline's own latest word on the off-block time: its EOBT, or else the schedule as retimed."""
+        retimed = np.fmax(self.known("sobt"), self.sobt)
+        return np.fmax(self.known("eobt"), retimed)
+
+    @cached_property
+    def in_block(self) -> Floats:
+        """The inbound's AIBT, or else its EIBT, or else its off-block plus the scheduled block. NaN without one."""
+        inbound, sobt, sibt = self.inbound, self.timeline.sobt[self.inbound], self.timeline.sibt[self.inbound]
+        leaves = first_known(self.known("aobt", inbound), np.maximum(sobt, self.now))
+        expected = first_known(self.known("eibt", inbound), leaves + sibt - sobt, sibt)
+        return first_known(self.known("aibt", inbound), np.maximum(expected, self.now))
+
+    def minimum_turn(self, standards: MinimumTurns) -> Floats:
+        return first_known(self.known("minimum_turn"), standards.minutes(self.seats))
+
+    def rule(self, standards: MinimumTurns) -> Floats:
+        """The A-CDM estimate, max(EIBT + minimum turn, EOBT, now), in whole minutes after SOBT."""
+        earliest = np.fmax(self.in_block + self.minimum_turn(standards), np.maximum(self.planned, self.now))
+        return np.floor(earliest - self.sobt + 0.5)
+
+
+def first_known(*choices: Floats) -> Floats:
+    """For each case, the first of `choices` that is not NaN."""
+    result = choices[0]
+    for choice in choices[1:]:
+        result = np.where(np.isnan(result), choice, result)
+    return result

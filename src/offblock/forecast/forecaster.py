@@ -1,0 +1,131 @@
+"""A fitted model as users hold it: forecast with it, update it, save it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import polars as pl
+
+from offblock.core import modelfile
+from offblock.core.errors import OffblockError
+from offblock.forecast.cases import Cases
+from offblock.forecast.days import TICK, Days
+from offblock.forecast.models import MODELS, model_class
+from offblock.forecast.models.protocol import Model, Settings
+from offblock.forecast.moments import Milestone, cases_at, moment
+from offblock.forecast.table import LATE_AFTER_MIN, QUANTILES, forecast_schema, forecast_table
+from offblock.ops.airports import iata
+from offblock.ops.instants import Instant, instant, minute_of
+from offblock.ops.standards import MinimumTurns
+from offblock.readers import Source, read
+
+FEWEST_FLIGHTS = 50
+
+
+@dataclass(frozen=True, repr=False)
+class Forecaster:
+    name: str
+    model: Model
+    flights: int
+    """How many departures it has learned from, with SOBTs from `first` to `last`."""
+    first: datetime
+    last: datetime
+    simulated: bool
+
+    def __repr__(self) -> str:
+        kind = "simulated departures" if self.simulated else "departures"
+        return f"{self.name}, learned from {self.flights:,} {kind} of {self.first:%Y-%m-%d} to {self.last:%Y-%m-%d}"
+
+    @classmethod
+    def of(cls, name: str, days: Days, settings: Settings) -> "Forecaster":
+        kind, flown = model_class(name), days.ops.flown(days.start, days.end)
+        if len(flown) < FEWEST_FLIGHTS:
+            raise OffblockError(
+                f"Only {len(flown)} departures have an off-block time to learn from; a model needs {FEWEST_FLIGHTS}.\n"
+                "Give more days of flights, with their AOBT. `offblock check` shows how each column was read."
+            )
+        model = kind.fit(days, replace(settings, options={**MODELS[name][1], **settings.options}))
+        return cls(name, model, len(flown), flown[0], flown[-1], days.ops.simulated)
+
+    def update(self, source: Source) -> "Forecaster":
+        """A new model that has also learned from the departures after `last`. Earlier ones serve only as context."""
+        days = Days.of(read(source), start=self.last + TICK)
+        if (flown := days.ops.flown(days.start, days.end)).is_empty():
+            raise OffblockError(
+                f"The input has no flown departure after {self.last:%Y-%m-%d %H:%M} UTC, where the model's days end.\n"
+                "Give later days, or fit afresh on all the files."
+            )
+        simulated = self.simulated or days.ops.simulated
+        model = self.model.update(days)
+        return replace(self, model=model, flights=self.flights + len(flown), last=flown[-1], simulated=simulated)
+
+    def forecast(
+        self,
+        source: Source,
+        *,
+        at: Instant | None = None,
+        start: Instant | None = None,
+        end: Instant | None = None,
+        airport: str | None = None,
+        quantiles: Sequence[float] = QUANTILES,
+        late_after: float = LATE_AFTER_MIN,
+    ) -> pl.DataFrame:
+        """Forecast each departure as of `at`: an instant (now, by default), or a milestone such as "sobt-60".
+
+        `start` and `end` select by SOBT. Each forecast holds if the flight operates.
+        """
+        when, empty = moment(at or datetime.now(UTC).replace(microsecond=0)), forecast_schema(quantiles).to_frame()
+        days = Days.of(read(source), instant(start, "--from") if start else None, instant(end, "--to") if end else None)
+        tables = (
+            forecast_table(cases, self.model.predict(cases, explain=True), quantiles, late_after)
+            for cases in _selected(days, when, airport)
+        )
+        return pl.concat([empty, *tables])
+
+    def save(self, path: str | Path) -> None:
+        span = {"first": self.first.isoformat(), "last": self.last.isoformat()}
+        modelfile.save(path, "forecast", vars(self) | span | {"model": self.model.state()})
+
+
+def _selected(days: Days, when: datetime | Milestone, airport: str | None) -> Iterator[Cases]:
+    batches = [cases_at(days.ops, when)] if isinstance(when, datetime) else map(when.cases, days.periods("Forecasting"))
+    for cases in batches:
+        wanted = (minute_of(days.start) <= cases.sobt) & (cases.sobt < minute_of(days.end))
+        if airport:
+            wanted &= (
+                (cases.timeline.legs["origin"] == iata(airport.strip().upper())).fill_null(False).to_numpy()[cases.rows]
+            )
+        if wanted.any():
+            yield cases[wanted]
+
+
+def settings_from(
+    seed: int, minimum_turn: float | str | None, process: str | Path | None, options: Mapping[str, object] | None
+) -> Settings:
+    turns = MinimumTurns() if minimum_turn is None else MinimumTurns.parse(str(minimum_turn))
+    return Settings(seed, turns, Path(process) if process else None, options or {})
+
+
+def fit(
+    source: Source,
+    *,
+    model: str = "net",
+    minimum_turn: float | str | None = None,
+    process: str | Path | None = None,
+    options: Mapping[str, object] | None = None,
+    seed: int = 0,
+) -> Forecaster:
+    """Learn a model from flights: paths, Polars or pandas frames, or what `offblock.read` gave."""
+    return Forecaster.of(model, Days.of(read(source)), settings_from(seed, minimum_turn, process, options))
+
+
+def load(path: str | Path) -> Forecaster:
+    """Open a model that `save` or `offblock fit` wrote."""
+
+    def restore(state: modelfile.State) -> Forecaster:
+        model = model_class(state["name"]).from_state(state["model"])
+        first, last = (datetime.fromisoformat(state[side]) for side in ("first", "last"))
+        return Forecaster(state["name"], model, int(state["flights"]), first, last, bool(state["simulated"]))
+
+    return modelfile.load(path, "forecast", restore)

@@ -1,0 +1,59 @@
+"""`rule`: the A-CDM estimate, with the spread of its own past errors."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from offblock.core.distribution import BINS, EDGES, Distribution
+from offblock.core.modelfile import State
+from offblock.forecast.cases import Cases
+from offblock.forecast.days import Days
+from offblock.forecast.models.errors import Errors
+from offblock.forecast.models.protocol import Prediction, Settings
+from offblock.forecast.reasons import rule_drivers
+from offblock.ops.standards import MinimumTurns
+
+MOST_CASES = 1_000_000
+
+
+@dataclass(frozen=True)
+class _NoOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The estimate itself is not fitted, so all its errors count as held out."""
+
+    standards: MinimumTurns
+    errors: Errors
+
+    @classmethod
+    def fit(cls, days: Days, settings: Settings) -> Self:
+        settings.applied_to(_NoOptions())
+        return cls(settings.minimum_turns, Errors()).update(days)
+
+    def update(self, days: Days) -> Self:
+        errors = self.errors
+        for cases in days.training_cases(most=MOST_CASES):
+            errors = errors.including(cases, cases.rule(self.standards))
+        return replace(self, errors=errors)
+
+    def predict(self, cases: Cases, *, explain: bool = False) -> Prediction:
+        delay = _with_median_at_origin(self.errors.around(cases, cases.rule(self.standards)))
+        return Prediction(delay, rule_drivers(cases, self.standards, delay) if explain else {})
+
+    def state(self) -> State:
+        return {"standards": asdict(self.standards), "errors": self.errors.counts}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(MinimumTurns(**state["standards"]), Errors(state["errors"]))
+
+
+def _with_median_at_origin(spread: Distribution) -> Distribution:
+    """Move just enough mass onto the estimate for it to be the median: users know the rule by that number."""
+    reached, before = np.cumsum(spread.mass, 1), EDGES[1 : BINS + 1] < 0
+    reached = np.where(before, np.minimum(reached, 0.49), np.maximum(reached, 0.51))
+    return replace(spread, mass=np.diff(reached, axis=1, prepend=np.float32(0)))

@@ -1,0 +1,65 @@
+"""The forecast table: every column derives from one distribution, so none can disagree with another."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from offblock.core.arrays import Floats
+from offblock.core.distribution import Distribution
+from offblock.core.errors import OffblockError
+from offblock.forecast.cases import Cases
+from offblock.forecast.models.protocol import Prediction
+from offblock.forecast.reasons import reasons
+from offblock.ops.instants import to_times
+from offblock.ops.schema import KEY, TIME
+
+QUANTILES = (0.1, 0.5, 0.9)
+LATE_AFTER_MIN = 15
+LEVEL_LIMITS_MIN = (15, 60, 120, 240)
+LEVELS = (*(f"upto{limit}" for limit in LEVEL_LIMITS_MIN), f"over{LEVEL_LIMITS_MIN[-1]}")
+
+
+def level_chances(delay: Distribution) -> Floats:
+    """The chance of each of the five delay levels, a column for each."""
+    over = [np.ones(len(delay)), *(delay.chance_over(limit) for limit in LEVEL_LIMITS_MIN), np.zeros(len(delay))]
+    return np.column_stack([np.maximum(wider - narrower, 0) for wider, narrower in pairwise(over)])
+
+
+def quantile_columns(levels: Sequence[float]) -> dict[str, float]:
+    if not all(0 < level < 1 for level in levels):
+        raise OffblockError("--quantiles: each level must lie between 0 and 1.\nWrite them as 0.05,0.5,0.95.")
+    return {f"delay_q{'0' if level < 0.1 else ''}{100 * level:g}".replace(".", "_"): level for level in sorted(levels)}
+
+
+def forecast_schema(quantiles: Sequence[float] = QUANTILES) -> pl.Schema:
+    text, number = pl.String(), pl.Float64()
+    return pl.Schema(
+        {"carrier": text, "number": text, "origin": text, "sobt": TIME, "destination": text, "registration": text}
+        | dict.fromkeys(["as_of", "offblock", "ready"], TIME)
+        | dict.fromkeys(["turnaround", *quantile_columns(quantiles), "p_late"], number)
+        | dict.fromkeys((f"p_{level}" for level in LEVELS), number)
+        | {"reason": text}
+    )
+
+
+def forecast_table(
+    cases: Cases, prediction: Prediction, quantiles: Sequence[float] = QUANTILES, late_after: float = LATE_AFTER_MIN
+) -> pl.DataFrame:
+    """A row for each case, in their order. `prediction` must have been made with `explain`."""
+    delay = prediction.delay
+    offblock = cases.sobt + delay.median()
+    ready = np.full(len(cases), np.nan) if prediction.ready is None else cases.sobt + prediction.ready
+    turnaround = np.where(offblock >= cases.in_block, offblock - cases.in_block, np.nan)
+    return cases.timeline.legs.select(*KEY, "destination")[cases.rows].with_columns(
+        registration=cases.text("registration"),
+        as_of=to_times(cases.now),
+        offblock=to_times(offblock),
+        ready=to_times(np.minimum(ready, offblock)),
+        turnaround=pl.Series(turnaround.round(), nan_to_null=True),
+        **{name: pl.Series(delay.quantile(level).round(3)) for name, level in quantile_columns(quantiles).items()},
+        p_late=pl.Series(delay.chance_over(late_after)),
+        **{f"p_{level}": pl.Series(chance) for level, chance in zip(LEVELS, level_chances(delay).T, strict=True)},
+        reason=reasons(cases, prediction),
+    )

@@ -1,0 +1,1 @@
+"""Training neural networks with JAX. Knows nothing of flights."""

@@ -1,0 +1,80 @@
+"""The training loop that every network shares."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+import optax
+
+from offblock.core.progress import track
+
+Tree = Any
+"""Arrays nested in dicts, lists and tuples."""
+
+Loss = Callable[[Tree, Tree, jax.Array, jax.Array], jax.Array]
+"""From the weights, all the data, the rows of one batch and a random key, to the batch's mean loss.
+
+It gathers its own batch, so that examples which overlap, such as windows, are never stored twice.
+"""
+
+
+@dataclass(frozen=True)
+class Trained:
+    weights: Tree
+    """As NumPy arrays: the best by held-out loss where that was given, or else the last."""
+    losses: list[float]
+    held_out_losses: list[float]
+
+
+def steps_per_epoch(count: int, batch_size: int) -> int:
+    return math.ceil(count / batch_size)
+
+
+def train(
+    loss: Loss,
+    weights: Tree,
+    data: Tree,
+    *,
+    count: int,
+    batch_size: int,
+    epochs: int,
+    optimiser: optax.GradientTransformation,
+    seed: int = 0,
+    held_out: Callable[[Tree], float] | None = None,
+    patience: int | None = None,
+    label: str = "Training",
+) -> Trained:
+    """Descend `loss` over shuffled batches of the rows 0 to `count`.
+
+    `held_out` scores the weights after each epoch; training stops after `patience` epochs without a better score.
+    """
+
+    @jax.jit
+    def step(weights: Tree, state: Tree, key: jax.Array, data: Tree, rows: jax.Array) -> Tree:
+        key, drawn = jax.random.split(key)
+        value, gradient = jax.value_and_grad(loss)(weights, data, rows, drawn)
+        changes, state = optimiser.update(gradient, state, weights)
+        return optax.apply_updates(weights, changes), state, key, value
+
+    random, key, steps = np.random.default_rng(seed), jax.random.key(seed), steps_per_epoch(count, batch_size)
+    weights, data = jax.device_put((weights, data))
+    state, best = jax.jit(optimiser.init)(weights), weights
+    values, losses, scores = [], [], []
+    for number in track(range(epochs * steps), label, unit="batch"):
+        if number % steps == 0:
+            # The last batch is filled from the first, so that one compiled shape serves all.
+            batches = np.resize(random.permutation(count).astype(np.int32), (steps, batch_size))
+        weights, state, key, value = step(weights, state, key, data, batches[number % steps])
+        values.append(value)
+        if len(values) == steps:
+            losses.append(float(np.mean(jax.device_get(values))))
+            values = []
+            scores += [float(held_out(weights))] if held_out else []
+            waited = len(scores) - 1 - int(np.argmin(scores)) if scores else 0
+            best = best if waited else weights
+            if patience is not None and waited >= patience:
+                break
+    return Trained(jax.device_get(best), losses, scores)

@@ -1,0 +1,132 @@
+"""The checks that every model must pass. A model's test file subclasses ModelChecks and names the model."""
+
+from dataclasses import replace
+from datetime import timedelta
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+import pytest
+from polars import col
+from polars.testing import assert_frame_equal
+
+import offblock
+from offblock.forecast.table import LEVELS
+from offblock.ops.rewind import rewind
+from offblock.ops.schema import KEY
+
+
+@cache
+def airline():
+    """A small simulated airline, and the midnight that starts its last three days."""
+    ops = offblock.simulate(days=12, aircraft=24, seed=5)
+    return ops, (ops.span[1] - timedelta(days=3)).replace(hour=0, minute=0, second=0)
+
+
+def bare(ops):
+    """Only the flights table, and of that only what every log has."""
+    extras = [
+        "registration",
+        "inbound_id",
+        "seats",
+        "aircraft_type",
+        "stand",
+        "passengers",
+        "bags",
+        "ardt",
+        "atot",
+        "aldt",
+    ]
+    blanked = (pl.lit(None, ops.flights.schema[name]).alias(name) for name in extras)
+    return offblock.Operations(ops.flights.with_columns(blanked))
+
+
+def assert_same(left, right):
+    assert len(left) > 0
+    assert_frame_equal(left, right, abs_tol=2e-3)
+
+
+def assert_coherent(table):
+    assert len(table) > 0
+    numbers = table.select("^delay_q.*$", "^p_.*$")
+    assert np.isfinite(numbers.to_numpy()).all()
+    waited = (col("as_of") - col("sobt")).dt.total_seconds() / 60
+    median = (col("offblock") - col("sobt")).dt.total_seconds() / 60
+    holds = table.select(
+        ordered=(col("delay_q10") <= col("delay_q50")) & (col("delay_q50") <= col("delay_q90")),
+        not_in_the_past=(col("delay_q10") >= waited) & (col("offblock") >= col("as_of")),
+        median=(median - col("delay_q50")).abs() <= 0.501,
+        levels=(pl.sum_horizontal(f"p_{level}" for level in LEVELS) - 1).abs() < 1e-5,
+        late=(col("p_late") + col("p_upto15") - 1).abs() < 1e-5,
+        late_and_median=((col("p_late") > 0.5) == (median > 15)) | ((col("p_late") - 0.5).abs() < 1e-3),
+        reason=col("reason").str.len_chars() > 0,
+    )
+    assert [name for name in holds.columns if not holds[name].all(ignore_nulls=False)] == []
+
+
+class ModelChecks:
+    name: ClassVar[str]
+    options: ClassVar[dict] = {}
+    """Settings that keep the fit to a few seconds."""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def model(cls):
+        ops, cut = airline()
+        return offblock.fit(rewind(ops, cut), model=cls.name, options=cls.options)
+
+    @pytest.mark.parametrize("at", ["sobt-180", "aibt", "boarding_start", "sobt+15"])
+    def test_columns_agree_and_never_lie_in_the_past(self, model, at):
+        ops, cut = airline()
+        assert_coherent(model.forecast(ops, at=at, start=cut))
+
+    @pytest.mark.parametrize("minutes", [13 * 60 + 7, 42 * 60 + 30])
+    def test_later_events_do_not_change_a_forecast(self, model, minutes):
+        ops, cut = airline()
+        now = cut + timedelta(minutes=minutes)
+        for at in (now, "sobt-60", "aibt"):
+            whole, then = (
+                model.forecast(record, at=at, start=cut).filter(col("as_of") <= now)
+                for record in (ops, rewind(ops, now))
+            )
+            assert_same(whole, then)
+
+    def test_a_case_is_the_same_at_an_instant_and_at_a_milestone(self, model):
+        ops, cut = airline()
+        batch = model.forecast(ops, at="sobt-30", start=cut)
+        for row in (3, len(batch) // 2):
+            alone = model.forecast(ops, at=batch["as_of"][row], airport=batch["origin"][row])
+            assert_same(alone.join(batch[row], KEY, "semi"), batch[row])
+
+    def test_a_saved_model_forecasts_the_same(self, model, tmp_path):
+        ops, cut = airline()
+        model.save(tmp_path / "model")
+        again = offblock.load(tmp_path / "model")
+        assert_frame_equal(again.forecast(ops, at="aibt", start=cut), model.forecast(ops, at="aibt", start=cut))
+
+    def test_an_update_learns_and_leaves_the_old_model_alone(self, model):
+        ops, cut = airline()
+        before = model.forecast(ops, at="sobt-60", start=cut)
+        after = model.update(ops).forecast(ops, at="sobt-60", start=cut)
+        assert_coherent(after)
+        assert not after.equals(before)
+        assert_frame_equal(model.forecast(ops, at="sobt-60", start=cut), before)
+
+    def test_unseen_carriers_and_missing_tables_still_get_a_forecast(self, model):
+        ops, cut = airline()
+        renamed = replace(ops, flights=ops.flights.with_columns(col("carrier", "origin", "destination") + "?"))
+        for record in (renamed, bare(ops)):
+            assert_coherent(model.forecast(record, at="sobt-60", start=cut))
+
+    def test_it_fits_on_a_bare_log(self):
+        ops, cut = airline()
+        model = offblock.fit(bare(rewind(ops, cut)), model=self.name, options=self.options)
+        assert_coherent(model.forecast(ops, at="sobt-60", start=cut))
+
+    def test_it_is_roughly_calibrated_and_beats_the_timetable(self, model):
+        ops, cut = airline()
+        delays = ops.flights.select(*KEY, delay=(col("aobt") - col("sobt")).dt.total_seconds() / 60).drop_nulls()
+        table = model.forecast(ops, at="aibt", start=cut).join(delays, KEY)
+        assert 0.62 < table["delay"].is_between(table["delay_q10"], table["delay_q90"]).mean() < 0.94
+        assert (table["delay"] - table["delay_q50"]).abs().mean() < table["delay"].abs().mean()
