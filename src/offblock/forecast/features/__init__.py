@@ -1,0 +1,1 @@
+"""What `net` knows of a case."""
