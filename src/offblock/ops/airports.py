@@ -1,0 +1,88 @@
+"""Each airport's code, time zone and position."""
+
+import os
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from offblock.core.errors import OffblockError
+
+EXTRA_AIRPORTS = "OFFBLOCK_AIRPORTS"
+"""The environment variable that names a CSV file of further airports, with the columns of CLOSED."""
+
+CLOSED = b"""iata,icao,tz,lat,lon
+FBU,ENFB,Europe/Oslo,59.90,10.62
+ISN,KISN,America/Chicago,48.18,-103.64
+PFN,KPFN,America/Chicago,30.21,-85.68
+SXF,EDDB,Europe/Berlin,52.38,13.52
+THF,EDDI,Europe/Berlin,52.47,13.40
+"""
+
+
+class Airport(NamedTuple):
+    code: str
+    zone: str
+    lat: float | None
+    lon: float | None
+
+
+def iata(code: str) -> str:
+    """The IATA code of an airport that has one; otherwise the code as given, in capitals."""
+    return airport.code if (airport := _find(code)) else code.strip().upper()
+
+
+def zone_of(code: str) -> str | None:
+    """The airport's IANA time zone, from its IATA or ICAO code."""
+    return airport.zone if (airport := _find(code)) else None
+
+
+def position_of(code: str) -> tuple[float, float] | None:
+    """The airport's latitude and longitude in degrees."""
+    airport = _find(code)
+    return None if not airport or airport.lat is None or airport.lon is None else (airport.lat, airport.lon)
+
+
+def is_zone(name: str) -> bool:
+    try:
+        ZoneInfo(name)
+        pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(name)
+    except (LookupError, ValueError, OSError, pl.exceptions.PolarsError):
+        return False
+    return True
+
+
+def _find(code: str) -> Airport | None:
+    rows, table = _airports(os.environ.get(EXTRA_AIRPORTS))
+    row = rows.get(code.strip().upper())
+    return None if row is None else Airport(*table.row(row))
+
+
+@cache
+def _airports(extra_path: str | None) -> tuple[dict[str, int], pl.DataFrame]:
+    """The row of each code, and the table. Of two rows with one code, the later holds."""
+    parts = [_read(CLOSED), _read(files("airportsdata").joinpath("airports.csv").read_bytes())]
+    table = pl.concat([*parts, _extra(extra_path)] if extra_path else parts, rechunk=True)
+    codes = table.with_row_index().unpivot(["icao", "iata"], index="index").drop_nulls()
+    rows = dict(zip(codes["value"].to_list(), codes["index"].to_list(), strict=True))
+    return rows, table.select(pl.coalesce("iata", "icao"), "tz", "lat", "lon")
+
+
+def _read(source: bytes | str) -> pl.DataFrame:
+    table = pl.read_csv(source, columns=["iata", "icao", "tz", "lat", "lon"], infer_schema=False)
+    return table.select(pl.col("iata", "icao").replace("", None), "tz", pl.col("lat", "lon").cast(pl.Float64))
+
+
+def _extra(path: str) -> pl.DataFrame:
+    try:
+        table = _read(path)
+        if all(is_zone(zone or "") for zone in table["tz"]):
+            return table
+    except (OSError, pl.exceptions.PolarsError):
+        pass
+    raise OffblockError(
+        f"{path}, named by {EXTRA_AIRPORTS}: cannot read this as a table of airports.\n"
+        "Give it the header iata,icao,tz,lat,lon and rows such as PFN,KPFN,America/Chicago,30.21,-85.68."
+    )

@@ -1,0 +1,55 @@
+"""One spelling for each flight, aircraft, airport and task."""
+
+import re
+from collections.abc import Callable
+
+import polars as pl
+
+from offblock.ops.airports import iata
+
+_NO_AIRCRAFT = re.compile(r"N?0*|U?NKNO.*|UNK|NA|NAN|NIL|NONE|NULL|TB[ACDN]|X+")
+_US_WITHOUT_N = re.compile(r"\d{3}[A-Z]{2}|\d{4}[A-Z]")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_PADDED_NUMBER = re.compile(r"^0+(?=\d)|\.0+$")
+
+
+def registration(text: str) -> str | None:
+    """`G-ABCD` as GABCD and `318NV` as N318NV. A placeholder such as UNKNOW is no aircraft."""
+    plain = _PUNCTUATION.sub("", text).upper()
+    if _NO_AIRCRAFT.fullmatch(plain):
+        return None
+    return f"N{plain}" if _US_WITHOUT_N.fullmatch(plain) else plain
+
+
+def flight_number(text: str) -> str | None:
+    """Without leading zeros, or the decimals that a spreadsheet adds."""
+    return _PADDED_NUMBER.sub("", text.strip()).upper() or None
+
+
+def task_name(text: str) -> str | None:
+    """`Cabin Cleaning` as cabin_cleaning."""
+    return _PUNCTUATION.sub("_", text).strip("_").lower() or None
+
+
+def _airport(text: str) -> str | None:
+    return iata(text) or None
+
+
+_SPELLINGS: dict[str, Callable[[str], str | None]] = {
+    "carrier": lambda text: text.strip() or None,
+    "number": flight_number,
+    "registration": registration,
+    "task": task_name,
+    **dict.fromkeys(("origin", "destination", "airport"), _airport),
+}
+
+
+def respelled(texts: pl.Series, spell: Callable[[str], str | None]) -> pl.Series:
+    """`spell` applied to each text, at the cost of one call for each that is distinct."""
+    changed = {text: new for text in texts.unique().drop_nulls().to_list() if (new := spell(text)) != text}
+    return texts.replace(changed) if changed else texts
+
+
+def normalised(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with each column of names in its one spelling."""
+    return table.with_columns(respelled(table[name], spell) for name, spell in _SPELLINGS.items() if name in table)
