@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offblock.core.arrays import Bools, Floats, Ints
+from offblock.core.arrays import Floats, Ints
 from offblock.core.distribution import EDGES, Distribution
 
 
@@ -33,11 +33,9 @@ def point_errors(forecast: Floats, actual: Floats) -> dict[str, float]:
     return {"mae": float(np.mean(np.abs(forecast - actual))), "rmse": rmse, "theil": rmse / (sum(sizes) or np.nan)}
 
 
-def auc(chance: Floats, happened: Bools) -> float:
-    """How often a case where it happened was given a higher chance than one where it did not; ties count half."""
-    others, chosen = np.sort(chance[~happened]), np.sort(chance[happened])
-    beaten = np.searchsorted(others, chosen, "left") + np.searchsorted(others, chosen, "right")
-    return float(beaten.sum() / (2 * len(others) * len(chosen) or np.nan))
+def auc(happened: Floats, did_not: Floats) -> float:
+    """How often a case where it happened had the higher chance, from counts at each chance, rising. Ties count half."""
+    return float((happened * (np.cumsum(did_not) - did_not / 2)).sum() / (happened.sum() * did_not.sum() or np.nan))
 
 
 def confusion(actual: Ints, forecast: Ints, levels: int) -> Ints:

@@ -20,17 +20,17 @@ LOOK_BACK = timedelta(hours=48)
 """No forecast depends on a leg scheduled longer than this before its instant."""
 
 LOOK_AHEAD = timedelta(hours=12)
-"""Nor on one scheduled longer than this after its own SOBT."""
+"""Nor on one scheduled longer than this after both its instant and its own SOBT."""
 
 
 class Period:
     """The departures scheduled from `start` up to `end`, and the legs around them that their cases can see.
 
-    `earliest` is the first instant at which any of them will be forecast.
+    `ops` is just those legs: all within LOOK_BACK and LOOK_AHEAD of the cases that will be built.
     """
 
-    def __init__(self, ops: Operations, start: datetime, end: datetime, earliest: datetime) -> None:
-        self.timeline = Timeline(ops.between(earliest - LOOK_BACK, end + LOOK_AHEAD))
+    def __init__(self, ops: Operations, start: datetime, end: datetime) -> None:
+        self.start, self.timeline = start, Timeline(ops)
         self.rotations = Rotations(self.timeline)
         self.holds = (minute_of(start) <= self.timeline.sobt) & (self.timeline.sobt < minute_of(end))
 
@@ -127,16 +127,21 @@ class Cases:
 
     @cached_property
     def planned(self) -> Floats:
-        """The airline's own latest word on the off-block time: its EOBT, or else the schedule as retimed."""
-        retimed = np.fmax(self.known("sobt"), self.sobt)
-        return np.fmax(self.known("eobt"), retimed)
+        """The airline's own latest word on the off-block time: the later of its EOBT and the schedule as retimed."""
+        return self.planned_for(self.rows)
+
+    def planned_for(self, rows: Ints) -> Floats:
+        return np.fmax(self.known("eobt", rows), first_known(self.known("sobt", rows), self.timeline.sobt[rows]))
 
     @cached_property
     def in_block(self) -> Floats:
         """The inbound's AIBT, or else its EIBT, or else its off-block plus the scheduled block. NaN without one."""
         inbound, sobt, sibt = self.inbound, self.timeline.sobt[self.inbound], self.timeline.sibt[self.inbound]
-        leaves = first_known(self.known("aobt", inbound), np.maximum(sobt, self.now))
-        expected = first_known(self.known("eibt", inbound), leaves + sibt - sobt, sibt)
+        leaves = first_known(self.known("aobt", inbound), np.maximum(self.planned_for(inbound), self.now))
+        by_block = first_known(leaves + sibt - sobt, self.known("sibt", inbound))
+        # An EIBT given before the leg left is overtaken once the leg is held beyond it.
+        held = np.where(np.isnan(self.known("aobt", inbound)) & ~np.isnan(sobt), by_block, np.nan)
+        expected = first_known(np.fmax(self.known("eibt", inbound), held), by_block)
         return first_known(self.known("aibt", inbound), np.maximum(expected, self.now))
 
     def minimum_turn(self, standards: MinimumTurns) -> Floats:

@@ -1,107 +1,130 @@
 """A stretch of the record to learn from or forecast, taken one period at a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, partial
+from itertools import pairwise, repeat
+from typing import TypeVar
 
-import numpy as np
+import polars as pl
+from polars import col
 
 from offblock.core.errors import OffblockError
 from offblock.core.progress import track
-from offblock.forecast.cases import Cases, Period
+from offblock.core.workers import in_order
+from offblock.forecast.cases import LOOK_AHEAD, LOOK_BACK, Cases, Period
+from offblock.forecast.sampling import CASES_PER_DRAW, Sampler
 from offblock.ops.operations import Operations
+from offblock.ops.record import Record
+from offblock.ops.rewind import Rewound
 from offblock.ops.rotations import LONGEST_GAP_MIN
+from offblock.readers import Source, read
 
 LONGEST_PERIOD = timedelta(days=32)
 LONGEST_LEAD = timedelta(minutes=LONGEST_GAP_MIN)
+LONGEST_OVERDUE = timedelta(hours=12)
 TICK = timedelta(seconds=1)
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Days:
-    """The departures of `ops` with an SOBT from `start` up to `end`. Earlier legs still serve as context."""
+    """The departures of `ops` with an SOBT from `start` up to `end`. Other legs still serve as context."""
 
-    ops: Operations
+    ops: Record
     start: datetime
     end: datetime
+    executor: Executor | None = None
 
     @classmethod
-    def of(cls, ops: Operations, start: datetime | None = None, end: datetime | None = None) -> "Days":
+    def of(
+        cls,
+        source: Source,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        *,
+        executor: Executor | None = None,
+    ) -> "Days":
+        ops = read(source)
         if (span := ops.span) is None:
             raise OffblockError(
-                "The input holds no departures.\nGive a flights or turnarounds table; `offblock check` shows what was read."
+                "The input holds no departures.\n"
+                "Give a flights or turnarounds table; `offblock check` shows what was read."
             )
-        return cls(ops, max(start or span[0], span[0]), min(end or span[1] + TICK, span[1] + TICK))
+        first, after = span[0], span[1] + TICK
+        return cls(ops, max(start or first, first), min(end or after, after), executor)
 
-    def spans(self, longest: timedelta = LONGEST_PERIOD) -> list[tuple[datetime, datetime]]:
-        """Equal stretches, none over `longest`, that together make up the days."""
-        count = math.ceil((self.end - self.start) / longest)
-        return (
-            list(pairwise(self.start + (self.end - self.start) * step / count for step in range(count + 1)))
-            if count > 0
-            else []
-        )
+    def known_at(self, when: datetime) -> "Days":
+        """The days before `when`, with nothing that became known after it."""
+        return replace(self, ops=Rewound(self.ops, when), end=min(self.end, when))
 
-    def period(self, start: datetime, end: datetime) -> Period:
-        return Period(self.ops, start, end, start - LONGEST_LEAD)
-
-    def periods(self, label: str) -> Iterator[Period]:
-        """Each period that has a departure, in order, with progress under `label`."""
-        for start, end in track(self.spans(), label, unit="period"):
-            if (period := self.period(start, end)).holds.any():
-                yield period
-
-    @cached_property
+    @property
     def flown(self) -> int:
         """How many of the departures have an off-block time to learn from."""
-        return len(self.ops.flown(self.start, self.end))
+        return int(self._flown["flown"].sum())
+
+    @property
+    def flown_span(self) -> tuple[datetime, datetime]:
+        return self._flown["sobt"][0], self._flown["sobt"][-1]
 
     def split(self, share: float) -> tuple["Days", "Days"]:
         """The earliest `share` of the flown departures, and the rest: for holding data out by time."""
-        cut = self.ops.flown(self.start, self.end)[int(share * self.flown)]
+        later = self._flown.filter(col("flown").cum_sum() > share * self.flown)
+        cut = later["sobt"][0] if len(later) else self.end
         return replace(self, end=cut), replace(self, start=cut)
 
+    def latest(self, longest: timedelta) -> Operations:
+        """The legs of the last days, with the inbounds of the first of them."""
+        return self.ops.between(max(self.start, self.end - longest) - LONGEST_LEAD, self.end)
+
+    def map(self, work: Callable[[Period], Result], label: str) -> Iterator[Result]:
+        """`work` on each period in order, on the cluster if there is one, with progress under `label`."""
+        return self.map_each(repeat(work), label)
+
+    def map_each(self, works: Iterable[Callable[[Period], Result]], label: str) -> Iterator[Result]:
+        """Like `map`, with its own work for each period."""
+        pieces = (
+            partial(_work_on, work, self._around(start, end), start, end)
+            for (start, end), work in zip(self.spans, works, strict=False)
+        )
+        return track(in_order(pieces, self.executor), label, total=len(self.spans), unit="period")
+
+    def periods(self, label: str) -> Iterator[Period]:
+        return replace(self, executor=None).map(lambda period: period, label)
+
+    def sampler(self, *, most: int, seed: int = 0, draws: float = 1) -> Sampler:
+        """A sampler whose draws are thinned, if need be, to give about `most` cases over all these days."""
+        return Sampler(min(draws, most / (CASES_PER_DRAW * max(self.flown, 1))), seed)
+
     def training_cases(self, *, most: int, seed: int = 0, draws: float = 1) -> Iterator[Cases]:
-        """Cases with a known outcome, at random instants and at milestones; a batch for each period.
+        """The sampler's cases, a batch for each period that has any."""
+        batches = map(self.sampler(most=most, seed=seed, draws=draws).cases, self.periods("Building cases"))
+        return (cases for cases in batches if len(cases))
 
-        One draw gives about four cases a flight. Draws are thinned to give about `most` cases at the most.
-        """
-        random = np.random.default_rng(seed)
-        draws = min(draws, most / (CASES_PER_DRAW * max(self.flown, 1)))
-        for period in self.periods("Building cases"):
-            if len(cases := _sample(period, random, draws)):
-                yield cases
+    @cached_property
+    def spans(self) -> list[tuple[datetime, datetime]]:
+        """Equal stretches, none over LONGEST_PERIOD, that together make up the days, less any with no departure."""
+        count = math.ceil((self.end - self.start) / LONGEST_PERIOD)
+        if count <= 0:
+            return []
+        edges = (self.start + (self.end - self.start) * step / count for step in range(count + 1))
+        return [span for span in pairwise(edges) if self._departures["sobt"].is_between(*span, closed="left").any()]
+
+    @cached_property
+    def _departures(self) -> pl.DataFrame:
+        return self.ops.departures.filter(col("sobt").is_between(self.start, self.end, closed="left"))
+
+    @cached_property
+    def _flown(self) -> pl.DataFrame:
+        return self._departures.filter(col("flown") > 0)
+
+    def _around(self, start: datetime, end: datetime) -> Operations:
+        return self.ops.between(start - LONGEST_LEAD - LOOK_BACK, end + LONGEST_OVERDUE + LOOK_AHEAD)
 
 
-LEADS = ((480, 240, 0.25), (240, 0, 2.0), (0, -30, 1.5), (-30, -90, 1.5), (-90, -720, 2.0))
-"""From and to how many minutes before SOBT instants are drawn, and how many for each flight.
-
-Few flights outlast the late instants, so those make few cases.
-"""
-
-CASES_PER_DRAW = 4
-MILESTONES = ("boarding_start", "boarding_end")
-
-
-def _sample(period: Period, random: np.random.Generator, draws: float) -> Cases:
-    timeline, learnable = period.timeline, period.holds & ~np.isnan(period.delay)
-    flown = np.flatnonzero(learnable)
-
-    def repeats(count: int, each: float) -> np.ndarray:
-        return np.repeat(np.arange(count), (each + random.random(count)).astype(np.int64))
-
-    rows, now = [], []
-    for earliest, latest, each in LEADS:
-        rows.append(flown[repeats(len(flown), each * draws)])
-        now.append(timeline.sobt[rows[-1]] - random.integers(latest, earliest, len(rows[-1]), endpoint=True))
-    tasks = [(flown, timeline.fact(name).first[0][flown]) for name in MILESTONES]
-    for reached, when in (period.rotations.in_blocks(), *tasks):
-        chosen = repeats(len(reached), draws)
-        chosen = chosen[learnable[reached[chosen]]]
-        rows.append(reached[chosen])
-        now.append(when[chosen])
-    cases = period.cases(np.concatenate(rows), np.concatenate(now))
-    return cases[np.argsort(cases.now, kind="stable")]
+def _work_on(work: Callable[[Period], Result], ops: Operations, start: datetime, end: datetime) -> Result:
+    return work(Period(ops, start, end))

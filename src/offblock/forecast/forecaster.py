@@ -9,6 +9,7 @@ import polars as pl
 
 from offblock.core import modelfile
 from offblock.core.errors import OffblockError
+from offblock.core.workers import connected
 from offblock.forecast.cases import Cases
 from offblock.forecast.days import TICK, Days
 from offblock.forecast.models import MODELS, model_class
@@ -18,7 +19,7 @@ from offblock.forecast.table import LATE_AFTER_MIN, QUANTILES, forecast_schema, 
 from offblock.ops.airports import iata
 from offblock.ops.instants import Instant, instant, minute_of
 from offblock.ops.standards import MinimumTurns
-from offblock.readers import Source, read
+from offblock.readers import Source
 
 FEWEST_FLIGHTS = 50
 
@@ -39,26 +40,26 @@ class Forecaster:
 
     @classmethod
     def of(cls, name: str, days: Days, settings: Settings) -> "Forecaster":
-        kind, flown = model_class(name), days.ops.flown(days.start, days.end)
-        if len(flown) < FEWEST_FLIGHTS:
+        kind = model_class(name)
+        if days.flown < FEWEST_FLIGHTS:
             raise OffblockError(
-                f"Only {len(flown)} departures have an off-block time to learn from; a model needs {FEWEST_FLIGHTS}.\n"
+                f"Only {days.flown} departures have an off-block time to learn from; a model needs {FEWEST_FLIGHTS}.\n"
                 "Give more days of flights, with their AOBT. `offblock check` shows how each column was read."
             )
         model = kind.fit(days, replace(settings, options={**MODELS[name][1], **settings.options}))
-        return cls(name, model, len(flown), flown[0], flown[-1], days.ops.simulated)
+        return cls(name, model, days.flown, *days.flown_span, days.ops.simulated)
 
     def update(self, source: Source) -> "Forecaster":
         """A new model that has also learned from the departures after `last`. Earlier ones serve only as context."""
-        days = Days.of(read(source), start=self.last + TICK)
-        if (flown := days.ops.flown(days.start, days.end)).is_empty():
+        days = Days.of(source, start=self.last + TICK)
+        if not days.flown:
             raise OffblockError(
                 f"The input has no flown departure after {self.last:%Y-%m-%d %H:%M} UTC, where the model's days end.\n"
                 "Give later days, or fit afresh on all the files."
             )
         simulated = self.simulated or days.ops.simulated
-        model = self.model.update(days)
-        return replace(self, model=model, flights=self.flights + len(flown), last=flown[-1], simulated=simulated)
+        model, last = self.model.update(days), days.flown_span[1]
+        return replace(self, model=model, flights=self.flights + days.flown, last=last, simulated=simulated)
 
     def forecast(
         self,
@@ -76,7 +77,7 @@ class Forecaster:
         `start` and `end` select by SOBT. Each forecast holds if the flight operates.
         """
         when, empty = moment(at or datetime.now(UTC).replace(microsecond=0)), forecast_schema(quantiles).to_frame()
-        days = Days.of(read(source), instant(start, "--from") if start else None, instant(end, "--to") if end else None)
+        days = Days.of(source, instant(start, "--from") if start else None, instant(end, "--to") if end else None)
         tables = (
             forecast_table(cases, self.model.predict(cases, explain=True), quantiles, late_after)
             for cases in _selected(days, when, airport)
@@ -115,9 +116,13 @@ def fit(
     process: str | Path | None = None,
     options: Mapping[str, object] | None = None,
     seed: int = 0,
+    cluster: str | None = None,
 ) -> Forecaster:
     """Learn a model from flights: paths, Polars or pandas frames, or what `offblock.read` gave."""
-    return Forecaster.of(model, Days.of(read(source)), settings_from(seed, minimum_turn, process, options))
+    model_class(model)
+    settings = settings_from(seed, minimum_turn, process, options)
+    with connected(cluster) as executor:
+        return Forecaster.of(model, Days.of(source, executor=executor), settings)
 
 
 def load(path: str | Path) -> Forecaster:

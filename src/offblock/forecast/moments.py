@@ -8,16 +8,13 @@ import numpy as np
 
 from offblock.core.errors import OffblockError
 from offblock.forecast.cases import LOOK_AHEAD, LOOK_BACK, Cases, Period
-from offblock.forecast.days import LONGEST_LEAD, TICK
+from offblock.forecast.days import LONGEST_LEAD, LONGEST_OVERDUE, TICK
 from offblock.ops.instants import DAY_MIN, Instant, instant, minute_of
-from offblock.ops.operations import Operations
+from offblock.ops.record import Record
 from offblock.ops.timeline import is_task_time
 
 HORIZON = timedelta(hours=6)
-"""At an instant, departures are forecast if they are due within this time."""
-
-LONGEST_OVERDUE = timedelta(hours=12)
-"""And until they are this long past SOBT."""
+"""At an instant, departures are forecast if they are due within this time, and until LONGEST_OVERDUE past SOBT."""
 
 _MILESTONE = re.compile(r"([^\W\d]\w*?)\s*(?:([+-])\s*(\d{1,6}))?")
 
@@ -69,8 +66,8 @@ def visible_span(now: datetime) -> tuple[datetime, datetime]:
     return now - LOOK_BACK, now + HORIZON + TICK + LOOK_AHEAD
 
 
-def cases_at(ops: Operations, now: datetime) -> Cases:
+def cases_at(ops: Record, now: datetime) -> Cases:
     """Every departure that is not yet gone and is due within the horizon."""
-    period = Period(ops, now - LONGEST_OVERDUE, now + HORIZON + TICK, now)
+    period = Period(ops.between(*visible_span(now)), now - LONGEST_OVERDUE, now + HORIZON + TICK)
     rows = np.flatnonzero(period.holds)
     return period.cases(rows, np.full(len(rows), minute_of(now)))

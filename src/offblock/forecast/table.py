@@ -19,6 +19,7 @@ QUANTILES = (0.1, 0.5, 0.9)
 LATE_AFTER_MIN = 15
 LEVEL_LIMITS_MIN = (15, 60, 120, 240)
 LEVELS = (*(f"upto{limit}" for limit in LEVEL_LIMITS_MIN), f"over{LEVEL_LIMITS_MIN[-1]}")
+LEVEL_NAMES = (*(f"up to {limit} min" for limit in LEVEL_LIMITS_MIN), f"over {LEVEL_LIMITS_MIN[-1]} min")
 
 
 def level_chances(delay: Distribution) -> Floats:

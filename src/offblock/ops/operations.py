@@ -44,10 +44,11 @@ class Operations:
         first, last = self.flights.select(first=col("sobt").min(), last=col("sobt").max()).row(0)
         return None if first is None else (first, last)
 
-    def flown(self, start: datetime, end: datetime) -> pl.Series:
-        """The SOBT, in order, of each departure from `start` up to `end` that left and was not cancelled."""
+    @property
+    def departures(self) -> pl.DataFrame:
+        """Each distinct `sobt`, in order, with how many of its departures are `flown`: left, and not cancelled."""
         left = col("aobt").is_not_null() & ~col("cancelled").fill_null(False)
-        return self.flights.select(col("sobt").filter(left & col("sobt").is_between(start, end, closed="left")))["sobt"]
+        return self.flights.select("sobt", flown=left).drop_nulls().group_by("sobt", maintain_order=True).sum()
 
     def between(self, start: datetime, end: datetime) -> "Operations":
         """The legs scheduled from `start` up to `end`, with all that belongs to them. Ids stay as they are."""

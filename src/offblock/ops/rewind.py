@@ -1,6 +1,6 @@
 """The record as it stood at an earlier instant."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -10,6 +10,7 @@ from polars import col
 from offblock.ops import schema
 from offblock.ops.instants import minute_of, to_times
 from offblock.ops.operations import Operations
+from offblock.ops.record import Record
 from offblock.ops.timeline import Timeline
 
 
@@ -50,3 +51,26 @@ def rewind(ops: Operations, when: datetime) -> Operations:
         .sort("id", "task"),
         weather=ops.weather.filter(col("observed") <= when),
     )
+
+
+@dataclass(frozen=True)
+class Rewound:
+    """A record that is rewound to `when` a stretch at a time, as it is read."""
+
+    record: Record
+    when: datetime
+
+    @property
+    def simulated(self) -> bool:
+        return self.record.simulated
+
+    @property
+    def span(self) -> tuple[datetime, datetime] | None:
+        return self.record.span
+
+    @property
+    def departures(self) -> pl.DataFrame:
+        return self.record.departures.filter(col("sobt") < self.when)
+
+    def between(self, start: datetime, end: datetime) -> Operations:
+        return rewind(self.record.between(start, end), self.when)

@@ -1,17 +1,20 @@
 """`rule`: the A-CDM estimate, with the spread of its own past errors."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
+from offblock.core.arrays import Floats
 from offblock.core.distribution import BINS, EDGES, Distribution
 from offblock.core.modelfile import State
-from offblock.forecast.cases import Cases
+from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
 from offblock.forecast.models.errors import Errors
 from offblock.forecast.models.protocol import Prediction, Settings
 from offblock.forecast.reasons import rule_drivers
+from offblock.forecast.sampling import Sampler
 from offblock.ops.standards import MinimumTurns
 
 MOST_CASES = 1_000_000
@@ -35,10 +38,12 @@ class Rule:
         return cls(settings.minimum_turns, Errors()).update(days)
 
     def update(self, days: Days) -> Self:
-        errors = self.errors
-        for cases in days.training_cases(most=MOST_CASES):
-            errors = errors.including(cases, cases.rule(self.standards))
-        return replace(self, errors=errors)
+        counts = days.map(partial(self._errors_in, days.sampler(most=MOST_CASES)), "Counting errors")
+        return replace(self, errors=Errors(sum(counts, self.errors.counts)))
+
+    def _errors_in(self, sampler: Sampler, period: Period) -> Floats:
+        cases = sampler.cases(period)
+        return Errors().including(cases, cases.rule(self.standards)).counts
 
     def predict(self, cases: Cases, *, explain: bool = False) -> Prediction:
         delay = _with_median_at_origin(self.errors.around(cases, cases.rule(self.standards)))

@@ -1,0 +1,50 @@
+"""Running pieces of work here, or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from typing import TypeVar
+
+from offblock.core.errors import OffblockError
+
+Result = TypeVar("Result")
+
+MOST_IN_FLIGHT = 16
+"""Pieces sent and not yet taken back. It bounds this process's memory, however many there are."""
+
+CONNECT_TIMEOUT_S = 10
+
+
+def in_order(pieces: Iterable[Callable[[], Result]], executor: Executor | None) -> Iterator[Result]:
+    """The result of each piece, in the pieces' order."""
+    if executor is None:
+        yield from (piece() for piece in pieces)
+        return
+    waiting: deque[Future[Result]] = deque()
+    for piece in pieces:
+        waiting.append(executor.submit(piece))
+        if len(waiting) >= MOST_IN_FLIGHT:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[Executor | None]:
+    """The executor of the Dask scheduler at `address`, or None for work in this process."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise OffblockError("--cluster needs Dask.\nInstall offblock with its `cluster` extra.") from None
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise OffblockError(
+            f"--cluster: no Dask scheduler answers at {address}.\nGive the address that `dask scheduler` prints."
+        ) from error
+    with client:
+        yield client.get_executor(pure=False)

@@ -1,0 +1,91 @@
+"""How far to trust a model: fit it on earlier days, and score it on later ones."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from offblock.core.errors import OffblockError
+from offblock.core.progress import track
+from offblock.core.workers import connected
+from offblock.forecast.backtest.result import Backtest
+from offblock.forecast.backtest.tally import added, tally
+from offblock.forecast.days import Days
+from offblock.forecast.forecaster import Forecaster, settings_from
+from offblock.forecast.models import model_class
+from offblock.forecast.moments import Milestone, moment
+from offblock.ops.instants import Instant, instant, minute_of
+from offblock.readers import Source
+
+MOMENTS = ("sobt-180", "sobt-60", "aibt", "boarding_start", "sobt+15")
+TRAINING_SHARE = 0.7
+
+
+def backtest(
+    source: Source,
+    *,
+    models: Sequence[str] = ("rule", "net"),
+    cut: Instant | None = None,
+    moments: Sequence[str] = MOMENTS,
+    refit_days: int | None = None,
+    minimum_turn: float | str | None = None,
+    process: str | Path | None = None,
+    options: Mapping[str, object] | None = None,
+    seed: int = 0,
+    cluster: str | None = None,
+) -> Backtest:
+    """Fit each model on what was known at `cut`, and score its forecasts of the departures after it.
+
+    By default the cut is the UTC midnight before 70% of the flights have flown. With `refit_days` the
+    backtest rolls: the models are fitted afresh that often, each time on all the days before.
+    """
+    names = [models] if isinstance(models, str) else list(dict.fromkeys(models))
+    for name in names:
+        model_class(name)
+    milestones, settings = _milestones(moments), settings_from(seed, minimum_turn, process, options)
+    total, fit_seconds = pl.DataFrame(), dict.fromkeys(names, 0.0)
+    with connected(cluster) as executor:
+        days = Days.of(source, executor=executor)
+        first = _cut(days, cut)
+        step = timedelta(days=refit_days) if refit_days else days.end - first
+        for start in track([first + step * fold for fold in range(-((first - days.end) // step))], "Backtesting"):
+            fitted = {}
+            for name in names:
+                began = time.perf_counter()
+                # The rule has no settings of its own, and stands beside any model that has.
+                own = replace(settings, options={}) if name == "rule" else settings
+                fitted[name] = Forecaster.of(name, days.known_at(start), own).model
+                fit_seconds[name] += time.perf_counter() - began
+            tested = replace(days, start=start, end=min(start + step, days.end))
+            for part in tested.map(partial(tally, fitted, milestones, minute_of(start)), "Scoring"):
+                total = added([total, part])
+    if total.is_empty() or total.filter(facet="all").is_empty():
+        raise OffblockError(
+            f"No departure after {first:%Y-%m-%d %H:%M} UTC can be scored at {', '.join(moments)}.\n"
+            "Give an earlier --cut, or flights that have their off-block times."
+        )
+    return Backtest(total, first, days.end, fit_seconds, days.ops.simulated)
+
+
+def _milestones(moments: Sequence[str]) -> list[Milestone]:
+    milestones = [found for at in moments if isinstance(found := moment(at), Milestone)]
+    if len(milestones) < len(moments):
+        raise OffblockError("--at: a backtest scores milestones, not instants.\nGive ones such as sobt-60 or aibt.")
+    return list(dict.fromkeys(milestones))
+
+
+def _cut(days: Days, given: Instant | None) -> datetime:
+    if given is None:
+        exact = days.split(TRAINING_SHARE)[1].start
+        midnight = exact.replace(hour=0, minute=0, second=0)
+        return midnight if midnight - days.start > timedelta(days=2) else exact
+    if not days.start < (cut := instant(given, "--cut")) < days.end:
+        raise OffblockError(
+            f"--cut: {cut:%Y-%m-%d} leaves nothing to fit on or to test.\n"
+            f"The flights run from {days.start:%Y-%m-%d} to {days.end:%Y-%m-%d}; choose a day between them."
+        )
+    return cut

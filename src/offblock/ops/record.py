@@ -1,0 +1,24 @@
+"""What fitting and backtests need of a record, whether it lies in memory or on disk."""
+
+from datetime import datetime
+from typing import Protocol
+
+import polars as pl
+
+from offblock.ops.operations import Operations
+
+
+class Record(Protocol):
+    @property
+    def simulated(self) -> bool: ...
+
+    @property
+    def span(self) -> tuple[datetime, datetime] | None:
+        """The first and last SOBT, if there is any departure."""
+
+    @property
+    def departures(self) -> pl.DataFrame:
+        """Each distinct `sobt`, in order, with how many of its departures are `flown`: left, and not cancelled."""
+
+    def between(self, start: datetime, end: datetime) -> Operations:
+        """The legs scheduled from `start` up to `end`, with all that belongs to them."""
