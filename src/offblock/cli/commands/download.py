@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from offblock.cli.output import say
+
+command = Typer(help="Fetch public flight records.", no_args_is_help=True)
+
+
+@command.command()
+def bts(
+    month: Annotated[str, Argument(metavar="YYYY-MM")],
+    out: Annotated[Path | None, Option("--out", metavar="PATH", help="A folder, or a name ending in .zip.")] = None,
+    url: Annotated[str | None, Option("--url", envvar="OFFBLOCK_BTS_URL", help="A mirror of BTS's folder.")] = None,
+) -> None:
+    """Fetch a month of US on-time records from the Bureau of Transportation Statistics."""
+    from offblock.readers.download import BTS_URL, download_bts
+
+    path = download_bts(month, out, base_url=url or BTS_URL)
+    say(f"Saved {path}.\nNext: offblock backtest {path}")

@@ -1,0 +1,68 @@
+"""The options with which any command reads flights.
+
+def command(files: Files, column: Column = None, timezone: Timezone = None, station: Station = None,
+            day_first: DayFirst = None, settings: SettingsFile = None) -> None:
+    ops = read_files(files, column, timezone, station, day_first, settings)
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from offblock.cli.output import remark
+from offblock.core.errors import OffblockError
+
+if TYPE_CHECKING:
+    from offblock.ops.operations import Operations
+    from offblock.readers.settings import Settings
+
+Column = Annotated[
+    list[str] | None, Option("--column", metavar="THEIRS=OURS", help="What a column means, as STD=sobt. Repeatable.")
+]
+Timezone = Annotated[
+    str | None, Option("--timezone", metavar="ZONE", help="For times with no zone: UTC, local, or as Asia/Shanghai.")
+]
+Station = Annotated[str | None, Option("--station", metavar="CODE", help="The airport of a table that names none.")]
+DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")]
+SettingsFile = Annotated[
+    Path | None, Option("--settings", metavar="FILE.toml", help="Columns, time zone, station and date order, saved.")
+]
+
+_REASONS_SHOWN = 4
+
+
+def read_files(
+    files: list[Path],
+    column: list[str] | None = None,
+    timezone: str | None = None,
+    station: str | None = None,
+    day_first: bool | None = None,
+    settings: Path | None = None,
+) -> "Operations":
+    """Read FILES, and say on standard error what was left out."""
+    from offblock.readers.reading import examine
+
+    reading = examine(files, settings_from(column, timezone, station, day_first, settings))
+    for source in reading.skipped:
+        remark(f"Skipped {source}: no layout that offblock knows.")
+    reasons = reading.ops.set_aside["reason"].value_counts().sort("count", "reason", descending=True).rows()
+    if reasons:
+        shown = "; ".join(f"{reason} ({count:,})" for reason, count in reasons[:_REASONS_SHOWN])
+        more = "; and others" if len(reasons) > _REASONS_SHOWN else ""
+        read = sum(part.rows for part in reading.parts)
+        remark(f"Set aside {len(reading.ops.set_aside):,} of {read:,} rows: {shown}{more}. See `offblock check`.")
+    return reading.ops
+
+
+def settings_from(
+    column: list[str] | None, timezone: str | None, station: str | None, day_first: bool | None, settings: Path | None
+) -> "Settings":
+    """The settings file, overridden by the other options."""
+    from offblock.readers.settings import Settings
+
+    if wrong := [pair for pair in column or () if "=" not in pair]:
+        raise OffblockError(f"--column {wrong[0]}: this has no equals sign.\nWrite THEIRS=OURS, such as STD=sobt.")
+    columns = {theirs: ours for theirs, _, ours in (pair.rpartition("=") for pair in column or ())}
+    saved = Settings.load(settings) if settings else Settings()
+    return saved.overridden(columns, timezone=timezone, station=station, day_first=day_first)

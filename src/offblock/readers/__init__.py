@@ -1,0 +1,37 @@
+"""Files, frames and messages in, Operations out."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+from offblock.ops.operations import Operations
+from offblock.readers.kinds import Source, singles
+from offblock.readers.reading import examine
+from offblock.readers.settings import Settings
+
+__all__ = ["Source", "read"]
+
+
+def read(
+    *sources: Source,
+    columns: Mapping[str, str] | None = None,
+    timezone: str | None = None,
+    station: str | None = None,
+    day_first: bool | None = None,
+    settings: str | Path | None = None,
+) -> Operations:
+    """Read any mix of files, folders, Polars or pandas frames and Operations. Each table is known by its header.
+
+    `columns` maps a table's own names to ours. `timezone` is the zone of times that carry none: "UTC", "local" for
+    each airport's own, or a name such as "Asia/Shanghai". `station` is the airport of a table that names none.
+    `day_first` settles dates such as 01/02/2024. `settings` is a TOML file of any of these.
+    Rows that cannot be used are listed, with their reasons, in the result's `set_aside`.
+    """
+    match list(singles(sources)):
+        case [Operations() as ops]:
+            return ops
+    saved = Settings.load(settings) if settings else Settings()
+    reading = examine(sources, saved.overridden(columns, timezone=timezone, station=station, day_first=day_first))
+    if reading.skipped:
+        warnings.warn(f"Skipped, being of no known layout: {'; '.join(reading.skipped)}", stacklevel=2)
+    return reading.ops

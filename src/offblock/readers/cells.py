@@ -1,0 +1,100 @@
+"""Text, numbers and flags as people write them."""
+
+import polars as pl
+
+MISSING = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "—", "–", "/", "?", "无"]
+NUMERAL = r"^[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?$"
+
+_FLAGS = {
+    **dict.fromkeys(
+        ("1", "true", "t", "yes", "y", "x", "是", "wahr", "ja", "vrai", "oui", "cancelled", "diverted"), True
+    ),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "否", "falsch", "nein", "faux", "non"), False),
+}
+
+
+class AmbiguousError(Exception):
+    """A column that could be read in two ways. Whoever catches this knows the place."""
+
+
+def trimmed(column: pl.Series) -> pl.Series:
+    """Without the spaces around each cell, or the apostrophe that stops a spreadsheet from running it."""
+    texts = column.str.strip_chars().replace("", None)
+    return texts.str.replace(r"^'([=+\-@])", "$1") if texts.str.starts_with("'").any() else texts
+
+
+def texts(column: pl.Series) -> pl.Series:
+    """Any column as trimmed text, with null for each way of writing "nothing"."""
+    if column.dtype.is_numeric():
+        return (
+            column.cast(pl.String)
+            if column.dtype.is_integer()
+            else numbers(column).cast(pl.String).str.strip_suffix(".0")
+        )
+    column = column.cast(pl.String)
+    distinct = column.unique().drop_nulls()
+    clean = trimmed(distinct)
+    clean = pl.select(pl.when(~clean.str.to_lowercase().is_in(MISSING)).then(clean)).to_series()
+    changed = distinct.ne_missing(clean)
+    return column.replace(distinct.filter(changed), clean.filter(changed)) if changed.any() else column
+
+
+def numbers(column: pl.Series, *, whole: bool = False) -> pl.Series:
+    """Floats, with null for what is no number. `whole` says that 1,234 and 1.234 can only be thousands."""
+    if column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return column.cast(pl.Float64)
+    if isinstance(column.dtype, pl.Duration):
+        return column.dt.total_seconds() / 60
+    if not column.dtype.is_numeric():
+        column = column.cast(pl.String)
+    values = column.cast(pl.Float64, strict=False)
+    if column.dtype == pl.String and (values.null_count() > column.null_count() or (whole and _has_fraction(values))):
+        values = _plain_numerals(texts(column), whole).cast(pl.Float64, strict=False)
+    return pl.select(pl.when(values.is_finite()).then(values)).to_series()
+
+
+def flags(column: pl.Series) -> pl.Series:
+    """True, false, or null for what is neither."""
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return numbers(column) != 0
+    column = column.cast(pl.String)
+    distinct = column.unique()
+    words = distinct.str.strip_chars().str.to_lowercase().str.replace(r"[.,]0+$", "")
+    meant = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
+    return column.replace_strict(distinct, meant, return_dtype=pl.Boolean)
+
+
+def _has_fraction(values: pl.Series) -> bool:
+    return (values != values.round()).any()
+
+
+def _plain_numerals(column: pl.Series, whole: bool) -> pl.Series:
+    marked = column.unique().drop_nulls()
+    marked = marked.filter(marked.str.contains(NUMERAL) & marked.str.contains(r"[^\d+-]"))
+    if marked.is_empty():
+        return column
+    column = column.str.replace_all(r"(\d)['’\s](\d{3})", "$1$2").str.replace("−", "-")
+    grouped = marked.str.contains(r"^[+\-−]?[1-9]\d{0,2}[.,]\d{3}$")
+    clear = marked.filter(~grouped)
+    comma = clear.str.contains(r"^[^,]*,[^,.]*$|\..*\.").any()
+    point = clear.str.contains(r"^[^.]*\.[^,.]*$|,.*,").any()
+    if not (comma or point):
+        if whole:
+            return column.str.replace("[.,]", "")
+        if len(either := marked.filter(marked.str.contains(","))):
+            raise AmbiguousError(
+                f"{either[0]!r} could be a decimal or thousands.\nWrite these numbers with a decimal point and no commas."
+            )
+    if comma and point:
+        return column.str.replace(r"^([^,.]*),(\d{1,2})$", "$1.$2")
+    thousands = "." if comma else ","
+    in_groups = column.str.contains(rf"^[+-]?\d{{1,3}}([{thousands}]\d{{3}})+([.,]\d*)?$")
+    column = column.str.replace_all(thousands, "", literal=True).zip_with(in_groups.fill_null(False), column)
+    return column.str.replace(",", ".") if comma else column
+
+
+def respelled_minutes(column: pl.Series) -> pl.Series:
+    """Each duration written as 1:05, or as Excel gives such a cell, rewritten as 65."""
+    parts = column.str.extract_groups(r"^(?:1899-12-3[01] )?(-?)(\d{1,3}):([0-5]\d)(?::[0-5]\d)?$").struct.unnest()
+    minutes = parts["2"].cast(pl.Int64) * 60 + parts["3"].cast(pl.Int64)
+    return (parts["1"] + minutes.cast(pl.String)).fill_null(column)

@@ -1,0 +1,120 @@
+"""A sheet's columns under our names, each read as its type on demand."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from offblock.core.arrays import Bools, Floats
+from offblock.core.errors import OffblockError
+from offblock.ops.sieve import Sieve
+from offblock.readers import cells
+from offblock.readers.dialects import Dialect
+from offblock.readers.settings import Settings
+from offblock.readers.sheets import OVERFLOWS, ROW, Sheet
+
+
+class Columns:
+    """Reading a column notes the rows that it cannot read; `kept` then sets those aside.
+
+    A column that the sheet lacks reads as empty.
+    """
+
+    def __init__(self, sheet: Sheet, dialect: Dialect, meant: dict[str, str], settings: Settings) -> None:
+        self.sheet, self.dialect, self.meant, self.settings = sheet, dialect, meant, settings
+        self._written = sheet.load(list(meant.values()))
+        self._cells = {theirs: self._written[theirs] for theirs in meant.values()}
+        self._faults = {"more cells than the header has names": self._written[OVERFLOWS].to_numpy()}
+        for ours, pattern in dialect.none.items():
+            self._blank(ours, self.text(ours).str.contains(pattern))
+        for ours, other in dialect.void_with.items():
+            if other in self:
+                self._blank(ours, self.text(other).is_null())
+
+    def __len__(self) -> int:
+        return len(self._written)
+
+    def __contains__(self, ours: str) -> bool:
+        return ours in self.meant
+
+    def raw(self, ours: str) -> pl.Series:
+        if ours not in self:
+            return pl.repeat(None, len(self), dtype=pl.String, eager=True).alias(ours)
+        column = self._cells[self.meant[ours]]
+        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+            raise self.error(ours, f"its cells are of the type {column.dtype}.\nGive one plain value in each.")
+        return column.alias(ours)
+
+    def text(self, ours: str) -> pl.Series:
+        return cells.texts(self.raw(ours)) if ours in self else self.raw(ours)
+
+    def number(self, ours: str, *, whole: bool = True) -> pl.Series:
+        numbers = self._typed(ours, "a number", lambda column: cells.numbers(column, whole=whole))
+        self.fault(f'"{self.meant.get(ours)}" is out of range', (numbers.abs() > 1e7).fill_null(False).to_numpy())
+        return numbers.clip(-1e7, 1e7)
+
+    def minutes(self, ours: str) -> Floats:
+        """A duration, as a number of minutes or as 1:05."""
+        if ours not in self:
+            return np.full(len(self), np.nan)
+        if self.raw(ours).dtype == pl.String and self.raw(ours).str.contains(":", literal=True).any():
+            self.replace(ours, cells.respelled_minutes(self.text(ours)))
+        return self.number(ours).to_numpy()
+
+    def flag(self, ours: str) -> pl.Series:
+        return self._typed(ours, "yes or no", cells.flags)
+
+    def replace(self, ours: str, column: pl.Series) -> None:
+        self._cells[self.meant[ours]] = column
+
+    def title_has(self, ours: str) -> str | None:
+        pattern = self.dialect.station_in_title.get(ours)
+        return found[1] if pattern and (found := re.search(pattern, self.sheet.title, re.IGNORECASE)) else None
+
+    def fault(self, reason: str, rows: Bools) -> None:
+        self._faults[reason] = self._faults.get(reason, False) | rows
+
+    def unreadable(self, ours: str, rows: Bools, kind: str) -> None:
+        """Note cells that are not of their kind. Where that is most of a column, the column is at fault."""
+        if not rows.any():
+            return
+        written = self.text(ours)
+        if rows.sum() > max(1, written.count() / 2) or rows.all():
+            first = int(rows.argmax())
+            raise self.error(
+                ours,
+                f"cannot read {written[first][:60]!r}, in row {self._written[ROW][first]}, or most of the others, as "
+                f'{kind}.\nIf this column is not {ours}, name it with --column, or leave it out with --column "'
+                f'{self.meant[ours]}=".',
+            )
+        self.fault(f'"{self.meant[ours]}" is not {kind}', rows)
+
+    def error(self, ours: str, message: str) -> OffblockError:
+        return OffblockError(f'{self.sheet.name}, column "{self.meant[ours]}": {message}')
+
+    def kept(self, table: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
+        """`table`, which has a row for each of the sheet's, with its place and without the faulty rows."""
+        place = {"source": pl.lit(self.sheet.name), "row": self._written[ROW]}
+        table = table.with_columns(**place)
+        faults = {reason: rows for reason, rows in self._faults.items() if rows.any()}
+        if not faults:
+            return table
+        written = self._written.rename(lambda name: f"{name} " if name in place else name).with_columns(**place)
+        for reason, rows in faults.items():
+            sieve.note(written.filter(rows), pl.lit(reason))
+        return table.filter(~np.logical_or.reduce(list(faults.values())))
+
+    def _blank(self, ours: str, rows: pl.Series) -> None:
+        if ours in self:
+            self.replace(ours, pl.select(pl.when(~rows.fill_null(False)).then(self.raw(ours))).to_series())
+
+    def _typed(self, ours: str, kind: str, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        column = self.raw(ours)
+        try:
+            values = read(column)
+        except cells.AmbiguousError as error:
+            raise self.error(ours, str(error)) from None
+        if values.null_count() > column.null_count():
+            self.unreadable(ours, (values.is_null() & self.text(ours).is_not_null()).to_numpy(), kind)
+        return values.alias(ours)

@@ -1,0 +1,127 @@
+"""From paths to the bytes in them: folders listed, archives unpacked, within limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Any
+
+from offblock.core.errors import OffblockError
+
+MAX_UNPACKED_BYTES = 2**31
+MAX_NESTING = 2
+
+_PACKED: dict[bytes, Callable[[io.BytesIO], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_DATA_SUFFIXES = {
+    *(".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".gz", ".bz2", ".xz", ".zip", ".xml", ".mvt", ".metar"),
+}
+_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+@dataclass(frozen=True)
+class Document:
+    """One file's content, unpacked."""
+
+    name: str
+    content: bytes
+    is_workbook: bool = False
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.content.startswith(b"PAR1")
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """The content as UTF-8 with plain line ends."""
+        text = self.content
+        if not text.isascii() or b"\0" in text:
+            from charset_normalizer import from_bytes
+
+            encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+            match = from_bytes(text, cp_isolation=encodings, preemptive_behaviour=False).best()
+            if match is None:
+                raise OffblockError(f"{self.name}: this is neither text, Excel nor Parquet.\nSave it as CSV in UTF-8.")
+            text = str(match).removeprefix("\ufeff").encode()
+        return text if b"\n" in text else text.replace(b"\r", b"\n")
+
+    @property
+    def text(self) -> str:
+        return self.utf8.decode()
+
+
+def files_in(path: Path) -> list[Path]:
+    """The path itself, or the data files in and below a folder, by name."""
+    if not path.is_dir():
+        return [path]
+    found = sorted(file for file in path.rglob("*") if _is_data(file.relative_to(path)) and file.is_file())
+    if not found:
+        raise OffblockError(f"{path}: this folder holds no CSV, Excel or Parquet file.\nCheck the path.")
+    return found
+
+
+def documents_in(path: Path) -> Iterator[Document]:
+    """What one file holds: itself, or each data file in it if it is an archive."""
+    try:
+        _check_size(str(path), path.stat().st_size)
+        content = path.read_bytes()
+    except OSError as error:
+        raise OffblockError(f"{path}: cannot open this file ({error.strerror}).\nCheck the path.") from error
+    return _unpacked(str(path), content, 0)
+
+
+def _is_data(path: PurePath) -> bool:
+    hidden = any(part.startswith((".", "~$", "__")) for part in path.parts)
+    return path.suffix.lower() in _DATA_SUFFIXES and not hidden and not path.name.lower().startswith("readme")
+
+
+def _unpacked(name: str, content: bytes, depth: int) -> Iterator[Document]:
+    if depth > MAX_NESTING:
+        raise OffblockError(f"{name}: archives are nested over {MAX_NESTING} deep.\nUnpack it first.")
+    if opener := next((opener for magic, opener in _PACKED.items() if content.startswith(magic)), None):
+        plain = io.BytesIO()
+        with _unpacking(name), opener(io.BytesIO(content)) as stream:
+            while block := stream.read(2**24):
+                _check_size(name, plain.tell() + len(block))
+                plain.write(block)
+        yield from _unpacked(name, plain.getvalue(), depth + 1)
+    elif content.startswith(b"PK\x03\x04"):
+        yield from _unzipped(name, content, depth)
+    else:
+        yield Document(name, content, is_workbook=content.startswith(b"\xd0\xcf\x11\xe0"))
+
+
+def _unzipped(name: str, content: bytes, depth: int) -> Iterator[Document]:
+    with _unpacking(name), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        _check_size(name, sum(member.file_size for member in archive.filelist))
+        if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+            yield Document(name, content, is_workbook=True)
+            return
+        members = sorted(member for member in archive.namelist() if _is_data(PurePath(member)))
+        if not members:
+            raise OffblockError(f"{name}: this archive holds no CSV, Excel or Parquet file.\nCheck its contents.")
+        for member in members:
+            yield from _unpacked(f"{name}/{member}", archive.read(member), depth + 1)
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise OffblockError(f"{name}: this file is damaged, locked or cut off ({error}).\nCopy it afresh.") from error
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise OffblockError(
+            f"{name}: over {MAX_UNPACKED_BYTES / 2**30:g} GiB when unpacked, which is the limit for one file.\n"
+            "Split it, by month for example, and give the folder."
+        )

@@ -1,0 +1,58 @@
+"""Operations as our own tables, keyed by flight instead of by id. They read back as the same Operations."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+from polars import col
+
+from offblock.core.export import write_table
+from offblock.core.files import spare_inputs
+from offblock.ops.assemble_events import NAMING
+from offblock.ops.operations import Operations
+from offblock.readers.parts import Tables
+
+_PAIRING = ["carrier", "number", "origin", "sibt", "registration"]
+
+
+def tables_of(ops: Operations) -> Tables:
+    """`flights`, `withdrawn`, `updates`, `tasks`, `weather`, `aircraft` and `set_aside`."""
+    legs = pl.concat([ops.flights, ops.withdrawn], how="diagonal").sort("id")
+    names = legs.select("id", *NAMING)
+    # An inbound leg with neither number nor registration has no name but that of its departure.
+    nameless = col("sobt", "number", "registration").is_null()
+    legs = legs.with_columns(folded=pl.all_horizontal(nameless) & col("id").is_in(legs["inbound_id"].implode()))
+    updates = _through_departures(ops.updates, legs)
+    if legs["inbound_id"].is_not_null().any():
+        times = pl.when("folded").then(col("aldt", "aibt", "cancelled", "diverted"))
+        inbound = legs.select("id", *_PAIRING, times).rename(lambda name: f"inbound_{name}")
+        legs = legs.join(inbound, "inbound_id", "left", maintain_order="left")
+    legs = legs.filter(~col("folded")).drop("id", "inbound_id", "folded")
+    return {
+        "flights": legs.filter(col("withdrawn_at").is_null()).drop("withdrawn_at"),
+        "withdrawn": legs.filter(col("withdrawn_at").is_not_null()),
+        "updates": names.join(updates, "id", maintain_order="right").drop("id"),
+        "tasks": names.join(ops.tasks, "id", maintain_order="right").drop("id"),
+        "weather": ops.weather,
+        "aircraft": ops.aircraft,
+        "set_aside": ops.set_aside,
+    }
+
+
+def write_tables(ops: Operations, folder: Path, *, suffix: str = ".parquet", inputs: Iterable[Path] = ()) -> list[Path]:
+    """Write each table as `flights.parquet` and so on, empty ones too, so that none is left from an earlier run."""
+    tables, inputs = {folder / f"{name}{suffix}": table for name, table in tables_of(ops).items()}, list(inputs)
+    for path in (folder, *tables):
+        spare_inputs(path, inputs)
+    for path, table in tables.items():
+        write_table(table, path)
+    return list(tables)
+
+
+def _through_departures(updates: pl.DataFrame, legs: pl.DataFrame) -> pl.DataFrame:
+    pairs = legs.filter(col("inbound_id").is_in(legs.filter("folded")["id"].implode()))
+    updates = updates.join(
+        pairs.select(id="inbound_id", departure="id").unique("id"), "id", "left", maintain_order="left"
+    )
+    field = pl.when(col("departure").is_null()).then("field").otherwise("inbound_" + col("field"))
+    return updates.with_columns(id=pl.coalesce("departure", "id"), field=field).drop("departure")

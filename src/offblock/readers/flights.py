@@ -1,0 +1,94 @@
+"""A sheet of flights or turnarounds as the typed table that `assemble` takes."""
+
+import numpy as np
+import polars as pl
+
+from offblock.core.errors import OffblockError
+from offblock.ops import schema
+from offblock.ops.airports import iata
+from offblock.ops.assemble_legs import LEG
+from offblock.ops.instants import DAY_MIN, to_times
+from offblock.ops.names import respelled
+from offblock.readers import keys
+from offblock.readers.columns import Columns
+from offblock.readers.movements import Movements
+from offblock.readers.times import Times
+
+_STATUS = {"cancelled": r"(?i)cancel|^(cnl|cnx|cxl|dx)$|取消", "diverted": r"(?i)divert|^(div|dv)$|备降"}
+_ARRIVAL = ("sibt", "aldt", "aibt")
+_OF_VISITS = ("inbound_number", "inbound_flight", "inbound_origin", "inbound_route", "inbound_date")
+
+
+def read_flights(columns: Columns) -> pl.DataFrame:
+    times = Times(columns)
+    if _is_row_per_visit(columns, times):
+        _rename_for_visits(columns)
+        times = Times(columns)
+    table = keys.airports(columns)
+    table["carrier"], table["number"] = keys.carrier_and_number(columns)
+    if "inbound_number" in columns or "inbound_flight" in columns:
+        table["inbound_carrier"], table["inbound_number"] = keys.carrier_and_number(columns, "inbound_")
+    for ours in columns.meant:
+        kind = LEG.get(ours.removeprefix("inbound_"))
+        if kind == pl.Boolean:
+            table[ours] = columns.flag(ours)
+        elif kind == pl.String and ours not in table:
+            table[ours] = columns.text(ours)
+        elif kind is not None and kind.is_numeric():
+            table[ours] = pl.Series(columns.minutes(ours), nan_to_null=True).cast(kind)
+    table |= _flags_from_words(columns, table)
+    movements = Movements(times, table)
+    table |= {name: to_times(minutes) for name, minutes in movements.all().items()}
+    if table["inbound_origin"].is_null().all():
+        del table["inbound_origin"]
+    return _without_empty_causes(pl.DataFrame(table))
+
+
+def _flags_from_words(columns: Columns, table: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    flags = {}
+    if "status" in columns:
+        flags = {flag: columns.text("status").str.contains(words) for flag, words in _STATUS.items()}
+    for ours in (columns.dialect.cancelled_without or "").split("|"):
+        if ours in columns:
+            flags["cancelled"] = columns.text(ours).is_null()
+    return {name: values for name, values in flags.items() if name not in table}
+
+
+def _without_empty_causes(table: pl.DataFrame) -> pl.DataFrame:
+    """Some layouts write five zeros for a flight whose delay was given no cause, and others leave the cells empty."""
+    causes = [name for name in schema.DELAY_CAUSES if name in table]
+    return table.with_columns(pl.when(pl.sum_horizontal(causes) != 0).then(pl.col(causes))) if causes else table
+
+
+def _is_row_per_visit(columns: Columns, times: Times) -> bool:
+    """Whether SIBT and AIBT are the inbound leg's, as in A-CDM, and not the departure's own at its destination."""
+    if "sobt" not in columns or columns.dialect.zone or any(f"inbound_{name}" in columns for name in _ARRIVAL):
+        return False
+    looks_it = any(name in columns for name in _OF_VISITS) or not ("origin" in columns or "route" in columns)
+    for arrival in ("sibt", "aibt"):
+        if arrival in columns:
+            comes, goes = times.stamps(arrival), times.stamps("sobt")
+            ahead = (comes.clock - goes.clock + DAY_MIN / 2) % DAY_MIN - DAY_MIN / 2
+            dated = times.days(arrival) + comes.clock - times.days("sobt") - goes.clock
+            ahead = np.where(np.isnan(dated), ahead, dated) - np.nan_to_num(comes.offset - goes.offset)
+            ahead = ahead[~np.isnan(ahead)]
+            if len(ahead) >= 3 or (len(ahead) and looks_it):
+                return bool((ahead < 0).mean() > 0.5)
+    return looks_it
+
+
+def _rename_for_visits(columns: Columns) -> None:
+    meant, station = columns.meant, columns.settings.station
+    renamed = [name for name in _ARRIVAL if name in meant]
+    if "origin" in meant and "inbound_origin" not in meant and "inbound_route" not in meant:
+        origins = respelled(columns.text("origin"), iata).drop_nulls()
+        if station and (origins != iata(station)).any():
+            renamed.append("origin")
+        elif not station and origins.n_unique() > 1 and meant["origin"].lower() not in ("station", "airport"):
+            raise OffblockError(
+                f"{columns.sheet.name}: its aircraft arrive before they leave, so each row is a visit, and "
+                f'"{meant["origin"]}" could be the airport visited or the one before.\n'
+                f'Name the airport visited with --station, or add --column "{meant.get("sibt", "SIBT")}=inbound_sibt" '
+                "and the like."
+            )
+    meant.update({f"inbound_{name}": meant.pop(name) for name in renamed})

@@ -1,0 +1,77 @@
+"""Which flight a row is about: its carrier, number and airports, however the cells are cut."""
+
+import re
+from collections.abc import Callable
+
+import polars as pl
+
+from offblock.core.errors import OffblockError
+from offblock.ops.airports import iata
+from offblock.ops.names import respelled
+from offblock.readers.columns import Columns
+
+_DESIGNATOR = r"^([A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z])[ -]?(\d{1,5}[A-Z]{0,2})$"
+
+
+def carrier_and_number(columns: Columns, side: str = "") -> tuple[pl.Series, pl.Series]:
+    """From two cells, or from one such as CA1234. `side` is "inbound_" for the inbound leg."""
+    carrier, number = columns.text(f"{side}carrier"), columns.text(f"{side}number")
+    has_number = f"{side}number" in columns
+    written = number if has_number else columns.text(f"{side}flight")
+    if columns.raw(f"{side}number").dtype.is_numeric() or not written.unique().str.contains("^.?[A-Za-z]").any():
+        return carrier, written
+    prefix, digits = written.str.to_uppercase().str.extract_groups(_DESIGNATOR).struct.unnest()
+    # Beside a carrier, a number such as X12 is only a number.
+    splits = (
+        prefix.is_not_null()
+        if not has_number or "carrier" not in columns
+        else prefix.eq_missing(carrier.fill_null(columns.text("carrier")).str.to_uppercase()) & prefix.is_not_null()
+    )
+    return prefix.zip_with(splits, carrier), digits.zip_with(splits, written)
+
+
+def airports(columns: Columns) -> dict[str, pl.Series]:
+    """`origin`, `destination` and `inbound_origin`, from their own cells, from routes, or from the station."""
+    found = {name: columns.text(name) for name in ("origin", "destination", "inbound_origin")}
+    station = iata(columns.settings.station) if columns.settings.station else None
+
+    def stop(route: str, after: int) -> str | None:
+        stops = _stops(route)
+        at = (stops.index(station) if station in stops[:-1] else 0) + after
+        return stops[at] if 0 <= at < len(stops) else None
+
+    def from_route(name: str, route: str, pick: Callable[[str], str | None]) -> None:
+        if route in columns:
+            found[name] = found[name].fill_null(respelled(columns.text(route), pick))
+
+    from_route("origin", "route", lambda route: stop(route, 0))
+    from_route("destination", "route", lambda route: stop(route, 1))
+    from_route("origin", "inbound_route", lambda route: _from_end(route, 1))
+    from_route("inbound_origin", "inbound_route", lambda route: _from_end(route, 2))
+    if "inbound_sibt" in columns:
+        from_route("inbound_origin", "route", lambda route: stop(route, -1))
+
+    arrivals_only = "sibt" in columns and "sobt" not in columns
+    home = "destination" if arrivals_only else "origin"
+    if named := columns.title_has(home) or station:
+        found[home] = found[home].fill_null(named)
+    elif len(columns) and found[home].is_null().all():
+        raise OffblockError(
+            f"{columns.sheet.name}: nothing names the {home} of these flights.\n"
+            f"Name the airport with --station, or its column with --column THEIRS={home}."
+        )
+    return found
+
+
+def _stops(route: str) -> list[str]:
+    """ZBAA-ZSSS, PEK/SHA or ZBAAZSSS."""
+    stops = re.findall(r"[^\W_]+", route)
+    if len(stops) == 1 and len(stops[0]) in (6, 8):
+        half = len(stops[0]) // 2
+        stops = [stops[0][:half], stops[0][half:]]
+    return [iata(stop) for stop in stops]
+
+
+def _from_end(route: str, place: int) -> str | None:
+    stops = _stops(route)
+    return stops[-place] if len(stops) >= place else None

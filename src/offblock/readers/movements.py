@@ -1,0 +1,140 @@
+"""Each row's scheduled and actual times, from whatever mix of dates, clocks and durations it has.
+
+An actual time rests only on the schedule and on times before it, so erasing later facts never changes it.
+A layout that gives no other way is the one exception, and is marked.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from offblock.core.arrays import Bools, Floats
+from offblock.ops.instants import DAY_MIN
+from offblock.ops.standards import MinimumTurns
+from offblock.readers.times import Place, Times
+
+
+def first_of(*choices: Floats) -> Floats:
+    """For each row, the first that is not NaN."""
+    values = choices[0]
+    for choice in choices[1:]:
+        values = np.where(np.isnan(values), choice, values)
+    return values
+
+
+class Movements:
+    """Times are minutes since 1970 in UTC."""
+
+    def __init__(self, times: Times, table: dict[str, pl.Series]) -> None:
+        self.times, self.columns, self.table = times, times.columns, table
+        self.origin, self.destination = Place(table["origin"]), Place(table["destination"])
+
+    def all(self) -> dict[str, Floats]:
+        minutes, sobt, sibt = self.columns.minutes, self.sobt, self.sibt
+        aobt = self._time("aobt", self.origin, sobt + minutes("departure_delay"), "departure_delay", sobt, 4)
+        left = first_of(aobt, sobt)
+        due = first_of(left + (sibt - sobt), sibt, left + 8 * 60)
+        came = sibt + minutes("arrival_delay")
+        if "arrival_delay" not in self.columns:
+            came = aobt + minutes("actual_block")
+        aibt = self._time("aibt", self.destination, came, "arrival_delay", due, 8)
+        if "aobt" not in self.columns and "departure_delay" not in self.columns:
+            aobt = aibt - minutes("actual_block")  # The exception: a table of arrivals.
+        found = {
+            "sobt": sobt,
+            "sibt": sibt,
+            "aobt": aobt,
+            "atot": self._time("atot", self.origin, aobt + minutes("taxi_out"), "taxi_out", left + 20, 4),
+            "aldt": self._time("aldt", self.destination, aibt - minutes("taxi_in"), "taxi_in", due, 8),
+            "aibt": aibt,
+            **self._inbound(aobt),
+        }
+        # Handling lies between arrival and departure, and more often before its time than long after.
+        start = np.fmax(found.get("inbound_sibt", np.nan) - 3 * 60, sobt - 20 * 60)
+        start = np.where(np.isnan(found.get("inbound_sibt", np.nan)), sobt - 10 * 60, start)
+        middle = first_of(sobt, start + 4 * 60) - 20
+        for ours in self.columns.meant:
+            if ours.endswith(("_start", "_end")) or ours in ("ardt", "withdrawn_at"):
+                found[ours] = self.times.instants(ours, self.origin, near=middle, early_h=(middle - start) / 60)
+        return found
+
+    @cached_property
+    def sobt(self) -> Floats:
+        if "sobt" in self.columns:
+            return self.times.instants("sobt", self.origin, on=self.times.flight_days, clock=self._sobt_clock())
+        return self.sibt - self.columns.minutes("scheduled_block")
+
+    @cached_property
+    def sibt(self) -> Floats:
+        if "sobt" not in self.columns:
+            return self._sibt_of_arrivals()
+        planned = self.sobt + self.columns.minutes("scheduled_block")
+        if "sibt" not in self.columns or not np.isnan(planned).any():
+            return planned
+        clock = np.where(np.isnan(planned), self.times.stamps("sibt").clock, np.nan)
+        if self.columns.dialect.zero_is_no_schedule and (clock == 0).any():
+            clock[(clock == 0) & (self.times.stamps("sobt").clock == 0)] = np.nan
+        on = np.where(np.isnan(self.sobt), self.times.flight_days, np.nan)
+        written = self.times.instants("sibt", self.destination, on=on, near=self.sobt + 60, early_h=3, clock=clock)
+        return first_of(planned, written)
+
+    def _sobt_clock(self) -> Floats | None:
+        """A placeholder gives way to the actual clock less the delay: the other exception."""
+        clock = self.times.stamps("sobt").clock
+        if not self.columns.dialect.zero_is_no_schedule or not (clock == 0).any():
+            return None
+        recovered = (self.times.stamps("aobt").clock - self.columns.minutes("departure_delay")) % DAY_MIN
+        placeholder = (clock == 0) & ~(self.times.stamps("sibt").clock > 0)
+        return np.where(placeholder, recovered, clock)
+
+    def _sibt_of_arrivals(self) -> Floats:
+        days, block = self.times.flight_days, self.columns.minutes("scheduled_block")
+        if self.columns.dialect.zone == "local" and "scheduled_block" in self.columns:
+            # BTS dates a flight by its departure, even in a table of arrivals.
+            near = self.origin.zones.utc(days) + block
+            on = np.where(np.isnan(near), days, np.nan)
+            return self.times.instants("sibt", self.destination, on=on, near=near, early_h=0)
+        return self.times.instants("sibt", self.destination, on=days)
+
+    def _inbound(self, aobt: Floats) -> dict[str, Floats]:
+        columns, times, sobt = self.columns, self.times, self.sobt
+        if not any(ours.startswith("inbound_") or ours.endswith("_ground") for ours in columns.meant):
+            return {}
+        on = first_of(times.days("inbound_date"), np.where(np.isnan(sobt), times.flight_days, np.nan))
+        sibt = times.instants("inbound_sibt", self.origin, on=on, near=sobt - 60, early_h=21)
+        sibt = first_of(sibt, sobt - columns.minutes("scheduled_ground"))
+        if "inbound_sibt" not in columns and "scheduled_ground" not in columns:
+            # Every row gets its inbound leg now, so that having one does not tell that it will arrive.
+            sibt = sobt - first_of(columns.minutes("minimum_turn"), np.array(MinimumTurns().default))
+            near, early_h = sobt, np.full(len(sobt), 14)
+        else:
+            near, early_h, on = (
+                first_of(sibt, sobt),
+                np.where(np.isnan(sibt), 14, 4),
+                np.where(np.isnan(sibt), on, np.nan),
+            )
+        aldt, aibt = (
+            times.instants(f"inbound_{name}", self.origin, on=on, near=near, early_h=early_h)
+            for name in ("aldt", "aibt")
+        )
+        aibt = first_of(aibt, aobt - columns.minutes("actual_ground"))
+        return {"inbound_sibt": sibt, "inbound_aldt": aldt, "inbound_aibt": aibt}
+
+    def _time(self, ours: str, place: Place, counted: Floats, duration: str, near: Floats, early_h: float) -> Floats:
+        """A time written in full; else one `counted` with a duration, which can span days; else a bare clock."""
+        if ours not in self.columns:
+            return counted
+        stamps = self.times.stamps(ours)
+        bare = np.isnan(stamps.day) & np.isnan(stamps.day_if_month_first)
+        needless = bare & (~np.isnan(counted) | (self._irregular if duration in self.columns else False))
+        clock = np.where(needless, np.nan, stamps.clock)
+        return first_of(self.times.instants(ours, place, near=near, early_h=early_h, clock=clock), counted)
+
+    @cached_property
+    def _irregular(self) -> Bools:
+        """Where BTS withholds the duration from these flights, their clock may be of any day or airport."""
+        flags = [
+            self.table[name].fill_null(False).to_numpy() for name in ("cancelled", "diverted") if name in self.table
+        ]
+        return np.logical_or.reduce([np.zeros(len(self.columns), bool), *flags])

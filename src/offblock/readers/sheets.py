@@ -1,0 +1,201 @@
+"""Finding the table in a CSV file, a workbook, a Parquet file or a frame."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from offblock.core.errors import OffblockError
+from offblock.readers.documents import Document
+
+MAX_COLUMNS = 2_000
+MAX_ROWS = 20_000_000
+
+ROW, OVERFLOWS = "_row", "_overflows"
+"""Added to what is loaded: a row's place in its file, and whether it has cells beyond the header."""
+
+_SAMPLE_ROWS = 60
+_WORD = re.compile(r"[^\W\d]")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table whose header is known. `load` reads the named columns, leaving out empty rows."""
+
+    name: str
+    header: list[str]
+    load: Callable[[Sequence[str]], pl.DataFrame]
+    title: str = ""
+
+
+def sheets_in(document: Document) -> list[Sheet]:
+    with _refusing(document.name):
+        if document.is_parquet:
+            return [_typed(document.name, pl.scan_parquet(document.content))]
+        sheets = _workbook(document) if document.is_workbook else _delimited(document)
+    if not sheets:
+        raise OffblockError(f"{document.name}: this file is empty.\nCheck the export that made it.")
+    return sheets
+
+
+def sheet_of(frame: Any, name: str) -> Sheet:
+    """A Polars or pandas frame."""
+    if type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
+        frame = frame.reset_index(drop=not any(frame.index.names))
+        # A column of Python objects may mix kinds, as one read from Excel does.
+        frame = frame.astype({label: "string" for label, kind in frame.dtypes.items() if kind == "object"})
+        frame = pl.from_pandas(frame.set_axis(_named([str(label) for label in frame.columns]), axis=1))
+    if not isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        raise OffblockError(f"Cannot read a {type(frame).__name__}.\nGive a path, or a Polars or pandas frame.")
+    return _typed(name, frame.lazy())
+
+
+def _typed(name: str, frame: pl.LazyFrame) -> Sheet:
+    header = frame.collect_schema().names()
+    _check_shape(name, frame.select(pl.len()).collect().item(), len(header))
+
+    def load(names: Sequence[str]) -> pl.DataFrame:
+        with _refusing(name):
+            chosen = frame.select(pl.nth([header.index(each) for each in names])).with_row_index(ROW, 1)
+            return chosen.collect().with_columns(pl.lit(False).alias(OVERFLOWS))
+
+    return Sheet(name, header, load)
+
+
+def _workbook(document: Document) -> list[Sheet]:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(document.content)
+        pages = [book.load_sheet(page, header_row=None, skip_rows=0, dtypes="string") for page in book.sheet_names]
+        grids = {page.name: page.to_polars() for page in pages if page.visible == "visible"}
+    except fastexcel.FastExcelError as error:
+        raise OffblockError(
+            f"{document.name}: cannot open this workbook.\nSave it afresh, with no password."
+        ) from error
+    sheets = []
+    for page, grid in grids.items():
+        name = f"{document.name}, sheet {page}" if len(grids) > 1 else document.name
+        _check_shape(name, *grid.shape)
+        sample = [[cell or "" for cell in row] for row in grid.head(_SAMPLE_ROWS).rows()]
+        if (at := _header_at(sample)) is not None:
+            sheets.append(_written(name, sample[: at + 1], grid[at + 1 :].lazy().with_columns(pl.lit(None, pl.String))))
+    return sheets
+
+
+def _delimited(document: Document) -> list[Sheet]:
+    opening = document.utf8[: 2**20].decode(errors="ignore")
+    samples = {separator: _first_rows(opening, separator) for separator in "\t;,|"}
+    separator = max(samples, key=lambda separator: _usual_width(samples[separator])[1])
+    sample = samples[separator]
+    if (at := _header_at(sample)) is None:
+        return []
+    _check_shape(document.name, 0, len(sample[at]))
+    heading = csv.reader(io.StringIO(opening, newline="\n"), delimiter=separator)
+    list(islice(heading, at + 1))
+    body = pl.scan_csv(
+        document.utf8,
+        separator=separator,
+        has_header=False,
+        skip_lines=heading.line_num,
+        schema={f"column_{place + 1}": pl.String for place in range(len(sample[at]) + 1)},
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        extra_columns="ignore",
+        raise_if_empty=False,
+    )
+    return [_written(document.name, sample[: at + 1], body)]
+
+
+def _first_rows(text: str, separator: str) -> list[list[str]]:
+    lines = (line.replace("\r", "") for line in io.StringIO(text, newline="\n"))
+    return list(islice(csv.reader(lines, delimiter=separator), _SAMPLE_ROWS))
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The number of cells in the table's rows, as against its title's, and how many rows have it."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.items(), key=lambda pair: (pair[0] - 1) * pair[1], default=(1, 0))
+
+
+def _header_at(rows: list[list[str]]) -> int | None:
+    """The first row that is as wide as the table, and about as full of words as any."""
+    width = _usual_width(rows)[0]
+    filled = [
+        sum(bool(cell.strip()) for cell in row) if len(row) >= max(width - 1, min(width, 2)) else 0 for row in rows
+    ]
+    full = [
+        at
+        for at, count in enumerate(filled)
+        if count > max(filled) / 2 or (count and rows[at][1:] and all(rows[at][1:]))
+    ]
+    words = {at: sum(bool(_WORD.search(cell)) for cell in rows[at]) + (not rows[at][0]) for at in full}
+    return next((at for at in full if words[at] >= 0.7 * max(words.values())), None)
+
+
+def _named(cells: list[str]) -> list[str]:
+    """A distinct name for each column."""
+    names: dict[str, None] = {}
+    for place, cell in enumerate(cells, 1):
+        name = " ".join(cell.split()) or f"column {place}"
+        names[f"{name} (column {place})" if name in (*names, ROW, OVERFLOWS) else name] = None
+    return list(names)
+
+
+def _written(name: str, heading: list[list[str]], body: pl.LazyFrame) -> Sheet:
+    """A table of text. `body` has one column more than the header, for whatever lies beyond it."""
+    header = _named(heading[-1])
+
+    def load(names: Sequence[str]) -> pl.DataFrame:
+        wanted = {each: pl.nth(header.index(each)) for each in (header[0], *names)}
+        overflows = pl.nth(len(header)).str.contains(r"\S").fill_null(False).alias(OVERFLOWS)
+        with _refusing(name):
+            cells = body.select(overflows, **wanted).with_row_index(ROW, len(heading) + 1).collect()
+        _check_shape(name, *cells.shape)
+        return _without_blanks(cells, len(header)).select(pl.selectors.by_name(ROW, OVERFLOWS, *names))
+
+    return Sheet(name, header, load, "\n".join(",".join(row) for row in heading[:-1]))
+
+
+def _without_blanks(cells: pl.DataFrame, width: int) -> pl.DataFrame:
+    """Leave out empty rows, and notes: lines of one cell that follow the table after a gap."""
+    first, *others = cells.get_columns()[2:]
+    unfilled = pl.int_range(len(cells), eager=True)
+    for column in others:
+        unfilled = unfilled.filter(_is_blank(column.gather(unfilled)))
+    empty = unfilled.filter(_is_blank(first.gather(unfilled))).to_list()
+    if not empty:
+        return cells
+    trailing = set(unfilled.filter(unfilled + pl.int_range(len(unfilled), 0, -1, eager=True) == len(cells)))
+    notes_from = min(trailing.intersection(empty), default=len(cells)) if others and width > 2 else len(cells)
+    return cells[:notes_from].filter(~pl.int_range(pl.len()).is_in(empty))
+
+
+def _is_blank(cells: pl.Series) -> pl.Series:
+    return cells.is_null() | (cells.str.strip_chars() == "")
+
+
+def _check_shape(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise OffblockError(f"{name}: {columns:,} columns, and the limit is {MAX_COLUMNS:,}.\nExport fewer.")
+    if rows > MAX_ROWS:
+        raise OffblockError(f"{name}: {rows:,} rows, and the limit for one file is {MAX_ROWS:,}.\nSplit it.")
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, csv.Error) as error:
+        cause = str(error).strip().splitlines()[0][:160]
+        raise OffblockError(
+            f"{name}: cannot read this as a table ({cause}).\n"
+            "If it is CSV, look for a quotation mark that is never closed; otherwise copy it afresh."
+        ) from error
