@@ -51,7 +51,7 @@ def assemble(
     if tasks is not None and len(tasks):
         logged.append(events.tasks_in_rows(placed(tasks, "tasks"), legs, sieve))
     last = events.last_updates(changes)
-    kept, withdrawn = _withdraw(events.with_last_values(legs, last), last, sieve)
+    kept, withdrawn = withdraw(events.with_last_values(legs, last), last, sieve)
     return Operations(
         flights=kept,
         withdrawn=withdrawn,
@@ -63,7 +63,7 @@ def assemble(
     )
 
 
-def _withdraw(legs: pl.DataFrame, last: pl.DataFrame, sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
+def withdraw(legs: pl.DataFrame, last: pl.DataFrame, sieve: Sieve) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The sound legs, and those whose actual times contradict each other, with when that became known."""
     faults = {reason: holds for reason, (_, holds) in _CONTRADICTIONS.items()}
     faulty = legs.select(pl.any_horizontal(faults.values()).fill_null(False)).to_series()
