@@ -10,6 +10,7 @@ from offblock.ops.names import task_name
 
 MOST_TASKS = 60
 MOST_PATHS = 500
+MOST_OCCASIONAL = 4
 MOST_FILE_BYTES = 100_000
 
 OPTIONAL = ("crew_arrival", "bridge_off", "tug", "release", "deicing")
@@ -38,11 +39,18 @@ _EVERY_TASK = {
 
 
 class Process:
-    """Tasks, each with those that must end before it starts. `tasks` lists every task after its predecessors."""
+    """Tasks, each with those that must end before it starts. `tasks` lists every task after its predecessors.
 
-    def __init__(self, after: Mapping[str, Iterable[str]], place: str = "process") -> None:
+    An `occasional` task, as de-icing always is, did not happen on a turn that has no time for it.
+    Any other task did, and its times were lost.
+    """
+
+    def __init__(
+        self, after: Mapping[str, Iterable[str]], occasional: Collection[str] = (), *, place: str = "process"
+    ) -> None:
         given = {task: tuple(dict.fromkeys(earlier)) for task, earlier in after.items()}
-        _check(given, place)
+        self.occasional = [task for task in given if task in occasional or task == "deicing"]
+        _check(given, {*occasional, *self.occasional}, place)
         self.after: dict[str, tuple[str, ...]] = {}
         for task in given:
             self._add(task, given)
@@ -78,18 +86,23 @@ class Process:
             raise OffblockError(f"{path}: cannot read this file ({error.strerror}).\nCheck the path.") from error
         except (ValueError, RecursionError) as error:
             raise OffblockError(f"{path}: not TOML in UTF-8 ({error}).\n{example}") from error
-        if list(document) != ["after"] or not isinstance(document["after"], dict):
-            raise OffblockError(f"{path}: expected one table, [after], and nothing else.\n{example}")
+        if not isinstance(document.get("after"), dict) or set(document) - {"after", "occasional"}:
+            raise OffblockError(
+                f"{path}: expected a table [after], with at most a list `occasional` above it.\n{example}"
+            )
+
+        def names(key: str, given: object) -> list[str]:
+            listed = given if isinstance(given, list) else [given]
+            if not all(isinstance(name, str) for name in listed):
+                raise OffblockError(f"{path}, {key!r}: expected a list of task names.\n{example}")
+            return [task_name(name) or name for name in listed]
+
         after: dict[str, list[str]] = {}
-        for task, earlier in document["after"].items():
-            names = earlier if isinstance(earlier, list) else [earlier]
-            if not all(isinstance(name, str) for name in names):
-                raise OffblockError(f"{path}, task {task!r}: expected a list of task names.\n{example}")
-            task, *names = (task_name(name) or name for name in (task, *names))
-            if task in after:
+        for written, earlier in document["after"].items():
+            if (task := task_name(written) or written) in after:
                 raise OffblockError(f"{path}: the task {task!r} has two lines.\nKeep one.")
-            after[task] = names
-        return cls(after, str(path))
+            after[task] = names(written, earlier)
+        return cls(after, names("occasional", document.get("occasional", [])), place=str(path))
 
     def without(self, dropped: Iterable[str]) -> "Process":
         """The process with what followed each dropped task following its predecessors instead."""
@@ -101,7 +114,7 @@ class Process:
                     others = [name for name in earlier if name != gone]
                     implied = {name for other in others for name in self.ancestors(other)}
                     after[task] = (*(name for name in inherited if name not in implied), *others)
-        return Process(after)
+        return Process(after, [task for task in self.occasional if task in after])
 
     def ancestors(self, task: str) -> set[str]:
         """Every task that must end before `task` starts."""
@@ -118,7 +131,13 @@ class Process:
             self.after[task] = given[task]
 
 
-def _check(after: Mapping[str, tuple[str, ...]], place: str) -> None:
+def _check(after: Mapping[str, tuple[str, ...]], occasional: set[str], place: str) -> None:
+    if strangers := occasional - set(after):
+        raise OffblockError(
+            f"{place}: {min(strangers)!r} is occasional, but not a task.\nGive it a line under [after]."
+        )
+    if len(occasional) > MOST_OCCASIONAL:
+        raise OffblockError(f"{place}: {len(occasional)} tasks are occasional.\nGive at most {MOST_OCCASIONAL}.")
     if not 1 <= len(after) <= MOST_TASKS:
         raise OffblockError(f"{place}: it has {len(after)} tasks.\nGive from 1 to {MOST_TASKS}.")
     for task, earlier in after.items():
