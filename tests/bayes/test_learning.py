@@ -98,7 +98,7 @@ def test_a_count_column_weights_its_rows():
 
 
 def test_an_unknown_state_is_named_with_its_row():
-    with pytest.raises(OffblockError, match=r"Row 2, column 'coin': '3'"):
+    with pytest.raises(OffblockError, match=r"Case 2, column 'coin': '3'"):
         bayes.learn(COIN, pl.DataFrame({"coin": ["1", "3"]}))
 
 

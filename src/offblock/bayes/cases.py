@@ -1,6 +1,6 @@
 """Rows of observed states, coded for one network."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,19 +38,17 @@ class Cases:
         return cls(stacked, np.ones(count) if weights is None else weights)
 
     @classmethod
-    def from_table(
-        cls, network: Network, table: pl.DataFrame, where: Callable[[int], str] = lambda row: f"Row {row + 1}"
-    ) -> "Cases":
-        """From a table with a column of states for each node that was observed. `where` names a row in errors."""
-        columns = columns_of(network, table.columns)
+    def from_table(cls, network: Network, table: pl.DataFrame) -> "Cases":
+        """From a table with a column of states for each node that was observed."""
+        columns = _columns_of(network, table.columns)
         if not columns:
             raise OffblockError(
                 f"No column of the cases ({', '.join(table.columns)}) is a node.\n"
                 f"Name the columns as the nodes are named: {', '.join(network.names)}."
             )
-        codes = {name: _coded(network[name], table[column], where) for name, column in columns.items()}
+        codes = {name: _coded(network[name], table[column]) for name, column in columns.items()}
         counted = find(WEIGHT_COLUMN, table.columns) if WEIGHT_COLUMN not in network else None
-        return cls.of(network, codes, None if counted is None else _weights(table[:, counted], where))
+        return cls.of(network, codes, None if counted is None else _weights(table[:, counted]))
 
     @classmethod
     def sample(cls, network: Network, count: int, *, missing: float = 0, seed: int = 0) -> "Cases":
@@ -61,6 +59,13 @@ class Cases:
             codes[place] = (random.random((count, 1)) >= reached[..., :-1]).sum(1)
         codes[random.random(codes.shape) < missing] = MISSING
         return cls(codes, np.ones(count))
+
+    def given(self, network: Network, evidence: Mapping[str, str]) -> "Cases":
+        """The cases with `evidence` in place of their own cells."""
+        codes = self.codes.copy()
+        for name, state in evidence.items():
+            codes[network.place(name)] = network[name].state(state)
+        return Cases(codes, self.weights)
 
     def table(self, network: Network) -> pl.DataFrame:
         return pl.DataFrame(
@@ -91,7 +96,11 @@ def group_rows(codes: Ints) -> tuple[Ints, Ints]:
     return examples, inverse
 
 
-def columns_of(network: Network, columns: Sequence[str]) -> dict[str, str]:
+def unused_columns(network: Network, columns: Sequence[str]) -> list[str]:
+    return [column for column in columns if find(column, [*network.names, WEIGHT_COLUMN]) is None]
+
+
+def _columns_of(network: Network, columns: Sequence[str]) -> dict[str, str]:
     """The column that holds each node, for the nodes that have one."""
     found: dict[str, str] = {}
     for column in columns:
@@ -102,7 +111,7 @@ def columns_of(network: Network, columns: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def _coded(node: Node, column: pl.Series, where: Callable[[int], str]) -> Ints:
+def _coded(node: Node, column: pl.Series) -> Ints:
     texts = column.cast(pl.String)
     codes = texts.cast(pl.Enum(node.states), strict=False).to_physical().cast(pl.Int32)
     if codes.null_count() > texts.null_count():
@@ -111,7 +120,7 @@ def _coded(node: Node, column: pl.Series, where: Callable[[int], str]) -> Ints:
             place = find(text, node.states)
             if place is None and spelling(text) not in BLANKS:
                 raise OffblockError(
-                    f"{where((texts == text).arg_true()[0])}, column {column.name!r}: {text!r} is not one of its "
+                    f"Case {(texts == text).arg_true()[0] + 1}, column {column.name!r}: {text!r} is not one of its "
                     f"states.\nUse one of {', '.join(node.states)}; or a blank, ? or * for a missing cell."
                 )
             others[text] = MISSING if place is None else place
@@ -119,11 +128,11 @@ def _coded(node: Node, column: pl.Series, where: Callable[[int], str]) -> Ints:
     return codes.fill_null(MISSING).to_numpy()
 
 
-def _weights(column: pl.Series, where: Callable[[int], str]) -> Floats:
+def _weights(column: pl.Series) -> Floats:
     weights = column.cast(pl.Float64, strict=False).to_numpy()
     proper = np.isfinite(weights) & (weights >= 0)
     if not proper.all():
         raise OffblockError(
-            f"{where(int(np.argmin(proper)))}, column {column.name!r}: this is not a count.\nGive a number, 0 or more."
+            f"Case {np.argmin(proper) + 1}, column {column.name!r}: this is not a count.\nGive a number, 0 or more."
         )
     return weights

@@ -85,7 +85,7 @@ def sensitivity(
 
 
 def _one_case(network: Network, given: Evidence) -> Cases:
-    return Cases.of(network, {name: np.array([network[name].state(state)]) for name, state in given.items()})
+    return Cases.of(network, {}).given(network, given)
 
 
 def _check_possible(log_likelihood: Floats, given: Evidence | None) -> None:

@@ -1,0 +1,5 @@
+from tests.forecast.model_checks import ModelChecks
+
+
+class TestBayesianNetwork(ModelChecks):
+    name = "bn"
