@@ -1,0 +1,96 @@
+"""A factor, and how its cells become numbers."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import polars as pl
+
+from offblock.core.arrays import Floats
+from offblock.core.errors import OffblockError
+from offblock.readers import cells
+from offblock.risk.words import YES_NO, meaning, ranks
+
+UNSEEN = math.inf
+"""Stands for a cell that holds something the factor has no number for. A gap is NaN."""
+
+_WITH_UNIT = re.compile(r"[+-]?\d+(?:\.\d+)? ?(\D+)")
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    kind: str
+    """`number`, which includes yes and no; `grade`, for words with an order; or `category`, for words with none."""
+    codes: list[float | str] = field(default_factory=list)
+    """The cells that a grade or category can hold, tidied."""
+    numbers: list[float] = field(default_factory=list)
+    """The number that stands for each of `codes`."""
+    unit: str = ""
+    """What is written after each number, such as "%"."""
+
+    @classmethod
+    def of(cls, column: pl.Series) -> Self:
+        """The kind of factor that a column of past flights holds."""
+        if column.dtype.is_numeric() or column.dtype == pl.Duration:
+            return cls(column.name, "number")
+        tally = column.cast(pl.String).rename("cell").value_counts()
+        counts: Counter[float | str] = Counter()
+        for (cell, count), number in zip(tally.rows(), _numbers(tally["cell"].rename(column.name)), strict=True):
+            if (value := meaning(cell) if number is None else number) is not None:
+                counts[value] += count
+        words = [value for value in counts if isinstance(value, str) and value not in YES_NO]
+        units = {found[1] if (found := _WITH_UNIT.fullmatch(word)) else "" for word in words}
+        # A stray word, such as "tbd", does not turn a column of numbers into categories.
+        few_words = len(words) <= max(2, len(counts) // 5) and sum(counts[w] for w in words) <= counts.total() / 10
+        if len(units) == 1 and all(units):
+            return cls(column.name, "number", unit=units.pop())
+        if not words or (few_words and any(isinstance(value, float) for value in counts)):
+            return cls(column.name, "number")
+        codes = sorted(counts, key=lambda value: (-counts[value], str(value)))
+        if places := ranks([str(code) for code in codes]):
+            return cls(column.name, "grade", codes, [places[str(code)] for code in codes])
+        return cls(column.name, "category", codes, [float(number) for number in range(len(codes))])
+
+    def knowing(self, code: float | str) -> Self:
+        """The factor with one more word, which no past flight had."""
+        return replace(self, codes=[*self.codes, code], numbers=[*self.numbers, max(self.numbers) + 1])
+
+    def number(self, cell: object) -> float:
+        value = meaning(cell)
+        if self.unit and isinstance(value, str):
+            value = meaning(value.removesuffix(self.unit))
+        if value is None:
+            return math.nan
+        if self.kind == "number":
+            return YES_NO.get(value, UNSEEN) if isinstance(value, str) else value
+        return self._number_of.get(value, UNSEEN)
+
+    def text(self, number: float) -> str:
+        """A value as people would name it."""
+        value = number if self.kind == "number" else self.codes[self.numbers.index(number)]
+        return value if isinstance(value, str) else f"{value:g}"
+
+    def encode(self, column: pl.Series) -> Floats:
+        """`number` for each cell of a column. A whole column can also show that its commas are decimal."""
+        numbers = _numbers(column) if self.kind == "number" else pl.repeat(None, len(column), eager=True)
+        if numbers.null_count() > column.null_count():
+            text = column.cast(pl.String)
+            rest = text.filter(numbers.is_null()).unique().drop_nulls()
+            known = pl.Series([self.number(cell) for cell in rest], dtype=pl.Float64)
+            numbers = numbers.cast(pl.Float64).fill_null(text.replace_strict(rest, known, default=None))
+        return numbers.cast(pl.Float64).to_numpy()
+
+    @cached_property
+    def _number_of(self) -> dict[float | str, float]:
+        return dict(zip(self.codes, self.numbers, strict=True))
+
+
+def _numbers(column: pl.Series) -> pl.Series:
+    try:
+        return cells.numbers(column)
+    except cells.AmbiguousError as error:
+        raise OffblockError(f'Column "{column.name}": {error}') from None
