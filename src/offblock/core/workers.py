@@ -1,8 +1,9 @@
-"""Running pieces of work here, or on a Dask cluster."""
+"""Running pieces of work on this machine's cores, or on a Dask cluster."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -14,6 +15,15 @@ MOST_IN_FLIGHT = 16
 """Pieces sent and not yet taken back. It bounds this process's memory, however many there are."""
 
 CONNECT_TIMEOUT_S = 10
+MOST_THREADS = 4
+
+
+def in_batches(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
+    """`work` on each `size` rows of `count`, in threads. The first batch runs alone, and fills any caches."""
+    first, *rest = (slice(start, start + size) for start in range(0, count, size))
+    results = [work(first)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+        return [*results, *threads.map(work, rest)]
 
 
 def in_order(pieces: Iterable[Callable[[], Result]], executor: Executor | None) -> Iterator[Result]:

@@ -1,8 +1,10 @@
 """A case is one departure as of one instant. Training, backtests and the live service all build them here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -22,6 +24,8 @@ LOOK_BACK = timedelta(hours=48)
 LOOK_AHEAD = timedelta(hours=12)
 """Nor on one scheduled longer than this after both its instant and its own SOBT."""
 
+Kept = TypeVar("Kept")
+
 
 class Period:
     """The departures scheduled from `start` up to `end`, and the legs around them that their cases can see.
@@ -33,6 +37,13 @@ class Period:
         self.start, self.timeline = start, Timeline(ops)
         self.rotations = Rotations(self.timeline)
         self.holds = (minute_of(start) <= self.timeline.sobt) & (self.timeline.sobt < minute_of(end))
+        self._kept: dict[object, object] = {}
+
+    def kept(self, make: "Callable[[Period], Kept]") -> Kept:
+        """`make(self)`, worked out only once however many moments and models ask for it."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        return cast("Kept", self._kept[make])
 
     @cached_property
     def delay(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -84,6 +84,23 @@ class Forecaster:
         )
         return pl.concat([empty, *tables])
 
+    def cautions(self, source: Source, forecasts: pl.DataFrame, airport: str | None = None) -> list[str]:
+        """What a reader of these forecasts should know: why there are none, or that they are too good to be true."""
+        if forecasts.is_empty():
+            return [_why_empty(Days.of(source), airport)]
+        if forecasts["sobt"].is_between(self.first, self.last).sum() > len(forecasts) / 2:
+            return ["The model learned from these days, so it does better on them than it will on new ones."]
+        return []
+
+    def to_html(self, path: str | Path) -> None:
+        """A page on what the model learned from, with its own charts if it has any."""
+        from offblock.report.page import Page
+
+        page = Page(f"The {self.name} model", f"{self}.", simulated=self.simulated)
+        if report := getattr(self.model, "report", None):
+            report(page)
+        page.text("To see how far to trust its forecasts, run offblock backtest.").write(path)
+
     def save(self, path: str | Path) -> None:
         span = {"first": self.first.isoformat(), "last": self.last.isoformat()}
         modelfile.save(path, "forecast", vars(self) | span | {"model": self.model.state()})
@@ -99,6 +116,19 @@ def _selected(days: Days, when: datetime | Milestone, airport: str | None) -> It
             )
         if wanted.any():
             yield cases[wanted]
+
+
+def _why_empty(days: Days, airport: str | None) -> str:
+    latest = days.latest(timedelta(days=7)).flights.drop_nulls("sobt")
+    origins = latest["origin"].value_counts(sort=True)["origin"]
+    period = f"The flights run from {days.start:%Y-%m-%d %H:%M} to {days.end:%Y-%m-%d %H:%M} UTC"
+    if airport and iata(airport.strip().upper()) not in origins:
+        return f"No departure to forecast. {period}, and lately leave from {', '.join(origins.head(8))}, not {airport}."
+    here = latest.filter(origin=iata(airport.strip().upper())) if airport else latest
+    operating = here.filter(~pl.col("cancelled").fill_null(False))
+    sobt = (operating if len(operating) else here)["sobt"]
+    example = sobt[len(sobt) * 9 // 10] - timedelta(hours=2)
+    return f"No departure to forecast. {period}.\nTry --at {example:%Y-%m-%dT%H:%MZ}, or --at sobt-60 for every flight."
 
 
 def settings_from(

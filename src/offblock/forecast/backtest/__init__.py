@@ -21,6 +21,8 @@ from offblock.forecast.moments import Milestone, moment
 from offblock.ops.instants import Instant, instant, minute_of
 from offblock.readers import Source
 
+__all__ = ["MOMENTS", "Backtest", "backtest"]
+
 MOMENTS = ("sobt-180", "sobt-60", "aibt", "boarding_start", "sobt+15")
 TRAINING_SHARE = 0.7
 
@@ -48,27 +50,30 @@ def backtest(
         model_class(name)
     milestones, settings = _milestones(moments), settings_from(seed, minimum_turn, process, options)
     total, fit_seconds = pl.DataFrame(), dict.fromkeys(names, 0.0)
+    fitted: dict[str, Forecaster] = {}
     with connected(cluster) as executor:
         days = Days.of(source, executor=executor)
         first = _cut(days, cut)
         step = timedelta(days=refit_days) if refit_days else days.end - first
         for start in track([first + step * fold for fold in range(-((first - days.end) // step))], "Backtesting"):
-            fitted = {}
             for name in names:
                 began = time.perf_counter()
                 # The rule has no settings of its own, and stands beside any model that has.
                 own = replace(settings, options={}) if name == "rule" else settings
-                fitted[name] = Forecaster.of(name, days.known_at(start), own).model
+                fitted[name] = Forecaster.of(name, days.known_at(start), own)
                 fit_seconds[name] += time.perf_counter() - began
             tested = replace(days, start=start, end=min(start + step, days.end))
-            for part in tested.map(partial(tally, fitted, milestones, minute_of(start)), "Scoring"):
+            for part in tested.map(
+                partial(tally, {name: each.model for name, each in fitted.items()}, milestones, minute_of(start)),
+                "Scoring",
+            ):
                 total = added([total, part])
     if total.is_empty() or total.filter(facet="all").is_empty():
         raise OffblockError(
             f"No departure after {first:%Y-%m-%d %H:%M} UTC can be scored at {', '.join(moments)}.\n"
             "Give an earlier --cut, or flights that have their off-block times."
         )
-    return Backtest(total, first, days.end, fit_seconds, days.ops.simulated)
+    return Backtest(total, first, days.end, fitted, fit_seconds, days.ops.simulated)
 
 
 def _milestones(moments: Sequence[str]) -> list[Milestone]:

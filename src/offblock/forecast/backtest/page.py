@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 import polars as pl
 from polars import col
 
-from offblock.forecast.backtest.result import HINDSIGHT, Backtest
+from offblock.forecast.backtest.result import HINDSIGHT, SUBSETS, Backtest
 from offblock.forecast.backtest.tally import CHANCE_STEPS, PIT_STEPS
 from offblock.forecast.table import LATE_AFTER_MIN, LEVEL_NAMES
 from offblock.report import charts
@@ -25,21 +25,6 @@ HEADINGS = {
     "level_accuracy": "Level accuracy",
     "on_time_accuracy": "Always on time",
     "level_f1": "Level macro-F1",
-}
-SUBSETS = {
-    "all": (
-        "Scores",
-        "Lower is better for MAE, RMSE, Theil, CRPS and Brier. “Always on time” is the level accuracy to beat.",
-    ),
-    "with TOBT": (
-        "Against your TOBT",
-        "On the cases that had a TOBT. A TOBT aims at ready time, so waits for a slot count against it.",
-    ),
-    "with EOBT": ("Against your EOBT", "On the cases that had an EOBT."),
-    "unswapped": (
-        "Without swapped aircraft",
-        "Leaves out flights whose aircraft was changed, or whose aircraft's legs overlap on paper.",
-    ),
 }
 WORST = 10
 FEWEST_FLIGHTS = 30

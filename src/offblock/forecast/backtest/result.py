@@ -14,6 +14,7 @@ from polars import col
 from offblock.core import scores
 from offblock.core.arrays import Ints
 from offblock.forecast.backtest.tally import GROUP
+from offblock.forecast.forecaster import Forecaster
 from offblock.forecast.table import LEVELS
 
 HINDSIGHT = (
@@ -21,10 +22,26 @@ HINDSIGHT = (
     "it names the aircraft that flew, which shows swaps early, and it hides how late each time was reported."
 )
 
-_rmse = (col("squared") / col("flights")).sqrt()
+SUBSETS = {
+    "all": (
+        "Scores",
+        "Lower is better for MAE, RMSE, Theil, CRPS and Brier. “Always on time” is the level accuracy to beat.",
+    ),
+    "with TOBT": (
+        "Against your TOBT",
+        "On the cases that had a TOBT. A TOBT aims at ready time, so waits for a slot count against it.",
+    ),
+    "with EOBT": ("Against your EOBT", "On the cases that had an EOBT."),
+    "unswapped": (
+        "Without swapped aircraft",
+        "Leaves out flights whose aircraft was changed, or whose aircraft's legs overlap on paper.",
+    ),
+}
+"""The sets of flights that are scored, each with its heading and a word on how to read it."""
+
 MEANS = {
     "mae": col("absolute") / col("flights"),
-    "rmse": _rmse,
+    "rmse": (col("squared") / col("flights")).sqrt(),
     "theil": col("squared").sqrt() / (col("median_squared").sqrt() + col("actual_squared").sqrt()),
     **{name: col(name) / col("flights") for name in ("within5", "crps", "cover80", "brier", "p_late", "late")},
 }
@@ -35,8 +52,9 @@ class Backtest:
     tally: pl.DataFrame
     cut: datetime
     end: datetime
+    models: Mapping[str, Forecaster]
+    """As last fitted."""
     fit_seconds: Mapping[str, float]
-    """By model, in the order asked for."""
     simulated: bool
 
     def __repr__(self) -> str:

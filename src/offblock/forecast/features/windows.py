@@ -36,3 +36,10 @@ class Window:
             np.multiply(reached - self._totals.take(first, 1), 1 / _PARTS, out=result[1:], dtype=np.float32)
             results.append(result)
         return results
+
+    def balance(self, group: Ints, now: Floats) -> Floats:
+        """The running total of the first value, for events that sum to zero in every group, as entries and exits do."""
+        ends = position(group, now)
+        order, last = np.argsort(ends), np.empty(len(now), np.intp)
+        last[order] = np.searchsorted(self._positions, ends[order], "right")
+        return self._totals[0, last].astype(np.float32) / _PARTS

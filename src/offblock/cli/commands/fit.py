@@ -1,0 +1,48 @@
+from typing import Annotated
+
+from typer import Option
+
+from offblock.cli.fitting import Cluster, MinimumTurn, ProcessFile, Set, options_from
+from offblock.cli.options import Files, ModelOut, Report, Seed
+from offblock.cli.output import say
+from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_files
+from offblock.core.files import spare_inputs
+from offblock.forecast.models import MODELS, model_class
+
+
+def command(
+    files: Files,
+    out: ModelOut,
+    model: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(MODELS)}.")] = "net",
+    minimum_turn: MinimumTurn = None,
+    process: ProcessFile = None,
+    set_: Set = None,
+    seed: Seed = 0,
+    report: Report = None,
+    cluster: Cluster = None,
+    column: Column = None,
+    timezone: Timezone = None,
+    station: Station = None,
+    day_first: DayFirst = None,
+    settings: SettingsFile = None,
+) -> None:
+    """Learn a forecast model from past flights."""
+    from offblock.forecast.forecaster import fit
+
+    model_class(model)
+    for written in (out, report):
+        spare_inputs(written, [*files, *filter(None, (process, settings))])
+    ops = read_files(files, column, timezone, station, day_first, settings)
+    fitted = fit(
+        ops,
+        model=model,
+        minimum_turn=minimum_turn,
+        process=process,
+        options=options_from(set_),
+        seed=seed,
+        cluster=cluster,
+    )
+    fitted.save(out)
+    if report:
+        fitted.to_html(report)
+    say(f"Wrote {out}: {fitted}.")

@@ -1,0 +1,26 @@
+from offblock.cli.options import Files, ModelFile, ModelOut
+from offblock.cli.output import say
+from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_files
+from offblock.core.files import spare_inputs
+
+
+def command(
+    model: ModelFile,
+    files: Files,
+    out: ModelOut,
+    column: Column = None,
+    timezone: Timezone = None,
+    station: Station = None,
+    day_first: DayFirst = None,
+    settings: SettingsFile = None,
+) -> None:
+    """Teach a model new days without starting over.
+
+    Flights that it has already learned from serve only as context, so files may overlap.
+    """
+    from offblock.forecast.forecaster import load
+
+    spare_inputs(out, [*files, *filter(None, [settings])])
+    updated = load(model).update(read_files(files, column, timezone, station, day_first, settings))
+    updated.save(out)
+    say(f"Wrote {out}: {updated}.")

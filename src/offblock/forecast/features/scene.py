@@ -1,0 +1,121 @@
+"""The anchor and the features of each case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from offblock.core.arrays import Floats
+from offblock.forecast.cases import Cases, Period
+from offblock.forecast.features.aircraft import Rotation
+from offblock.forecast.features.habits import habits
+from offblock.forecast.features.history import History, Usual
+from offblock.forecast.features.measures import measures
+from offblock.forecast.features.traffic import Traffic
+from offblock.forecast.features.weather import Weather
+from offblock.handling.ready import Readiness, ReadyModel
+from offblock.ops.instants import DAY_MIN
+
+OPTIONAL = ("weather", "seats", "target", "slot", "handling")
+"""Kinds of feature that many logs lack. A feature is named `kind.name`."""
+
+HABITS = (
+    "turn", "carrier.calm", "station.calm", "station.fine", "station.tail", "station.turn", "station.count",
+    "wave.calm", "wave.fine", "wave.tail", "service.calm", "service.fine",
+    "flight.calm", "flight.fine", "flight.tail", "flight.turn", "flight.delay", "flight.count",
+    "aircraft.calm", "aircraft.fine", "aircraft.tail",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class View:
+    """All that `net` sees of some cases."""
+
+    anchor: Floats
+    """A first guess at the delay, in whole minutes. The network forecasts the difference from it."""
+    features: dict[str, Floats]
+    rotation: Rotation
+    readiness: Readiness | None
+    ready: Floats
+    """The median ready time in minutes after SOBT, or NaN."""
+
+
+class Scene:
+    """A period, set against a model's history. `learned` says that the history already includes the period."""
+
+    def __init__(self, period: Period, history: History, handling: ReadyModel | None, *, learned: bool = False) -> None:
+        timeline = period.timeline
+        self._habits = habits(Usual(history, period, learned=learned), timeline)
+        self.traffic = Traffic(timeline, period.kept(measures), self._habits)
+        self._weather = Weather(timeline) if len(timeline.ops.weather) else None
+        self._handling = handling
+
+    def view(self, cases: Cases, *, explain: bool = False) -> View:
+        rotation = Rotation(cases, self._habits, self.traffic)
+        readiness, ready = None, np.full(len(cases), np.nan)
+        if self._handling:
+            readiness = self._handling.predict(
+                cases.timeline, cases.rows, cases.now, rotation.in_block, explain=explain
+            )
+            ready = np.where(readiness.covered, readiness.distribution.median(), np.nan)
+        turned = np.where(np.isnan(ready), rotation.earliest, cases.sobt + ready)
+        waits_for = np.fmax.reduce([cases.planned, cases.now, turned, cases.known("tsat")])
+        anchor = np.round(waits_for - cases.sobt)
+
+        features = _timing(cases, anchor, rotation.earliest) | rotation.features()
+        features |= {f"habit.{name}": self._habits[name][cases.rows] for name in HABITS}
+        features |= self.traffic.features(cases, rotation.legs[0].rows)
+        features |= _told(cases, cases.sobt + anchor) | self._weather_features(cases)
+        if readiness:
+            spread = readiness.distribution.quantile(0.9) - readiness.distribution.quantile(0.1)
+            features |= {"handling.ready": np.maximum(ready - anchor, -30), "handling.spread": spread + 0 * ready}
+        return View(anchor, features, rotation, readiness, ready)
+
+    def _weather_features(self, cases: Cases) -> dict[str, Floats]:
+        if self._weather is None:
+            return {}
+        here, there = (
+            self._weather.at(cases.timeline.codes(end)[cases.rows], cases.now) for end in ("origin", "destination")
+        )
+        # Pressure and wind direction would mostly tell the network which day it is.
+        kept = ("gust_kt", "visibility_m", "ceiling_ft", "precipitation_mm", "storm", "wintry")
+        return {
+            **{f"weather.{name}": here[name] for name in kept},
+            "weather.frost": np.clip(here["temperature_c"], -5, 5),
+            **{f"weather.there_{name}": there[name] for name in ("gust_kt", "visibility_m", "storm", "wintry")},
+        }
+
+
+def _timing(cases: Cases, anchor: Floats, earliest: Floats) -> dict[str, Floats]:
+    """The few figures that shape the distribution most, each also clipped to the range where it bites."""
+    lead, slack, turn = cases.lead, cases.sobt - earliest, cases.clock.astype(np.float32) * (2 * np.pi / DAY_MIN)
+    found = {
+        "lead": lead,
+        "last_minutes": np.clip(lead, 0, 40),
+        "overdue": np.minimum(lead, 0),
+        "just_overdue": np.clip(lead, -30, 0),
+        "anchor": anchor,
+        "small_anchor": np.minimum(anchor, 20),
+        "until_anchor": anchor + lead,
+        "near_anchor": np.minimum(anchor + lead, 30),
+        "slack": slack,
+        "tight_slack": np.clip(slack, -20, 20),
+        "spare_slack": np.clip(slack, 0, 90),
+        "turn_left": np.clip(earliest - cases.now, -60, 60),
+        "block": cases.timeline.sibt[cases.rows] - cases.sobt,
+        "clock": (cases.clock - 180) % DAY_MIN,
+        "clock_sine": np.sin(turn),
+        "clock_cosine": np.cos(turn),
+    }
+    return {f"schedule.{name}": values for name, values in found.items()}
+
+
+def _told(cases: Cases, anchor: Floats) -> dict[str, Floats]:
+    """What the log says outright, where it does."""
+    return {
+        "seats.seats": cases.seats,
+        "seats.passengers": cases.known("passengers"),
+        "seats.minimum_turn": cases.known("minimum_turn"),
+        **{f"target.{name}": cases.known(name) - anchor for name in ("eobt", "tobt")},
+        **{f"slot.{name}": cases.known(name) - anchor for name in ("tsat", "ctot")},
+        "handling.since_ready": cases.now - cases.known("ardt"),
+    }

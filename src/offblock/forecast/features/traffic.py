@@ -1,0 +1,162 @@
+"""How the day is going at an airport, for a carrier or for an aircraft, against what is usual there."""
+
+import numpy as np
+
+from offblock.core.arrays import Floats, Ints
+from offblock.forecast.cases import Cases
+from offblock.forecast.features.measures import LATEST_NEWS_MIN, LONGEST_WINDOW_MIN, Measure
+from offblock.forecast.features.windows import Window
+from offblock.ops.timeline import MOVEMENTS, Timeline
+
+BACKLOG_MIN = 240
+"""A leg silent for longer than this leaves the backlog: more likely, its movement went unreported."""
+
+STUCK_MIN = 30
+CANCELLATION_NOTICE_MIN = 180
+DOUBT = 2
+"""A mean is drawn toward zero as if this many more flights had been as usual."""
+
+CANCELLATION_MIN = 120
+STRAIN_DOUBT = 50
+"""In a day's strain, a cancellation counts as this delay, and a few bad flights at a small airport count for little."""
+
+DAY = LONGEST_WINDOW_MIN
+
+Stream = tuple[Ints, Floats, list[Floats]]
+"""Events of one kind: the leg of each, when it became known, and its values."""
+
+
+class Traffic:
+    """Windows over a period's legs, each built when it is first asked for."""
+
+    def __init__(self, timeline: Timeline, measures: dict[str, Measure], habits: dict[str, Floats]) -> None:
+        carrier, origin, destination = (timeline.codes(name) for name in ("carrier", "origin", "destination"))
+
+        def pair(first: Ints, airport: Ints) -> Ints:
+            return np.where((first < 0) | (airport < 0), -1, first * len(timeline.names("origin")) + airport)
+
+        self.groups = {
+            "network": np.minimum(carrier, 0),
+            "carrier": carrier,
+            "origin": origin,
+            "destination": destination,
+            "station": pair(carrier, origin),
+            "far_station": pair(carrier, destination),
+            "route": pair(origin, destination),
+            "aircraft": timeline.codes("registration"),
+        }
+        self._streams = _surprises(measures, habits) | _counts(timeline)
+        self._windows: dict[tuple[str, str], Window] = {}
+
+    def window(self, stream: str, by: str) -> Window:
+        """A stream's events, grouped `by` one of `groups`."""
+        if (stream, by) not in self._windows:
+            legs, known, values = self._streams[stream]
+            self._windows[stream, by] = Window(self.groups[by][legs], known, *values)
+        return self._windows[stream, by]
+
+    def means(self, stream: str, by: str, group: Ints, now: Floats, *spans_min: float) -> list[Floats]:
+        """The recent mean of each of the stream's values, for each span."""
+        totals = self.window(stream, by).over(group, now, *spans_min)
+        return [total / (count + DOUBT) for count, *sums in totals for total in sums]
+
+    def strain(self, cases: Cases) -> Floats:
+        """The most minutes lost per flight in the last day: across the network, and at any one of the cases' airports."""
+        worst = []
+        for by in ("network", "origin"):
+            group = self.groups[by][cases.rows]
+            (((left, minutes),), ((cancelled,),)) = (
+                self.window(stream, by).over(group, cases.now, DAY) for stream in ("delay", "cancelled")
+            )
+            worst.append(
+                np.max((minutes + CANCELLATION_MIN * cancelled) / (left + cancelled + STRAIN_DOUBT), initial=0)
+            )
+        return np.array(worst)
+
+    def features(self, cases: Cases, previous: Ints) -> dict[str, Floats]:
+        now, found = cases.now, {}
+        origin, carrier, station, destination, aircraft = (
+            self.groups[name][cases.rows] for name in ("origin", "carrier", "station", "destination", "aircraft")
+        )
+        # Grouping legs by their destination, and asking about this airport, gives the flights that are coming here.
+        for name, stream, by, group, spans_min in (
+            ("airport.slack_delay", "slack_delay", "origin", origin, (45, 180, DAY)),
+            ("airport.tight_turn", "tight_turn", "origin", origin, (180,)),
+            ("airport.delay", "delay", "origin", origin, (180,)),
+            ("airport.taxi", "taxi", "origin", origin, (60,)),
+            ("airport.inflow_delay", "slack_delay", "destination", origin, (120,)),
+            ("airport.station_slack_delay", "slack_delay", "station", station, (90, DAY)),
+            ("airport.station_tight_turn", "tight_turn", "station", station, (360,)),
+            ("airport.station_delay", "delay", "station", station, (180,)),
+            ("airport.station_arrival_delay", "arrival_delay", "far_station", station, (120,)),
+            ("airport.station_inflow_delay", "delay", "far_station", station, (150,)),
+            ("carrier.slack_delay", "slack_delay", "carrier", carrier, (240,)),
+            ("carrier.tight_turn", "tight_turn", "carrier", carrier, (240,)),
+            ("destination.slack_delay", "slack_delay", "destination", destination, (120,)),
+            ("destination.taxi", "taxi", "destination", destination, (90,)),
+            ("aircraft.slack_delay", "slack_delay", "aircraft", aircraft, (DAY,)),
+            ("aircraft.tight_turn", "tight_turn", "aircraft", aircraft, (DAY,)),
+            ("aircraft.upstream_delay", "slack_delay", "origin", self.groups["origin"][previous], (120,)),
+            ("aircraft.upstream_taxi", "taxi", "origin", self.groups["origin"][previous], (60,)),
+        ):
+            means = self.means(stream, by, group, now, *spans_min)
+            found |= {f"{name}_{number}": mean for number, mean in enumerate(means)}
+
+        for name, by, group in (
+            ("airport.", "origin", origin),
+            ("airport.station_", "station", station),
+            ("carrier.", "carrier", carrier),
+        ):
+            lately, today = (count[0] + DOUBT for count in self.window("scheduled", by).over(group, now, 180, DAY))
+            cancelled, cancelled_today = (count[0] for count in self.window("cancelled", by).over(group, now, 180, DAY))
+            found |= {f"{name}cancelled": cancelled / lately, f"{name}cancelled_today": cancelled_today / today}
+            found |= {
+                name + state: self.window(state, by).balance(group, now) / lately for state in ("overdue", "stuck")
+            }
+            if by != "carrier":
+                arriving = "destination" if by == "origin" else "far_station"
+                found[f"{name}awaited"] = self.window("awaited", arriving).balance(group, now) / lately
+                found[f"schedule.{by}_flights"] = lately
+                found[f"schedule.{by}_peak"] = self.window("scheduled", by).over(group, cases.sobt + 20, 40)[0][0]
+        return found
+
+
+def _surprises(measures: dict[str, Measure], habits: dict[str, Floats]) -> dict[str, Stream]:
+    """Each measure, less what is usual for the leg where that says more."""
+    minutes = {name: measure.minutes for name, measure in measures.items()}
+    values = {
+        "slack_delay": [
+            np.clip(minutes["slack_delay"], -15, 90) - habits["wave.calm"],
+            np.clip(minutes["slack_delay"], -12, 6) - habits["flight.fine"],
+        ],
+        "tight_turn": [minutes["tight_turn"] - habits["service.turn"]],
+        "delay": [np.clip(minutes["delay"], -15, 180)],
+        "taxi": [minutes["taxi"] - habits["wave.taxi"]],
+        "air": [np.clip(minutes["air"] - habits["service.air"], -45, 45)],
+        "arrival_delay": [minutes["arrival_delay"]],
+    }
+    streams = {}
+    for name, columns in values.items():
+        legs = np.flatnonzero(~np.isnan(columns[0]))
+        streams[name] = legs, measures[name].known[legs], [column[legs] for column in columns]
+    return streams
+
+
+def _counts(timeline: Timeline) -> dict[str, Stream]:
+    cancelled = timeline.fact("cancelled").first[0]
+
+    def backlog(due: Floats, endings: tuple[str, ...], grace_min: float = 0) -> Stream:
+        """One up when a leg falls overdue, and one down when that ends."""
+        ends = (timeline.fact(ending).first[0] for ending in endings)
+        over = np.fmin.reduce([*ends, cancelled, timeline.withdrawn_at, due + BACKLOG_MIN])
+        legs = np.flatnonzero(over > due + grace_min)
+        return np.tile(legs, 2), np.append(due[legs] + grace_min, over[legs]), [np.repeat([1.0, -1.0], len(legs))]
+
+    called_off = np.flatnonzero(cancelled < timeline.scheduled + LATEST_NEWS_MIN)
+    return {
+        "scheduled": (np.arange(len(timeline)), timeline.sobt[:-1], []),
+        "cancelled": (called_off, np.maximum(cancelled, timeline.scheduled - CANCELLATION_NOTICE_MIN)[called_off], []),
+        "overdue": backlog(timeline.sobt, MOVEMENTS),
+        "stuck": backlog(timeline.sobt, MOVEMENTS, STUCK_MIN),
+        "awaited": backlog(timeline.sibt, ("aibt", "diverted")),
+    }

@@ -1,0 +1,173 @@
+"""`net`, the default model: a few small networks forecast how far each departure will leave from an anchor."""
+
+from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from offblock.core.arrays import Floats
+from offblock.core.distribution import BINS, Distribution
+from offblock.core.errors import OffblockError
+from offblock.core.modelfile import State
+from offblock.core.workers import in_batches
+from offblock.forecast.cases import Cases, Period
+from offblock.forecast.days import Days
+from offblock.forecast.features.history import History
+from offblock.forecast.features.scaling import Scaling
+from offblock.forecast.features.scene import OPTIONAL, Scene, View
+from offblock.forecast.models.net_examples import Examples, Lessons
+from offblock.forecast.models.protocol import Prediction, Settings
+from offblock.forecast.reasons import NOTABLE_MIN, timing_drivers
+from offblock.forecast.sampling import CASES_PER_DRAW, Sampler
+from offblock.handling.process import Process
+from offblock.handling.ready import ReadyModel
+from offblock.neural import perceptron
+from offblock.neural.perceptron import Layers
+
+BATCH = 16_384
+HANDLING_HISTORY = timedelta(days=90)
+CONDITIONS = ("weather", "airport", "carrier", "destination", "aircraft", "habit")
+"""Kinds of feature whose share in a forecast is found by setting them to their usual values."""
+
+UNFAMILIAR_FLIGHTS = 3
+UNFAMILIAR_WIDENING = 1.2
+"""Where a carrier has fewer flights than this in an airport's history, logits are divided by this."""
+
+
+@dataclass(frozen=True)
+class Options:
+    members: int = 2
+    units: int = 96
+    epochs: int = 2
+    most_cases: int = 2_000_000
+    learning_rate: float = 0.004
+    weight_decay: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Net:
+    options: Options
+    layers: Layers
+    scaling: Scaling
+    history: History
+    handling: ReadyModel | None
+    worst_strain: Floats
+    flights: int
+
+    @classmethod
+    def fit(cls, days: Days, settings: Settings) -> Self:
+        options = settings.applied_to(Options())
+        if min(options.members, options.units, options.epochs) < 1 or options.most_cases < 1000:
+            raise OffblockError("--set: net cannot learn with that.\nKeep most_cases over 1000, and the rest over 0.")
+        process = Process.load(settings.process) if settings.process else None
+        handling = ReadyModel.fit(days.latest(HANDLING_HISTORY), process)
+        lessons = Lessons.of(days, _sampler(days, options, settings.seed), History(), handling)
+        scaling = lessons.scaling()
+        examples = lessons.take_examples(scaling)
+        shares = (np.bincount(examples.bins, minlength=BINS) + 1) / len(examples)
+        sizes, random = [len(scaling.names), options.units, options.units], np.random.default_rng(settings.seed)
+        layers = perceptron.initial(options.members, sizes, np.log(shares), random)
+        untrained = cls(options, layers, scaling, lessons.history, handling, lessons.strain, 0)
+        return untrained._trained(examples, days.flown, settings.seed)
+
+    def update(self, days: Days) -> Self:
+        handling = self.handling and self.handling.update(days.ops.between(days.start, days.end))
+        lessons = Lessons.of(days, _sampler(days, self.options, self.flights), self.history, handling)
+        worst = np.maximum(self.worst_strain, lessons.strain)
+        informed = replace(self, history=lessons.history, handling=handling, worst_strain=worst)
+        return informed._trained(lessons.take_examples(self.scaling), days.flown, self.flights)
+
+    def predict(self, cases: Cases, *, explain: bool = False) -> Prediction:
+        scene = cases.period.kept(self._scene)
+        parts = in_batches(lambda rows: self._predict(scene, cases[rows], explain), len(cases), BATCH)
+        return Prediction(
+            Distribution.concat([part.delay for part in parts]),
+            {name: np.concatenate([part.drivers[name] for part in parts]) for name in parts[0].drivers},
+            np.concatenate([part.ready for part in parts if part.ready is not None]),
+            pl.concat([part.task for part in parts if part.task is not None]) if self.handling else None,
+        )
+
+    def disruption(self, cases: Cases) -> float:
+        """How disrupted the last day was, at the cases' airports or overall, as a ratio to the worst learned from."""
+        strain = cases.period.kept(self._scene).traffic.strain(cases)
+        return float(np.max(strain / np.maximum(self.worst_strain, 1)))
+
+    def state(self) -> State:
+        parts = {name: asdict(getattr(self, name)) for name in ("options", "scaling", "history")}
+        return vars(self) | parts | {"handling": self.handling and self.handling.state()}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            Options(**state["options"]),
+            state["layers"],
+            Scaling(**state["scaling"]),
+            History(**state["history"]),
+            state["handling"] and ReadyModel.from_state(state["handling"]),
+            state["worst_strain"],
+            state["flights"],
+        )
+
+    def _trained(self, examples: Examples, flights: int, seed: int) -> Self:
+        from offblock.forecast.models.net_training import Plan, trained
+
+        options, total = self.options, self.flights + flights
+        plan = Plan(
+            epochs=options.epochs,
+            batch_size=1024 if len(examples) > 300_000 else 256,
+            learning_rate=options.learning_rate * flights / total,
+            weight_decay=options.weight_decay,
+            seed=seed,
+        )
+        optional = [columns for kind in OPTIONAL if (columns := self.scaling.of_kind(kind)).any()]
+        return replace(self, layers=trained(self.layers, examples, np.array(optional, np.float32), plan), flights=total)
+
+    def _scene(self, period: Period) -> Scene:
+        return Scene(period, self.history, self.handling)
+
+    def _predict(self, scene: Scene, cases: Cases, explain: bool) -> Prediction:
+        view = scene.view(cases, explain=explain)
+        inputs = self.scaling.matrix(view.features, len(cases))
+        widening = np.where(view.features["habit.station.count"] < UNFAMILIAR_FLIGHTS, UNFAMILIAR_WIDENING, 1)
+        delay = self._distribution(inputs, widening, cases.floor, view.anchor)
+        drivers = self._drivers(cases, view, inputs, widening, delay) if explain else {}
+        return Prediction(delay, drivers, view.ready, view.readiness and view.readiness.task)
+
+    def _distribution(self, inputs: Floats, widening: Floats, floor: Floats, anchor: Floats) -> Distribution:
+        outputs = sum(perceptron.logits(self.layers, member, inputs) for member in perceptron.members_of(self.layers))
+        outputs /= (self.options.members * widening).astype(np.float32)[:, None]
+        return Distribution.above(floor, np.exp(outputs - outputs.max(1, keepdims=True)), anchor)
+
+    def _drivers(
+        self, cases: Cases, view: View, inputs: Floats, widening: Floats, delay: Distribution
+    ) -> dict[str, Floats]:
+        """The anchor's parts, then what each kind of condition adds. The rest goes to the anchor's largest part."""
+        drivers = timing_drivers(cases, view.rotation.earliest, view.rotation.in_block)
+        if view.readiness:
+            drivers["handling"] = np.minimum(view.readiness.task_minutes, np.maximum(np.nan_to_num(view.ready), 0))
+        held_from = np.fmax.reduce([cases.sobt, view.rotation.earliest, cases.sobt + view.ready])
+        drivers["slot"] = np.nan_to_num(np.maximum(cases.known("tsat") - held_from, 0))
+        for name in ("retimed", "overdue"):
+            # These only repeat a delay whose cause is known.
+            drivers[name] = np.maximum(drivers[name] - drivers["slot"] - drivers.get("handling", 0), 0)
+        timing, median = np.array(list(drivers.values())), delay.quantile(0.5)
+
+        conditions = {kind: np.zeros(len(cases)) for kind in CONDITIONS}
+        unclear = np.flatnonzero((median >= NOTABLE_MIN - 0.5) & (timing.max(0) < median / 2))
+        for kind, minutes in conditions.items():
+            if len(unclear) and (columns := self.scaling.of_kind(kind, flags=False)).any():
+                usual = self._distribution(
+                    inputs[unclear] * ~columns, widening[unclear], cases.floor[unclear], view.anchor[unclear]
+                )
+                minutes[unclear] = np.maximum(median[unclear] - usual.quantile(0.5), 0)
+        rest, anchored = np.maximum(median - timing.sum(0) - sum(conditions.values()), 0), timing.max(0) > 0
+        timing[timing.argmax(0), np.arange(len(cases))] += rest * anchored
+        return dict(zip(drivers, timing, strict=True)) | conditions | {"other": rest * ~anchored}
+
+
+def _sampler(days: Days, options: Options, seed: int) -> Sampler:
+    """A small log is drawn from more often: more instants of a flight teach more than the same ones repeated."""
+    draws = float(np.clip(200_000 / (CASES_PER_DRAW * days.flown), 1.5, 8))
+    return days.sampler(most=options.most_cases, seed=seed, draws=draws)

@@ -1,0 +1,78 @@
+"""Training `net`'s networks. This is the only part of it that needs JAX."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from offblock.core.arrays import Floats
+from offblock.core.distribution import BINS, EDGES
+from offblock.forecast.models.net_examples import INPUT_PARTS, Examples
+from offblock.neural.perceptron import Layers, logits, members_of
+from offblock.neural.training import Tree, steps_per_epoch, train
+
+CRPS_WEIGHT = 0.1
+"""Per minute. Cross-entropy learns the fine shape quickly; CRPS makes the long delays count as they do for users."""
+
+WITHHELD_SHARE = 0.1
+"""How often each optional kind of feature is hidden, so that a model also serves logs that lack it."""
+
+_EDGES = EDGES.astype(np.float32)
+_WIDTHS = np.diff(_EDGES)
+_TO_NEXT = np.append((_WIDTHS[:-1] + _WIDTHS[1:]) / 2, np.float32(0))
+_RUNNING_SUM = np.triu(np.ones((BINS, BINS), np.float32))
+
+
+@dataclass(frozen=True)
+class Plan:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    seed: int
+
+
+def trained(layers: Layers, examples: Examples, optional: Floats, plan: Plan) -> Layers:
+    """`optional` has a row for each optional kind of feature, with ones in that kind's columns."""
+    steps = plan.epochs * steps_per_epoch(len(examples), plan.batch_size)
+    rise = steps // 20 + 1
+    rate = optax.join_schedules(
+        [
+            optax.linear_schedule(plan.learning_rate / 20, plan.learning_rate, rise),
+            optax.linear_schedule(plan.learning_rate, 0, max(steps - rise, 1)),
+        ],
+        [rise],
+    )
+    decayed = [{"weights": True, "bias": False}] * len(layers)
+    result = train(
+        partial(_loss, optional),
+        layers,
+        (examples.inputs, examples.bins, examples.floor),
+        count=len(examples),
+        batch_size=plan.batch_size,
+        epochs=plan.epochs,
+        optimiser=optax.adamw(rate, b2=0.99, weight_decay=plan.weight_decay, mask=decayed),
+        seed=plan.seed,
+    )
+    return list(result.weights)
+
+
+def _loss(optional: Floats, layers: Layers, data: Tree, rows: jax.Array, key: jax.Array) -> jax.Array:
+    inputs, bins, floor = (column[rows] for column in data)
+    inputs = inputs.astype(jnp.float32) / INPUT_PARTS
+    if len(optional):
+        inputs *= 1 - jax.random.bernoulli(key, WITHHELD_SHARE, (len(rows), len(optional))) @ optional
+    still_possible = jnp.clip((_EDGES[1:] - floor[:, None]) / _WIDTHS, 0, 1)
+    hit, reached = jnp.arange(BINS) == bins[:, None], jnp.arange(BINS) >= bins[:, None]
+
+    def member_loss(member: int) -> jax.Array:
+        outputs = logits(layers, member, inputs)
+        weights = jnp.exp(outputs - jax.lax.stop_gradient(outputs.max(1, keepdims=True))) * still_possible
+        mass = weights / (weights.sum(1, keepdims=True) + 1e-20)
+        crps = (mass @ _RUNNING_SUM - reached) ** 2 @ _TO_NEXT
+        return jnp.mean(CRPS_WEIGHT * crps - jnp.log((mass * hit).sum(1) + 1e-9))
+
+    return jnp.mean(jnp.stack([member_loss(member) for member in members_of(layers)]))

@@ -1,0 +1,5 @@
+from tests.forecast.model_checks import ModelChecks
+
+
+class TestNet(ModelChecks):
+    name = "net"
