@@ -26,6 +26,8 @@ class Course:
         self.by_clock[IN_BLOCK] = False
         self.usual = np.where(self.by_clock, gate, self.base + self.usual_lag)
         """When each event would usually have come, given those before it."""
+        self.called = np.where(self.by_clock, self.usual - self.usual_lag, self.base)
+        """When it was called for: by the events before it, or by the clock."""
 
     @cached_property
     def chain(self) -> Bools:

@@ -54,6 +54,14 @@ class PetriNet:
     def length_min(self, path: list[str]) -> float:
         return sum(self.minutes.get(task, 0) for task in path)
 
+    def schedule(self) -> dict[str, tuple[float, float]]:
+        """Each task's earliest start after in-block, and how much later it could be without lengthening the turn."""
+        starts: dict[str, float] = {}
+        for task, earlier in self.process.after.items():
+            starts[task] = max((starts[name] + self.minutes.get(name, 0) for name in earlier), default=0)
+        longest = {task: next(self.length_min(path) for path in self.paths if task in path) for task in starts}
+        return {task: (start, self.length_min(self.critical_path) - longest[task]) for task, start in starts.items()}
+
     def pnml(self) -> str:
         """The net as PNML (ISO/IEC 15909-2), with a token at the source and mean minutes as tool-specific data."""
         add = ElementTree.SubElement

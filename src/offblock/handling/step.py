@@ -136,16 +136,20 @@ class Step:
     def _by_em(self, stratum: Ints, base: Ints, time: Ints) -> "Step":
         """A turn shows either its lag or its gate, and of the other only that it was smaller."""
         lag_cells, gate_cells = self.lag.cell(stratum, time - base), self.gate.cell(stratum, time)
-        early, late = base <= np.quantile(base, 0.3), base >= np.quantile(base, 0.8)
-        lags = _smoothed(_tally(self.lag, lag_cells, np.where(late, 1, 0.002)), "lag")
-        gates = _smoothed(_by_kind(_tally(self.gate, gate_cells, np.where(early, 1, 0.02))), "gate")
+        # EM is slow to tell the two apart, so it starts from the lags of the latest turns and the gates of the earliest.
+        offset = _within_kind(stratum, base)
+        lateness = np.searchsorted(np.sort(offset), offset, "right") / len(offset)
+        lags = _smoothed(_tally(self.lag, lag_cells, lateness ** min(len(offset) / 20, 25)), "lag")
+        gates = _smoothed(_by_kind(_tally(self.gate, gate_cells, (1 - lateness) ** 2 + 0.02)), "gate")
         gates[:, 0] += gates.sum(1) / 4
         _, alike, turns = np.unique(lag_cells * self.gate.mass.size + gate_cells, True, return_counts=True)
         lag_cells, gate_cells, time = lag_cells[alike], gate_cells[alike], time[alike]
+        # An aircraft that comes in at the same time every night fits a ten-hour lag as well as it fits the clock.
+        credible = 1 / (1 + ((time - base[alike]) / 60) ** 4)
         for _ in range(EM_ROUNDS):
             lag, gate = _lag_table(self.lag_counts + lags), _gate_table(self.gate_counts + gates)
             by_lag, by_gate = _ways(lag, gate, lag_cells, gate_cells, time)
-            by_lag = turns * by_lag / (by_lag + by_gate)
+            by_lag = turns * credible * by_lag / (credible * by_lag + by_gate)
             lags = _tally(lag, lag_cells, by_lag) + _spread_below(lag, np.maximum(lag_cells - 1, 0), turns - by_lag)
             gates = _by_kind(_tally(gate, gate_cells, turns - by_lag) + _spread_below(gate, gate_cells, by_lag))
         return Step(self.lag_counts + lags, self.gate_counts + gates)
@@ -163,13 +167,16 @@ def _waits_for_the_clock(stratum: Ints, base: Ints, time: Ints) -> bool:
     """Whether lags are longer where the base is earlier, by more than three standard errors."""
     if len(time) < 10:
         return False
-    kind = stratum // TRAFFIC_LEVELS
-    early, lag = (
-        values - (np.bincount(kind, values) / np.maximum(np.bincount(kind), 1))[kind]
-        for values in (-np.clip(base, -240, 60), np.clip(time - base, LAGS[0], 120))
-    )
+    early, lag = -_within_kind(stratum, base), _within_kind(stratum, time - base)
     spread = np.sqrt((early @ early) * (lag @ lag))
     return bool(early @ lag > spread * max(3 / np.sqrt(len(time)), 0.05))
+
+
+def _within_kind(stratum: Ints, minutes: Ints) -> Floats:
+    """Against the mean of each turn's kind of aircraft, with extremes held in."""
+    kind, minutes = stratum // TRAFFIC_LEVELS, np.clip(minutes, -240, 120)
+    offset: Floats = minutes - (np.bincount(kind, minutes) / np.maximum(np.bincount(kind), 1))[kind]
+    return offset
 
 
 def _tally(table: Table, cells: Ints, turns: Floats | None = None) -> Floats:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.handling.events import IN_BLOCK, READY, SIDES, Events
 from offblock.handling.process import Process
 from offblock.handling.step import FURTHEST_MIN, KINDS, TRAFFIC_LEVELS
 from offblock.ops.facts import position
+from offblock.ops.instants import to_minutes
 from offblock.ops.rotations import Rotations
 from offblock.ops.standards import aircraft_class
 from offblock.ops.timeline import Timeline
@@ -83,6 +85,32 @@ class Turns:
     def sample(self, most: int) -> "Turns":
         """At most `most` of the turns, always the same ones."""
         return self if len(self) <= most else self[np.sort(np.random.default_rng(0).permutation(len(self))[:most])]
+
+    def as_logged(self) -> "Turns":
+        """Without the events that none of these turns has."""
+        names = [name for name, times in zip(self.events.names, self.times, strict=True) if not np.isnan(times).all()]
+        events = Events(self.events.process, names)
+        return replace(self, events=events, times=self.times[[self.events.names.index(name) for name in events.names]])
+
+    def vehicle_arrived(self, task: str) -> Floats:
+        logged = self._vehicles.get((task,))
+        times = np.full(len(self.timeline) + 1, np.nan)
+        if logged is not None:
+            times[self.timeline.rows_of(logged["id"])] = to_minutes(logged["vehicle_arrived"])
+        return after_sobt(self.timeline, times)[self.rows]
+
+    @cached_property
+    def _vehicles(self) -> dict[tuple[object, ...], pl.DataFrame]:
+        arrivals = self.timeline.ops.tasks.select("id", "task", "vehicle_arrived").drop_nulls()
+        return arrivals.partition_by("task", as_dict=True)
+
+    @property
+    def inbound_late_min(self) -> Floats:
+        """How late each aircraft came in. Where its SIBT is unknown, by how much it had less time than most."""
+        in_block, due = self.times[IN_BLOCK], self.timeline.sibt[self.inbound] - self.timeline.sobt[self.rows]
+        usual = np.median(known) if len(known := in_block[~np.isnan(in_block)]) else np.nan
+        late: Floats = np.nan_to_num(in_block - np.where(np.isnan(due), usual, due))
+        return late
 
     @cached_property
     def tracked(self) -> Bools:
