@@ -69,9 +69,9 @@ def withdraw(legs: pl.DataFrame, last: pl.DataFrame, sieve: Sieve) -> tuple[pl.D
     faulty = legs.select(pl.any_horizontal(faults.values()).fill_null(False)).to_series()
     if not faulty.any():
         return legs.select(*schema.FLIGHTS), schema.WITHDRAWN.to_frame()
-    wrong = legs.filter(faulty)
+    wrong = legs[faulty.arg_true()]
     # Those that come withdrawn were listed when they were first read.
-    sieve.note(wrong.filter(col("withdrawn_at").is_null()).drop("id", "inbound_id"), first_fault(faults))
+    sieve.note(wrong.filter(col("withdrawn_at").is_null()), first_fault(faults))
     for name in _MOVEMENTS:
         told = last.filter(col("field") == name).select("id", col("known_at").alias(f"{name}_told"))
         wrong = wrong.join(told, "id", "left", maintain_order="left")

@@ -106,7 +106,7 @@ def tasks_of(parts: list[pl.DataFrame], last: pl.DataFrame, sieve: Sieve) -> pl.
     tasks = pl.concat([shape.to_frame(), *(schema.conform(part, shape) for part in parts)])
     # The end came first, so it stays: forecasts made before the start had already seen it.
     backwards = col("end") < col("start")
-    sieve.note(tasks.filter(backwards).drop("id"), pl.lit("a task ends before it starts (only that start is left out)"))
+    sieve.note(tasks.filter(backwards), pl.lit("a task ends before it starts (only that start is left out)"))
     tasks = tasks.with_columns(pl.when(~backwards.fill_null(False)).then("start"))
     tasks = tasks.group_by("id", "task").agg(col(TASK_TIMES).min())
     for side in ("start", "end") if len(last) else ():

@@ -4,7 +4,7 @@ import polars as pl
 from polars import col
 
 from offblock.ops import schema
-from offblock.ops.names import normalised
+from offblock.ops.names import looked_up, normalised
 from offblock.ops.operations import SCHEDULED
 from offblock.ops.sieve import PLACE, REPEAT, Sieve, out_of_range
 from offblock.ops.standards import MinimumTurns
@@ -17,9 +17,11 @@ INBOUND = ["carrier", "number", "origin", "sibt", "aldt", "aibt", "registration"
 
 # `_leg` numbers the legs before they are merged. `_arrival` marks one that came with no departure, and
 # `_implied` one that came as the inbound half of a row which has a departure too.
-_WORKING = {"_leg": pl.UInt32, "_inbound": pl.UInt32, "_partner": pl.String, "_implied": pl.Boolean}
-_LEGS = pl.Schema({**LEG, **PLACE, "withdrawn_at": schema.TIME, **_WORKING})
-_ROWS = pl.Schema({**_LEGS, **{f"inbound_{name}": LEG[name] for name in INBOUND}})
+_WORKING = pl.Schema({"_leg": pl.UInt32, "_inbound": pl.UInt32, "_partner": pl.Categorical(), "_implied": pl.Boolean})
+# Names are compared, sorted and moved as integers, which halves the time for a large table.
+_CODED = dict.fromkeys(("carrier", "number", "origin", "destination", "registration"), pl.Categorical())
+_LEGS = pl.Schema({**LEG, **_CODED, **PLACE, "withdrawn_at": schema.TIME, **_WORKING})
+_ROWS = pl.Schema({**_LEGS, **{f"inbound_{name}": _LEGS[name] for name in INBOUND}})
 
 _DEPARTS = col("sobt").is_not_null()
 _UNNUMBERED = col("number").is_null()
@@ -43,11 +45,16 @@ _IMPOSSIBLE = {
 
 def legs_of(rows: pl.DataFrame, sieve: Sieve) -> tuple[pl.DataFrame, pl.Series]:
     """The legs, and for each row the id of its leg: the departure if it has one, or null if it was set aside."""
-    legs = normalised(_split(rows.with_columns(_leg=pl.int_range(pl.len(), dtype=pl.UInt32))))
-    legs = _numbered(_matched_to_departures(sieve.sift(legs, _IMPOSSIBLE)))
-    id_of = pl.repeat(None, 2 * len(rows), dtype=pl.UInt32, eager=True).scatter(legs["_leg"], legs["id"])
+    texts = pl.selectors.by_name(*_CODED, *(f"inbound_{name}" for name in _CODED), require_all=False)
+    rows = rows.with_columns((texts - pl.selectors.categorical()).cast(pl.String), _leg=pl.int_range(pl.len()))
+    legs = normalised(_split(rows))
+    legs = _matched_to_departures(legs.with_columns(_sound=sieve.passes(legs, _IMPOSSIBLE), _arrival=~_DEPARTS))
+    order = _numbered(legs)
+    id_of = pl.repeat(None, 2 * len(rows), dtype=pl.UInt32, eager=True)
+    id_of.scatter(legs["_leg"].gather(order["place"]), order["id"])
     legs = legs.with_columns(col(FLAGS).fill_null(False), inbound_id=id_of.gather(legs["_inbound"]))
-    return _merged(legs, sieve), id_of[: len(rows)].fill_null(id_of[len(rows) :])
+    legs = _merged(legs.rechunk(), order, sieve).with_columns(col(*_CODED).cast(pl.String))
+    return legs, id_of[: len(rows)].fill_null(id_of[len(rows) :])
 
 
 def _split(rows: pl.DataFrame) -> pl.DataFrame:
@@ -77,12 +84,13 @@ def _split(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _matched_to_departures(legs: pl.DataFrame) -> pl.DataFrame:
     """Give each arrival-only leg the key of its departure record, where there is one."""
-    legs = legs.with_columns(_arrival=~_DEPARTS)
     if not legs["_arrival"].any():
         return legs
     on = [*schema.ARRIVAL_KEY, "_aircraft"]
     keyed = legs.with_columns(_aircraft=pl.when(_UNNUMBERED).then("registration"))
-    records = keyed.filter(_DEPARTS, col("sibt").is_not_null(), ~_UNNUMBERED | col("registration").is_not_null())
+    records = keyed.filter(
+        "_sound", _DEPARTS, col("sibt").is_not_null(), ~_UNNUMBERED | col("registration").is_not_null()
+    )
     records = records.select(*on, _sobt="sobt", _origin="origin").unique(on, keep="first", maintain_order=True)
     arrivals = keyed.filter("_arrival").join(records, on, "left", nulls_equal=True, maintain_order="left")
     arrivals = arrivals.with_columns(sobt="_sobt", origin=pl.coalesce("_origin", "origin"))
@@ -90,38 +98,46 @@ def _matched_to_departures(legs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _numbered(legs: pl.DataFrame) -> pl.DataFrame:
-    """The legs in order, with one id for all that are the same flight."""
+    """The `place` of each sound leg, in order, and its `id`, which is shared by all that are the same flight."""
     identity = legs.select(**_IDENTITY)
     telling = [part for part in identity if part.name == "scheduled" or part.null_count() < len(part)]
     identity = pl.DataFrame(map(_ranks, telling))
     order = identity.select(pl.arg_sort_by(identity.columns, maintain_order=True)).to_series()
+    order = order.filter(legs["_sound"].gather(order))
     new = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    return legs[order].with_columns(identity[order].select(id=new.cum_sum().cast(pl.UInt32) - 1))
+    return identity[order].select(id=new.cum_sum().cast(pl.UInt32) - 1).with_columns(place=order)
 
 
 def _ranks(values: pl.Series) -> pl.Series:
-    """Text as small integers in the same order, which sort far faster."""
-    if values.dtype != pl.String:
+    """Names as small integers in alphabetical order."""
+    if values.dtype != pl.Categorical:
         return values
-    return values.cast(pl.Enum(values.unique().drop_nulls().sort())).to_physical()
+    distinct = values.unique().drop_nulls()
+    return looked_up(values, distinct, distinct.cast(pl.String).rank("ordinal")).fill_null(0)
 
 
-def _merged(legs: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
-    """One leg for each id. Of two actual times the earlier holds, so that no later fact changes what was known."""
-    shared = legs.select(
-        col("id").eq_missing(col("id").shift()) | col("id").eq_missing(col("id").shift(-1))
-    ).to_series()
-    if not shared.any():
-        return legs
-    group = legs.filter(shared)
+def _merged(legs: pl.DataFrame, order: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
+    """One leg for each id, in order."""
+    firsts = order.filter(col("id").ne_missing(col("id").shift()))
+    places = firsts["place"]
+    if len(firsts) < len(order):
+        shared = order.filter(col("id").eq_missing(col("id").shift()) | col("id").eq_missing(col("id").shift(-1)))
+        merged = _one_each(legs[shared["place"]].with_columns(shared["id"]), sieve)
+        places.scatter(merged["id"], pl.int_range(len(legs), len(legs) + len(merged), eager=True))
+        legs = pl.concat([legs, merged.select(legs.columns)])
+    return legs[places].with_columns(firsts["id"])
+
+
+def _one_each(group: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
+    """Of two actual times the earlier holds, so that no later fact changes what was known."""
     own = group.filter(~col("_implied").fill_null(False))
     repeats = own.with_columns(_same=~pl.struct(*LEG).is_first_distinct())
     sieve.note(
-        repeats.filter(~pl.struct("id", "_arrival").is_first_distinct()).drop("id", "inbound_id"),
+        repeats.filter(~pl.struct("id", "_arrival").is_first_distinct()),
         pl.when("_same").then(pl.lit(REPEAT)).otherwise(pl.lit("merged with another row for the same flight")),
     )
     # The last word on the plan goes to a departure record, and among those to the latest.
-    merged = (
+    return (
         group.sort(col("_implied").fill_null(False), "_arrival", descending=True, maintain_order=True)
         .group_by("id")
         .agg(
@@ -131,4 +147,3 @@ def _merged(legs: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
             pl.exclude(*schema.ACTUALS, *FLAGS, *PLACE).last(ignore_nulls=True),
         )
     )
-    return legs.filter(~shared).merge_sorted(merged.select(legs.columns).sort("id"), "id")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 from offblock.ops.airports import iata
@@ -44,10 +45,23 @@ _SPELLINGS: dict[str, Callable[[str], str | None]] = {
 }
 
 
+def looked_up(coded: pl.Series, distinct: pl.Series, answers: pl.Series) -> pl.Series:
+    """For each of a Categorical's values, the answer that stands beside it in `distinct`. No text is hashed."""
+    codes = distinct.to_physical().to_numpy()
+    places = np.full(codes.max(initial=0) + 1, len(codes))
+    places[codes] = np.arange(len(codes))
+    return answers.extend_constant(None, 1).gather(places).gather(coded.to_physical()).alias(coded.name)
+
+
 def respelled(texts: pl.Series, spell: Callable[[str], str | None]) -> pl.Series:
-    """`spell` applied to each text, at the cost of one call for each that is distinct."""
-    changed = {text: new for text in texts.unique().drop_nulls().to_list() if (new := spell(text)) != text}
-    return texts.replace(changed) if changed else texts
+    """`spell` applied to each text, at the cost of one call for each that is distinct. A Categorical stays one."""
+    distinct = texts.unique().drop_nulls()
+    old = distinct.to_list()
+    if (new := [*map(spell, old)]) == old:
+        return texts
+    if texts.dtype == pl.Categorical:
+        return looked_up(texts, distinct, pl.Series(new, dtype=pl.Categorical))
+    return texts.replace_strict(old, new, default=None, return_dtype=pl.String)
 
 
 def normalised(table: pl.DataFrame) -> pl.DataFrame:

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 
 import polars as pl
 import polars.selectors as cs
-from polars import col
 
 from offblock.core.export import as_text_times
 from offblock.ops import schema
 
-PLACE = {"source": pl.String, "row": pl.UInt32}
+PLACE = pl.Schema({"source": pl.String, "row": pl.UInt32})
 """Where a row came from."""
 
 REPEAT = "repeats another row"
@@ -31,24 +30,33 @@ def first_fault(faults: Mapping[str, pl.Expr]) -> pl.Expr:
     return pl.coalesce(pl.when(holds).then(pl.lit(reason)) for reason, holds in faults.items())
 
 
+def once_each(set_aside: pl.DataFrame) -> pl.DataFrame:
+    """In order, and without repeats: a file's row is listed once, with its first reason."""
+    return set_aside.unique([*PLACE], keep="first", maintain_order=True).sort(*PLACE)
+
+
 class Sieve:
-    """Collects the rows that are set aside. A row is listed once, with its first reason."""
+    """Collects the rows that are set aside."""
 
     def __init__(self) -> None:
         self._lists: list[pl.DataFrame] = []
 
     def sift(self, table: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> pl.DataFrame:
         """The rows that have none of the faults, which are keyed by their reasons."""
+        sound = self.passes(table, faults)
+        return table if sound.all() else table.filter(sound)
+
+    def passes(self, table: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> pl.Series:
+        """Whether each row has none of the faults. The others are listed."""
         faulty = table.select(pl.any_horizontal(faults.values()).fill_null(False)).to_series()
-        if not faulty.any():
-            return table
-        self.note(table.filter(faulty), first_fault(faults))
-        return table.filter(~faulty)
+        if faulty.any():
+            self.note(table[faulty.arg_true()], first_fault(faults))
+        return ~faulty
 
     def note(self, rows: pl.DataFrame, reason: pl.Expr) -> None:
         if rows.is_empty():
             return
-        cells = as_text_times(rows.select(~cs.by_name(*PLACE) & ~cs.starts_with("_") & ~cs.nested()))
+        cells = as_text_times(rows.select(~cs.by_name(*PLACE) & ~cs.matches("^(_|id$|inbound_id$)") & ~cs.nested()))
         named = [pl.lit(f"{cell.name}=") + pl.lit(cell.cast(pl.String)) for cell in cells if not cell.is_null().all()]
         content = pl.concat_str(named or [pl.lit("")], separator=", ", ignore_nulls=True)
         self._lists.append(rows.select(*PLACE, reason=reason, content=content))
@@ -56,5 +64,4 @@ class Sieve:
     def listed(self) -> pl.DataFrame:
         if not self._lists:
             return schema.SET_ASIDE.to_frame()
-        every = pl.concat(schema.conform(rows, schema.SET_ASIDE) for rows in self._lists)
-        return every.unique(col(*PLACE), keep="first", maintain_order=True).sort(*PLACE)
+        return once_each(pl.concat(schema.conform(rows, schema.SET_ASIDE) for rows in self._lists))

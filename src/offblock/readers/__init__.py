@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
+from offblock.ops.instants import Instant, instant
 from offblock.ops.operations import Operations
 from offblock.readers.kinds import Source, singles
 from offblock.readers.reading import examine
@@ -19,19 +20,27 @@ def read(
     station: str | None = None,
     day_first: bool | None = None,
     settings: str | Path | None = None,
+    issued: Instant | None = None,
 ) -> Operations:
     """Read any mix of files, folders, Polars or pandas frames and Operations. Each table is known by its header.
 
     `columns` maps a table's own names to ours. `timezone` is the zone of times that carry none: "UTC", "local" for
     each airport's own, or a name such as "Asia/Shanghai". `station` is the airport of a table that names none.
     `day_first` settles dates such as 01/02/2024. `settings` is a TOML file of any of these.
+    Estimates in a flights table are used only if `issued` says when the table was exported.
     Rows that cannot be used are listed, with their reasons, in the result's `set_aside`.
     """
     match list(singles(sources)):
         case [Operations() as ops]:
             return ops
     saved = Settings.load(settings) if settings else Settings()
-    reading = examine(sources, saved.overridden(columns, timezone=timezone, station=station, day_first=day_first))
+    given = {
+        "timezone": timezone,
+        "station": station,
+        "day_first": day_first,
+        "issued": issued and instant(issued, "issued"),
+    }
+    reading = examine(sources, saved.overridden(columns, **given))
     if reading.skipped:
         warnings.warn(f"Skipped, being of no known layout: {'; '.join(reading.skipped)}", stacklevel=2)
     return reading.ops

@@ -39,7 +39,9 @@ def _counts(read: int, reasons: pl.DataFrame) -> dict[str, Any]:
 def _table(part: Part, reasons: pl.DataFrame) -> dict[str, Any]:
     meant = {ours: theirs for theirs, ours in part.meanings.items() if ours}
     notes = {
-        theirs: "not used: an estimate with no issue time" for ours, theirs in meant.items() if ours in schema.ESTIMATES
+        theirs: "not used: an estimate with no issue time"
+        for ours, theirs in meant.items()
+        if ours.removeprefix("inbound_") in schema.ESTIMATES
     }
     if part.layout == "flights":
         notes |= {

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from offblock.ops.names import looked_up
+
 MISSING = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "nil", "\\n", "-", "--", "—", "–", "/", "?", "无"]
 NUMERAL = r"^[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?$"
 
@@ -23,20 +25,29 @@ def trimmed(column: pl.Series) -> pl.Series:
     return texts.str.replace(r"^'([=+\-@])", "$1") if texts.str.starts_with("'").any() else texts
 
 
+def names(column: pl.Series) -> pl.Series:
+    """Any column as a Categorical of trimmed text, with null for each way of writing "nothing"."""
+    if column.dtype.is_integer() and column.count():
+        distinct = column.unique().drop_nulls()
+        return column.replace_strict(distinct, texts(distinct).cast(pl.Categorical), default=None)
+    coded = (texts(column) if column.dtype.is_numeric() else column.cast(pl.String)).cast(pl.Categorical)
+    distinct = coded.unique().drop_nulls()
+    clean = _cleaned(distinct.cast(pl.String)).cast(pl.Categorical)
+    return coded if clean.equals(distinct) else looked_up(coded, distinct, clean)
+
+
 def texts(column: pl.Series) -> pl.Series:
-    """Any column as trimmed text, with null for each way of writing "nothing"."""
+    """As `names`, but plain text."""
+    if column.dtype.is_integer():
+        return column.cast(pl.String)
     if column.dtype.is_numeric():
-        return (
-            column.cast(pl.String)
-            if column.dtype.is_integer()
-            else numbers(column).cast(pl.String).str.strip_suffix(".0")
-        )
-    column = column.cast(pl.String)
-    distinct = column.unique().drop_nulls()
+        return numbers(column).cast(pl.String).str.strip_suffix(".0")
+    return names(column).cast(pl.String)
+
+
+def _cleaned(distinct: pl.Series) -> pl.Series:
     clean = trimmed(distinct)
-    clean = pl.select(pl.when(~clean.str.to_lowercase().is_in(MISSING)).then(clean)).to_series()
-    changed = distinct.ne_missing(clean)
-    return column.replace(distinct.filter(changed), clean.filter(changed)) if changed.any() else column
+    return clean.set(clean.str.to_lowercase().is_in(MISSING), None)
 
 
 def numbers(column: pl.Series, *, whole: bool = False) -> pl.Series:
@@ -57,11 +68,11 @@ def flags(column: pl.Series) -> pl.Series:
     """True, false, or null for what is neither."""
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return numbers(column) != 0
-    column = column.cast(pl.String)
-    distinct = column.unique()
-    words = distinct.str.strip_chars().str.to_lowercase().str.replace(r"[.,]0+$", "")
+    column = column.cast(pl.String).cast(pl.Categorical)
+    distinct = column.unique().drop_nulls()
+    words = distinct.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"[.,]0+$", "")
     meant = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
-    return column.replace_strict(distinct, meant, return_dtype=pl.Boolean)
+    return looked_up(column, distinct, meant)
 
 
 def _has_fraction(values: pl.Series) -> bool:
@@ -83,7 +94,7 @@ def _plain_numerals(column: pl.Series, whole: bool) -> pl.Series:
             return column.str.replace("[.,]", "")
         if len(either := marked.filter(marked.str.contains(","))):
             raise AmbiguousError(
-                f"{either[0]!r} could be a decimal or thousands.\nWrite these numbers with a decimal point and no commas."
+                f"{either[0]!r} could be a decimal or thousands.\nWrite these numbers with a point and no commas."
             )
     if comma and point:
         return column.str.replace(r"^([^,.]*),(\d{1,2})$", "$1.$2")

@@ -14,6 +14,9 @@ from offblock.readers.dialects import Dialect
 from offblock.readers.settings import Settings
 from offblock.readers.sheets import OVERFLOWS, ROW, Sheet
 
+MOST = 1e7
+"""No count, measure or number of minutes is larger."""
+
 
 class Columns:
     """Reading a column notes the rows that it cannot read; `kept` then sets those aside.
@@ -49,18 +52,25 @@ class Columns:
     def text(self, ours: str) -> pl.Series:
         return cells.texts(self.raw(ours)) if ours in self else self.raw(ours)
 
+    def names(self, ours: str) -> pl.Series:
+        """As `text`, but Categorical."""
+        return cells.names(self.raw(ours))
+
     def number(self, ours: str, *, whole: bool = True) -> pl.Series:
         numbers = self._typed(ours, "a number", lambda column: cells.numbers(column, whole=whole))
-        self.fault(f'"{self.meant.get(ours)}" is out of range', (numbers.abs() > 1e7).fill_null(False).to_numpy())
-        return numbers.clip(-1e7, 1e7)
+        if not (wild := numbers.abs() > MOST).any():
+            return numbers
+        self.fault(f'"{self.meant[ours]}" is out of range', wild.fill_null(False).to_numpy())
+        return numbers.set(wild, None)
+
+    def duration(self, ours: str) -> pl.Series:
+        """Minutes, written as a number or as 1:05."""
+        if self.raw(ours).dtype == pl.String and ":" in str(self.raw(ours).first(ignore_nulls=True)):
+            self.replace(ours, cells.respelled_minutes(self.text(ours)))
+        return self.number(ours)
 
     def minutes(self, ours: str) -> Floats:
-        """A duration, as a number of minutes or as 1:05."""
-        if ours not in self:
-            return np.full(len(self), np.nan)
-        if self.raw(ours).dtype == pl.String and self.raw(ours).str.contains(":", literal=True).any():
-            self.replace(ours, cells.respelled_minutes(self.text(ours)))
-        return self.number(ours).to_numpy()
+        return self.duration(ours).to_numpy() if ours in self else np.broadcast_to(np.nan, len(self))
 
     def flag(self, ours: str) -> pl.Series:
         return self._typed(ours, "yes or no", cells.flags)
@@ -95,7 +105,7 @@ class Columns:
 
     def kept(self, table: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
         """`table`, which has a row for each of the sheet's, with its place and without the faulty rows."""
-        place = {"source": pl.lit(self.sheet.name), "row": self._written[ROW]}
+        place: dict[str, pl.Expr | pl.Series] = {"source": pl.lit(self.sheet.name), "row": self._written[ROW]}
         table = table.with_columns(**place)
         faults = {reason: rows for reason, rows in self._faults.items() if rows.any()}
         if not faults:

@@ -1,21 +1,28 @@
 """A sheet of flights or turnarounds as the typed table that `assemble` takes."""
 
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 
+from offblock.core.arrays import Floats
 from offblock.core.errors import OffblockError
+from offblock.core.export import ISO_UTC
 from offblock.ops import schema
 from offblock.ops.airports import iata
+from offblock.ops.assemble_events import NAMING
 from offblock.ops.assemble_legs import LEG
 from offblock.ops.instants import DAY_MIN, to_times
 from offblock.ops.names import respelled
+from offblock.ops.sieve import PLACE
 from offblock.readers import keys
 from offblock.readers.columns import Columns
-from offblock.readers.movements import Movements
+from offblock.readers.movements import Movements, first_of
 from offblock.readers.times import Times
+from offblock.readers.zones import Zones
 
 _STATUS = {"cancelled": r"(?i)cancel|^(cnl|cnx|cxl|dx)$|取消", "diverted": r"(?i)divert|^(div|dv)$|备降"}
-_ARRIVAL = ("sibt", "aldt", "aibt")
+_ARRIVAL = ("sibt", "eldt", "eibt", "aldt", "aibt")
 _OF_VISITS = ("inbound_number", "inbound_flight", "inbound_origin", "inbound_route", "inbound_date")
 
 
@@ -33,15 +40,26 @@ def read_flights(columns: Columns) -> pl.DataFrame:
         if kind == pl.Boolean:
             table[ours] = columns.flag(ours)
         elif kind == pl.String and ours not in table:
-            table[ours] = columns.text(ours)
+            table[ours] = columns.names(ours)
         elif kind is not None and kind.is_numeric():
-            table[ours] = pl.Series(columns.minutes(ours), nan_to_null=True).cast(kind)
+            table[ours] = columns.duration(ours).cast(kind)
     table |= _flags_from_words(columns, table)
     movements = Movements(times, table)
     table |= {name: to_times(minutes) for name, minutes in movements.all().items()}
     if table["inbound_origin"].is_null().all():
         del table["inbound_origin"]
     return _without_empty_causes(pl.DataFrame(table))
+
+
+def estimates_as_updates(flights: pl.DataFrame, issued: datetime) -> pl.DataFrame:
+    """Each estimate and target in `flights` as an update that became known when the table was issued."""
+    estimates = [name for name in flights.columns if name.removeprefix("inbound_") in schema.ESTIMATES]
+    if not estimates:
+        return pl.DataFrame()
+    naming = [name for name in (*NAMING, *PLACE) if name in flights]
+    values = flights.filter(pl.col("sobt").is_not_null() | pl.col("sibt").is_not_null())
+    values = values.unpivot(estimates, index=naming, variable_name="field").drop_nulls("value")
+    return values.with_columns(pl.col("value").dt.strftime(ISO_UTC), known_at=pl.lit(issued, schema.TIME))
 
 
 def _flags_from_words(columns: Columns, table: dict[str, pl.Series]) -> dict[str, pl.Series]:
@@ -57,7 +75,10 @@ def _flags_from_words(columns: Columns, table: dict[str, pl.Series]) -> dict[str
 def _without_empty_causes(table: pl.DataFrame) -> pl.DataFrame:
     """Some layouts write five zeros for a flight whose delay was given no cause, and others leave the cells empty."""
     causes = [name for name in schema.DELAY_CAUSES if name in table]
-    return table.with_columns(pl.when(pl.sum_horizontal(causes) != 0).then(pl.col(causes))) if causes else table
+    empty = table.select(pl.sum_horizontal(0, *causes) == 0).to_series()
+    return table.with_columns(
+        table[name].set(empty, None) for name in causes if (table[name].is_not_null() & empty).any()
+    )
 
 
 def _is_row_per_visit(columns: Columns, times: Times) -> bool:
@@ -65,16 +86,24 @@ def _is_row_per_visit(columns: Columns, times: Times) -> bool:
     if "sobt" not in columns or columns.dialect.zone or any(f"inbound_{name}" in columns for name in _ARRIVAL):
         return False
     looks_it = any(name in columns for name in _OF_VISITS) or not ("origin" in columns or "route" in columns)
-    for arrival in ("sibt", "aibt"):
-        if arrival in columns:
-            comes, goes = times.stamps(arrival), times.stamps("sobt")
-            ahead = (comes.clock - goes.clock + DAY_MIN / 2) % DAY_MIN - DAY_MIN / 2
-            dated = times.days(arrival) + comes.clock - times.days("sobt") - goes.clock
-            ahead = np.where(np.isnan(dated), ahead, dated) - np.nan_to_num(comes.offset - goes.offset)
-            ahead = ahead[~np.isnan(ahead)]
-            if len(ahead) >= 3 or (len(ahead) and looks_it):
-                return bool((ahead < 0).mean() > 0.5)
+    for arrival in (name for name in ("sibt", "aibt") if name in columns):
+        comes, goes = times.stamps(arrival), times.stamps("sobt")
+        ahead = comes.clock - goes.clock - np.nan_to_num(comes.offset - goes.offset)
+        if not (looks_it or columns.settings.station) and times.zone(arrival) == "local":
+            ahead += _westward_min(columns)
+        dated = ahead + times.days(arrival) - times.days("sobt")
+        ahead = first_of(dated, (ahead + DAY_MIN / 2) % DAY_MIN - DAY_MIN / 2)
+        ahead = ahead[~np.isnan(ahead)]
+        if len(ahead) >= 3 or (len(ahead) and looks_it):
+            return bool((ahead < 0).mean() > 0.5)
     return looks_it
+
+
+def _westward_min(columns: Columns) -> Floats:
+    """Roughly how far the clocks go back from each row's origin to its destination."""
+    airports, any_time = keys.airports(columns), np.full(len(columns), 50 * 365.25 * DAY_MIN)
+    here, there = (Zones.at(airports[end]).wall(any_time) for end in ("origin", "destination"))
+    return np.nan_to_num(here - there)
 
 
 def _rename_for_visits(columns: Columns) -> None:

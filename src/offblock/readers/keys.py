@@ -15,24 +15,22 @@ _DESIGNATOR = r"^([A-Z]{3}|[A-Z][A-Z0-9]|[0-9][A-Z])[ -]?(\d{1,5}[A-Z]{0,2})$"
 
 def carrier_and_number(columns: Columns, side: str = "") -> tuple[pl.Series, pl.Series]:
     """From two cells, or from one such as CA1234. `side` is "inbound_" for the inbound leg."""
-    carrier, number = columns.text(f"{side}carrier"), columns.text(f"{side}number")
-    has_number = f"{side}number" in columns
-    written = number if has_number else columns.text(f"{side}flight")
-    if columns.raw(f"{side}number").dtype.is_numeric() or not written.unique().str.contains("^.?[A-Za-z]").any():
+    carrier, has_number = columns.names(f"{side}carrier"), f"{side}number" in columns
+    written = columns.names(f"{side}number" if has_number else f"{side}flight")
+    if not written.unique().cast(pl.String).str.contains("^.?[A-Za-z]").any():
         return carrier, written
-    prefix, digits = written.str.to_uppercase().str.extract_groups(_DESIGNATOR).struct.unnest()
-    # Beside a carrier, a number such as X12 is only a number.
-    splits = (
-        prefix.is_not_null()
-        if not has_number or "carrier" not in columns
-        else prefix.eq_missing(carrier.fill_null(columns.text("carrier")).str.to_uppercase()) & prefix.is_not_null()
-    )
+    halves = written.cast(pl.String).str.to_uppercase().str.extract_groups(_DESIGNATOR).struct.unnest()
+    prefix, digits = halves.cast(pl.Categorical)
+    splits = prefix.is_not_null()
+    if has_number and "carrier" in columns:
+        # Beside a carrier, a number such as X12 is only a number.
+        splits &= halves["1"].eq_missing(carrier.fill_null(columns.names("carrier")).cast(pl.String).str.to_uppercase())
     return prefix.zip_with(splits, carrier), digits.zip_with(splits, written)
 
 
 def airports(columns: Columns) -> dict[str, pl.Series]:
     """`origin`, `destination` and `inbound_origin`, from their own cells, from routes, or from the station."""
-    found = {name: columns.text(name) for name in ("origin", "destination", "inbound_origin")}
+    found = {name: columns.names(name) for name in ("origin", "destination", "inbound_origin")}
     station = iata(columns.settings.station) if columns.settings.station else None
 
     def stop(route: str, after: int) -> str | None:
@@ -42,7 +40,7 @@ def airports(columns: Columns) -> dict[str, pl.Series]:
 
     def from_route(name: str, route: str, pick: Callable[[str], str | None]) -> None:
         if route in columns:
-            found[name] = found[name].fill_null(respelled(columns.text(route), pick))
+            found[name] = found[name].fill_null(respelled(columns.names(route), pick))
 
     from_route("origin", "route", lambda route: stop(route, 0))
     from_route("destination", "route", lambda route: stop(route, 1))
@@ -53,9 +51,9 @@ def airports(columns: Columns) -> dict[str, pl.Series]:
 
     arrivals_only = "sibt" in columns and "sobt" not in columns
     home = "destination" if arrivals_only else "origin"
-    if named := columns.title_has(home) or station:
+    if (named := columns.title_has(home) or station) and not (home in columns and "sibt" in columns):
         found[home] = found[home].fill_null(named)
-    elif len(columns) and found[home].is_null().all():
+    elif len(columns) and home not in columns and found[home].is_null().all():
         raise OffblockError(
             f"{columns.sheet.name}: nothing names the {home} of these flights.\n"
             f"Name the airport with --station, or its column with --column THEIRS={home}."

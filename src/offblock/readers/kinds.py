@@ -1,22 +1,23 @@
 """Telling what kind of thing each source is, and handing it to its reader. A new kind of file is added here."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
 import polars as pl
 
-from offblock.ops import schema
-from offblock.ops.operations import SCHEDULED, Operations
+from offblock.ops.operations import Operations
 from offblock.ops.sieve import Sieve, placed
 from offblock.readers import metar, records
 from offblock.readers.columns import Columns
 from offblock.readers.documents import Document, documents_in
 from offblock.readers.export import tables_of
-from offblock.readers.flights import read_flights
+from offblock.readers.flights import estimates_as_updates, read_flights
 from offblock.readers.headers import UnrecognisedError, recognise
-from offblock.readers.parts import Part, Tables
+from offblock.readers.parts import Part
 from offblock.readers.settings import Settings
 from offblock.readers.sheets import Sheet, sheet_of, sheets_in
 from offblock.readers.table import TableSource
@@ -41,24 +42,58 @@ def singles(sources: Sequence[Source]) -> Iterator[OneSource]:
 def parts_of(source: OneSource, settings: Settings, name: str = "table") -> Iterator[Part | UnrecognisedError]:
     """Read one file, frame or record. A table of no known layout gives its error instead of a part."""
     if isinstance(source, Operations):
-        tables = tables_of(source)
-        tables["flights"] = pl.concat([tables["flights"], tables.pop("withdrawn")], how="diagonal")
-        tables = {kind: placed(table, f"{name}, {kind}") for kind, table in tables.items()}
-        yield Part(name, "Operations", sum(map(len, tables.values())), tables)
-    elif isinstance(source, str | os.PathLike):
+        yield _record_part(source, name, "Operations")
+    elif not isinstance(source, str | os.PathLike):
+        yield _sheet_part(sheet_of(source, name), settings)
+    elif url_in(source) or _is_sqlite(Path(source)):
+        from offblock.store.window import read_store
+
+        url = url_in(source)
+        yield _record_part(read_store(url or Path(source)), "event store" if url else str(source), "event store")
+    else:
         for document in documents_in(Path(source)):
             yield from _document_parts(document, settings)
-    else:
-        yield _sheet_part(sheet_of(source, name), settings)
+
+
+def url_in(source: str | os.PathLike[str]) -> str | None:
+    """A database URL, even one that has been through `Path`, which drops a slash."""
+    found = re.fullmatch(r"(postgres(?:ql)?(?:\+\w+)?)://?(.*)|sqlite://.*", os.fspath(source), re.DOTALL)
+    return found and (f"{found[1]}://{found[2]}" if found[1] else found[0])
+
+
+def _is_sqlite(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(16) == b"SQLite format 3\0"
+    return False
+
+
+def _record_part(ops: Operations, name: str, layout: str) -> Part:
+    tables = tables_of(ops)
+    tables["flights"] = pl.concat([tables["flights"], tables.pop("withdrawn")], how="diagonal")
+    tables = {kind: placed(table, f"{name}, {kind}") for kind, table in tables.items()}
+    return Part(name, layout, sum(map(len, tables.values())), tables)
 
 
 def _document_parts(document: Document, settings: Settings) -> Iterator[Part | UnrecognisedError]:
-    opening = "" if document.is_workbook or document.is_parquet else document.utf8[:4096].decode(errors="ignore")
+    opening = "" if document.is_workbook or document.is_parquet else document.utf8[:8192].decode(errors="ignore")
     if metar.is_metar(opening):
         reports = metar.reports_in(document.text, document.name)
-        yield Part(document.name, "METAR", len(reports), {}, given_flights=_decoding(reports))
+        yield Part(document.name, "METAR", len(reports), {}, reports=reports)
+    elif re.search(r"(?i)FlightLeg|\b(MVT|MVA|DIV)\b", opening) and (part := _messages_part(document, opening)):
+        yield part
     else:
         yield from (_sheet_part(sheet, settings) for sheet in sheets_in(document))
+
+
+def _messages_part(document: Document, opening: str) -> Part | None:
+    from offblock.readers.messages_files import holds_messages, is_xml, messages_in
+
+    if not holds_messages(opening):
+        return None
+    count = sum(1 for _ in messages_in(document.text))
+    return Part(document.name, "AIDX" if is_xml(opening) else "MVT", count, {}, messages=document.text)
 
 
 def _sheet_part(sheet: Sheet, settings: Settings) -> Part | UnrecognisedError:
@@ -74,16 +109,8 @@ def _sheet_part(sheet: Sheet, settings: Settings) -> Part | UnrecognisedError:
     else:
         table = columns.kept(_READERS[dialect.table](columns), sieve)
         tables = {dialect.table: table, "set_aside": sieve.listed()}
-    given_flights = _decoding(tables.pop("weather")) if "metar" in meant else None
+    if settings.issued and dialect.table == "flights":
+        tables["updates"] = estimates_as_updates(tables["flights"], settings.issued)
+    reports = tables.pop("weather") if "metar" in meant else None
     meanings = dict.fromkeys(sheet.header) | {theirs: ours for ours, theirs in columns.meant.items()}
-    return Part(sheet.name, dialect.name, len(columns), tables, meanings, given_flights)
-
-
-def _decoding(reports: pl.DataFrame) -> Callable[[pl.DataFrame], Tables]:
-    def given_flights(flights: pl.DataFrame) -> Tables:
-        scheduled = schema.conform(flights, schema.FLIGHTS).select(SCHEDULED).to_series().drop_nulls().sort()
-        sieve = Sieve()
-        weather = metar.decoded(reports, (scheduled[0], scheduled[-1]) if len(scheduled) else None, sieve)
-        return {"weather": weather, "set_aside": sieve.listed()}
-
-    return given_flights
+    return Part(sheet.name, dialect.name, len(columns), tables, meanings, reports)

@@ -32,7 +32,7 @@ def is_metar(text: str) -> bool:
 
 
 def read_metar(text: str, near: datetime, source: str = "METAR") -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The weather in `text`, each undated report in the month that puts it closest to `near`; and what was set aside."""
+    """The weather in `text`, and what was set aside. An undated report takes the month closest to `near`."""
     sieve = Sieve()
     weather = decoded(reports_in(text, source), (near, near), sieve)
     return weather.select(*schema.WEATHER), sieve.listed()
@@ -63,7 +63,7 @@ def reports_in(text: str, source: str) -> pl.DataFrame:
 
 
 def decoded(rows: pl.DataFrame, span: tuple[datetime, datetime] | None, sieve: Sieve) -> pl.DataFrame:
-    """`rows`, with the weather that they lack taken from `metar`. The month is that of `on`, or of the flights' `span`."""
+    """`rows`, with what they lack taken from `metar`. The month is that of `on`, or of the flights' `span`."""
     rows = schema.conform(rows, pl.Schema({**rows.schema, **schema.WEATHER}))
     head = rows["metar"].str.to_uppercase().str.extract_groups(_HEAD).struct.unnest()
     day, hour, minute = (head[part].cast(pl.Int64).to_numpy() for part in "234")
@@ -129,10 +129,10 @@ def _closest(day: Floats, near: Floats) -> Floats:
 
 
 def _near(day: Floats, stations: pl.Series, span: tuple[datetime, datetime] | None, source: str) -> Floats:
-    """A time close to each undated report. Over a long span, each station's reports are taken to be in order."""
+    """A time close to each undated report. Over weeks, each station's reports are taken to be in order."""
     if span is not None:
         first, last = minute_of(span[0]), minute_of(span[1])
-        if span[1] - span[0] < timedelta(days=26):
+        if span[1] - span[0] < timedelta(days=26) and len(np.unique(day)) < 20:
             return np.full(len(day), (first + last) / 2)
         step = col("day").diff().fill_null(0)
         turned = ((step < -15).cast(pl.Int64) - (step > 15).cast(pl.Int64)).cum_sum().over("station")

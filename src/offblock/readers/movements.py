@@ -4,12 +4,13 @@ An actual time rests only on the schedule and on times before it, so erasing lat
 A layout that gives no other way is the one exception, and is marked.
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Bools, Floats
+from offblock.ops import schema
 from offblock.ops.instants import DAY_MIN
 from offblock.ops.standards import MinimumTurns
 from offblock.readers.times import Place, Times
@@ -57,7 +58,7 @@ class Movements:
         for ours in self.columns.meant:
             if ours.endswith(("_start", "_end")) or ours in ("ardt", "withdrawn_at"):
                 found[ours] = self.times.instants(ours, self.origin, near=middle, early_h=(middle - start) / 60)
-        return found
+        return found | (self._estimates(found) if self.columns.settings.issued else {})
 
     @cached_property
     def sobt(self) -> Floats:
@@ -121,20 +122,33 @@ class Movements:
         aibt = first_of(aibt, aobt - columns.minutes("actual_ground"))
         return {"inbound_sibt": sibt, "inbound_aldt": aldt, "inbound_aibt": aibt}
 
+    def _estimates(self, found: dict[str, Floats]) -> dict[str, Floats]:
+        estimates = {}
+        for ours in self.columns.meant:
+            if ours.removeprefix("inbound_") in schema.ESTIMATES:
+                near = found[
+                    "inbound_sibt" if ours.startswith("inbound_") else "sibt" if ours in ("eldt", "eibt") else "sobt"
+                ]
+                place = self.destination if ours in ("eldt", "eibt") else self.origin
+                estimates[ours] = self.times.instants(ours, place, near=near, early_h=4)
+        return estimates
+
     def _time(self, ours: str, place: Place, counted: Floats, duration: str, near: Floats, early_h: float) -> Floats:
         """A time written in full; else one `counted` with a duration, which can span days; else a bare clock."""
         if ours not in self.columns:
             return counted
+        settled = ~np.isnan(counted) | (self._irregular if duration in self.columns else False)
+        if self.columns.dialect.zone and (settled | self.columns.raw(ours).is_null().to_numpy()).all():
+            return counted
         stamps = self.times.stamps(ours)
-        bare = np.isnan(stamps.day) & np.isnan(stamps.day_if_month_first)
-        needless = bare & (~np.isnan(counted) | (self._irregular if duration in self.columns else False))
+        needless = settled & np.isnan(stamps.day) & np.isnan(stamps.day_if_month_first)
         clock = np.where(needless, np.nan, stamps.clock)
         return first_of(self.times.instants(ours, place, near=near, early_h=early_h, clock=clock), counted)
 
     @cached_property
     def _irregular(self) -> Bools:
         """Where BTS withholds the duration from these flights, their clock may be of any day or airport."""
-        flags = [
-            self.table[name].fill_null(False).to_numpy() for name in ("cancelled", "diverted") if name in self.table
-        ]
-        return np.logical_or.reduce([np.zeros(len(self.columns), bool), *flags])
+        flags = [self.table[name] for name in ("cancelled", "diverted") if name in self.table]
+        return reduce(
+            np.logical_or, (flag.fill_null(False).to_numpy() for flag in flags), np.zeros(len(self.columns), bool)
+        )

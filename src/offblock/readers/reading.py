@@ -12,7 +12,7 @@ from offblock.core.progress import track
 from offblock.ops.operations import Operations
 from offblock.readers.documents import files_in
 from offblock.readers.headers import UnrecognisedError, check_column_map, key
-from offblock.readers.kinds import OneSource, Source, parts_of, singles
+from offblock.readers.kinds import OneSource, Source, parts_of, singles, url_in
 from offblock.readers.parts import Part, combine
 from offblock.readers.settings import Settings
 
@@ -42,7 +42,7 @@ def examine(sources: Sequence[Source], settings: Settings) -> Reading:
         raise OffblockError(
             f"No table has a column {absent[0]!r} to rename.\nTheir columns: {', '.join(list(names)[:80])}."
         )
-    accounts = [replace(part, tables={}, given_flights=None) for part in parts]
+    accounts = [replace(part, tables={}, reports=None, messages=None) for part in parts]
     return Reading(combine(parts), accounts, [error.source for error in skipped])
 
 
@@ -50,7 +50,8 @@ def each_part(sources: Sequence[Source], settings: Settings, skipped: list[Unrec
     """Read one file at a time. Tables of no known layout go to `skipped`, unless a source has nothing else."""
     check_column_map(settings.columns)
     files = _files(sources)
-    fruitful, refused = set(), {}
+    fruitful = set()
+    refused: dict[int, UnrecognisedError] = {}
     for number, file in track(files, "Reading", unit="file"):
         for part in parts_of(file, settings, f"table {number}"):
             if isinstance(part, UnrecognisedError):
@@ -67,7 +68,7 @@ def _files(sources: Sequence[Source]) -> list[tuple[int, OneSource]]:
     """Each frame, and each file once, with the number of the source that gave it."""
     files: dict[object, tuple[int, OneSource]] = {}
     for number, source in enumerate(singles(sources), 1):
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, str | os.PathLike) and not url_in(source):
             for path in files_in(Path(source)):
                 files.setdefault(path.resolve(), (number, path))
         else:

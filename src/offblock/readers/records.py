@@ -92,7 +92,7 @@ def _naming(times: Times) -> tuple[pl.DataFrame, np.ndarray, Place]:
     names = keys.airports(columns)
     names["carrier"], names["number"] = keys.carrier_and_number(columns)
     movements = Movements(times, names)
-    table = pl.DataFrame(names).drop("inbound_origin")
+    table = pl.DataFrame(names).drop("inbound_origin").cast(pl.String)
     table = table.with_columns(
         columns.text("registration"), sobt=to_times(movements.sobt), sibt=to_times(movements.sibt)
     )

@@ -3,7 +3,8 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
@@ -23,6 +24,8 @@ class Settings:
     timezone: str | None = None
     station: str | None = None
     day_first: bool | None = None
+    issued: datetime | None = None
+    """When the tables were exported. With it, their estimates and targets count as known from then."""
 
     def __post_init__(self) -> None:
         if self.timezone is not None:
@@ -32,7 +35,7 @@ class Settings:
 
     @classmethod
     def load(cls, path: str | Path) -> "Settings":
-        """Read a TOML file that has any of these fields, with `columns` as a table."""
+        """Read a TOML file that has any of `timezone`, `station`, `day_first` and a table `columns`."""
         document = next(documents_in(Path(path)))
         try:
             if len(document.content) > MAX_SETTINGS_BYTES:
@@ -59,7 +62,7 @@ class Settings:
 
 
 def _check_fields(given: dict[str, Any]) -> None:
-    kinds = dict(zip((each.name for each in fields(Settings)), (dict, str, str, bool), strict=True))
+    kinds = {"columns": dict, "timezone": str, "station": str, "day_first": bool}
     for name, value in given.items():
         if name not in kinds:
             raise ValueError(f"there is no setting {name!r}")

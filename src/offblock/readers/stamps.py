@@ -16,6 +16,7 @@ from offblock.readers import cells
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _EXCEL_EPOCH_DAY = -25_569
+_DAY_1900 = (_EXCEL_EPOCH_DAY + 2) * DAY_MIN
 _NAN = float("nan")
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -98,8 +99,18 @@ def _from_datetimes(column: pl.Series, is_certain: bool) -> Stamps:
     day = np.floor(minutes / DAY_MIN) * DAY_MIN
     zoned = getattr(column.dtype, "time_zone", None) is not None
     offset = np.broadcast_to(0.0 if zoned else _NAN, len(column))
-    dated = np.where(day < (_EXCEL_EPOCH_DAY + 3) * DAY_MIN, _NAN, day)
-    return Stamps(dated, dated, minutes - day, offset, np.zeros(len(column), bool), is_certain)
+    dated, overnight = _without_day_zero(day)
+    return Stamps(dated, dated, minutes - day + overnight, offset, np.zeros(len(column), bool), is_certain)
+
+
+def _without_day_zero(day: Floats) -> tuple[Floats, Floats]:
+    """Excel dates a bare time 1899-12-31, and one from 24:00 on 1900-01-01: neither is a date.
+
+    Among real dates, 1900-01-01 is a database's "no time" instead, like 1970-01-01.
+    """
+    in_1900 = day == _DAY_1900
+    overnight = DAY_MIN * (in_1900 & (day < _DAY_1900).any())
+    return np.where(day > _DAY_1900, day, np.where(in_1900 & (day > 0).any(), 0, _NAN)), overnight
 
 
 def _parts(texts: pl.Series) -> tuple[Floats, Floats, Floats, Floats, bool]:
@@ -124,8 +135,8 @@ def _parts(texts: pl.Series) -> tuple[Floats, Floats, Floats, Floats, bool]:
     sound = (dates.is_null().to_numpy() | ~np.isnan(days).all(1)) & (
         clocks.is_null().to_numpy() | ~np.isnan(times[:, 0])
     )
-    # Excel gives a cell that holds only a time the date of its day zero.
-    days[days < (_EXCEL_EPOCH_DAY + 3) * DAY_MIN] = _NAN
+    days, overnight = _without_day_zero(days)
+    times[:, 0] += overnight[:, 0]
     day[rows[sound]], other_day[rows[sound]] = days[sound].T
     clock[rows[sound]], offset[rows[sound]] = times[sound].T
     return day, other_day, clock, offset, counted

@@ -90,13 +90,14 @@ class Times:
         if self._distrusts_z and not stamps.is_certain:
             offset = np.where(offset == 0, np.nan, offset)
         times = day + clock - offset
-        if not len(rows := np.flatnonzero(np.isnan(times) & ~np.isnan(clock))):
+        if not (left := np.isnan(times) & ~np.isnan(clock)).any():
             return times
 
+        rows = slice(None) if left.all() else left
         offset, wall, clock = offset[rows], (day + clock)[rows], clock[rows]
-        near = np.full(len(rows), np.nan) if near is None else near[rows]
+        near = np.broadcast_to(np.nan, len(wall)) if near is None else near[rows]
         zoned = ~np.isnan(offset)
-        zones = Zones.one("UTC", len(rows)) if zoned.all() else self._zones(ours, place)[rows]
+        zones = Zones.one("UTC", len(wall)) if zoned.all() else self._zones(ours, place)[rows]
         if (loose := np.isnan(wall)).any():
             if np.isnan(near).all() and loose.all() and ours in ("sobt", "observed", "known_at"):
                 raise columns.error(ours, "these clocks have no date.\nName the dates with --column THEIRS=date.")
@@ -104,8 +105,7 @@ class Times:
             wall = np.where(loose, first + (clock - first + 1e-3) % DAY_MIN - 1e-3, wall)
         times[rows] = np.where(zoned, wall - offset, zones.utc(wall, near))
 
-        lost = np.zeros(len(times), bool)
-        lost[rows] = np.isnan(times[rows])
+        lost = left & np.isnan(times)
         if lost.any() and self.zone(ours) == "local":
             reason = f"the airport's time zone is unknown (add it to the file named by {EXTRA_AIRPORTS})"
             columns.fault(reason, lost & place.zones.unknown)

@@ -8,6 +8,7 @@ import polars as pl
 from offblock.core.arrays import Bools, Floats
 from offblock.ops.airports import zone_of
 from offblock.ops.instants import to_minutes, to_times
+from offblock.ops.names import looked_up
 
 
 class Zones:
@@ -22,18 +23,19 @@ class Zones:
 
     @classmethod
     def at(cls, airports: pl.Series) -> "Zones":
+        airports = airports.cast(pl.Categorical)
         codes = airports.unique().drop_nulls()
-        zones = [*map(zone_of, codes), None]
-        names = list(dict.fromkeys(zones))
-        airport_of_row = airports.cast(pl.Enum(codes)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
-        return cls(names, np.array([names.index(zone) for zone in zones], np.uint16)[airport_of_row])
+        zones = [*map(zone_of, codes)]
+        names = [*dict.fromkeys([*zones, None])]
+        of_row = looked_up(airports, codes, pl.Series([*map(names.index, zones)], dtype=pl.UInt16))
+        return cls(names, of_row.fill_null(names.index(None)).to_numpy())
 
-    def __getitem__(self, rows: np.ndarray) -> "Zones":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Zones":
         return Zones(self.names, self._of_row[rows])
 
     @property
     def unknown(self) -> Bools:
-        return np.array([name is None for name in self.names])[self._of_row]
+        return np.isin(self._of_row, [at for at, name in enumerate(self.names) if name is None])
 
     def wall(self, utc: Floats) -> Floats:
         return self._each(utc, lambda times, zone: times.dt.convert_time_zone(zone).dt.replace_time_zone(None))
@@ -59,10 +61,19 @@ class Zones:
         return self._each(wall, convert)
 
     def _each(self, minutes: Floats, convert: Callable[[pl.Series, str], pl.Series]) -> Floats:
-        result = np.full(len(minutes), np.nan)
-        order = np.argsort(self._of_row, kind="stable")
-        ends = np.cumsum(np.bincount(self._of_row, minlength=len(self.names)))
-        for zone, rows in zip(self.names, np.split(order, ends[:-1]), strict=True):
-            if zone and len(rows):
+        if np.isnan(minutes).all():
+            return minutes.copy()
+        # Most zones keep one offset through a file's whole period, and their rows need only an addition.
+        first, last = np.nanmin(minutes), np.nanmax(minutes)
+        grid = np.arange(first // 60 * 60 - 60, last + 120, 30) if last - first < 10 * len(minutes) else None
+        shifts, changing = np.full(len(self.names), np.nan), {}
+        for at, zone in enumerate(self.names):
+            seen = to_minutes(convert(to_times(grid), zone)) - grid if zone and grid is not None else np.array([np.nan])
+            shifts[at] = seen[0]
+            if zone and not (seen == seen[0]).all():
+                changing[at] = zone
+        result = minutes + shifts[self._of_row]
+        for at, zone in changing.items():
+            if len(rows := np.flatnonzero(self._of_row == at)):
                 result[rows] = to_minutes(convert(to_times(minutes[rows]), zone))
         return result

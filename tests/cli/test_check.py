@@ -1,0 +1,46 @@
+import polars as pl
+import pytest
+
+from offblock.cli.reading import read_files
+
+EXPORT = """Flight,Reg,origin,dest,STD,aobt,sibt,aibt,TOBT,ATA
+XA1,N1XA,ORD,JFK,2024-06-01 08:00,0805,1100,1150,0800,
+XA2,N1XA,JFK,ORD,2024-06-01 11:30,1140,1300,1310,,
+XA3,N1XA,ORD,JFK,2024-06-01 14:00,1400,1700,1700,,
+XA3,N1XA,ORD,JFK,2024-06-01 14:00,1400,1700,1700,,
+"""
+OPTIONS = ["--column", "STD=sobt", "--timezone", "local"]
+
+
+@pytest.fixture
+def export(tmp_path):
+    (tmp_path / "export.csv").write_text(EXPORT)
+    return tmp_path / "export.csv"
+
+
+def test_check_accounts_for_every_row_and_column(run, export):
+    told = run("check", export, *OPTIONS, "--json").json()
+    assert (told["rows_read"], told["rows_kept"], told["reasons"]) == (4, 3, {"repeats another row": 1})
+    assert (told["departed"], told["paired"], told["left_before_inbound"]) == (3, 1, 1)
+    assert told["tables"][0]["columns"].items() >= {"STD": "sobt", "Reg": "registration", "ATA": None}.items()
+    shown = run("check", export, *OPTIONS).out
+    for words in ("4 rows read = 3 kept + 1 set aside", "repeats another row", "no issue time", "Not used: ATA"):
+        assert words in shown
+
+
+def test_check_writes_the_tables_but_never_over_an_input(run, export, tmp_path):
+    out = tmp_path / "out"
+    for _ in range(2):
+        run("check", export, *OPTIONS, "--out", out)
+    assert [len(pl.read_parquet(out / f"{name}.parquet")) for name in ("flights", "set_aside")] == [3, 1]
+    for given in (out, out / "flights.parquet"):
+        assert "one of the inputs" in run("check", given, "--out", out, status=1).err
+
+
+def test_other_commands_remark_on_what_was_set_aside(export, capsys):
+    assert len(read_files([export], ["STD=sobt"], "local").flights) == 3
+    assert capsys.readouterr() == ("", "Set aside 1 of 4 rows: repeats another row (1). See `offblock check`.\n")
+
+
+def test_a_column_option_needs_both_names(run, export):
+    assert "THEIRS=OURS" in run("check", export, "--column", "STD", status=1).err
