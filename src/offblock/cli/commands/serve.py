@@ -1,0 +1,69 @@
+"""`offblock serve`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from offblock.cli.options import ModelFile
+from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_files, settings_from
+from offblock.core.errors import OffblockError
+
+Db = Annotated[
+    str | None,
+    Option("--db", metavar="URL", help="An SQLite file (offblock.db), or postgresql://..."),
+]
+Host = Annotated[str, Option("--host", metavar="ADDRESS", help="Any address but loopback needs a token.")]
+Port = Annotated[int, Option("--port", metavar="N", min=0, max=65535)]
+Token = Annotated[
+    str | None, Option("--token", metavar="SECRET", envvar="OFFBLOCK_TOKEN", help="What every client must then send.")
+]
+Watch = Annotated[Path | None, Option("--watch", metavar="DIR", help="Take in any export or message dropped here.")]
+Risk = Annotated[Path | None, Option("--risk", metavar="MODEL", help="A risk model, for POST /risk.")]
+Replay = Annotated[list[Path] | None, Option("--replay", metavar="FILES", help="Play a past day from these files.")]
+MoreFiles = Annotated[list[Path] | None, Argument(metavar="", hidden=True)]
+Start = Annotated[
+    str | None, Option("--from", metavar="TIME", help="Where the replay starts: by default, its last day.")
+]
+Speed = Annotated[
+    float, Option("--speed", min=0, max=100_000, help="Seconds of replay to a real one; 0 holds it still.")
+]
+
+
+def command(
+    model: ModelFile,
+    more_files: MoreFiles = None,
+    db: Db = None,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    token: Token = None,
+    watch: Watch = None,
+    risk: Risk = None,
+    replay: Replay = None,
+    start: Start = None,
+    speed: Speed = 10,
+    column: Column = None,
+    timezone: Timezone = None,
+    station: Station = None,
+    day_first: DayFirst = None,
+    settings: SettingsFile = None,
+) -> None:
+    """Run the live service and its departure board."""
+    from offblock.live import serve
+
+    if (more_files or start) and not replay:
+        raise OffblockError("Files and --from are for a replay.\nAdd --replay FILES, or use --watch DIR for today's.")
+    reading = (column, timezone, station, day_first, settings)
+    serve(
+        model,
+        db=db,
+        host=host,
+        port=port,
+        token=token,
+        watch=watch,
+        settings=settings_from(*reading),
+        risk=risk,
+        replay=read_files([*replay, *(more_files or ())], *reading) if replay else None,
+        start=start,
+        speed=speed,
+    )

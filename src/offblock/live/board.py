@@ -1,0 +1,113 @@
+"""One tick: the boards of the airports that are being watched, from one run of the batch code."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from offblock.core.export import as_text_times
+from offblock.forecast.cases import Cases
+from offblock.forecast.forecaster import Forecaster
+from offblock.forecast.moments import cases_at
+from offblock.live.published import Publisher
+from offblock.live.rows import closed_rows, waiting_rows
+from offblock.live.service import Service
+from offblock.ops.airports import zone_of
+from offblock.ops.instants import minute_of
+from offblock.store.events import time_text
+
+CLOSED_SHOWN_MIN = 30
+STALE_AFTER_MIN = 10
+"""The feed is stale after this long with no word of any flight, once a departure is overdue. A quiet night is not."""
+
+GROUPS = ["attention", "late", "on_time", "cancelled", "unknown", "left"]
+"""In order of urgency."""
+
+
+@dataclass(frozen=True)
+class Board:
+    heading: dict[str, Any]
+    flights: dict[str, str]
+    """Each departure's row as JSON, by its id, in order of urgency."""
+
+
+class Boards:
+    def __init__(self, service: Service) -> None:
+        self.service, self.publisher, self._lock = service, Publisher(), Lock()
+        self._disruption: dict[str, float] = {}
+        self._disruption_as_of: tuple[float, Forecaster] | None = None
+
+    def of(self, airports: Collection[str]) -> dict[str, Board]:
+        with self._lock:
+            now, forecaster = self.service.clock.now(), self.service.model.current()
+            ops = self.service.operations(now)
+            every = cases_at(ops, now)
+            timeline, minute = every.timeline, minute_of(now)
+            origin, codes = (
+                timeline.codes("origin"),
+                timeline.encode("origin", pl.Series(list(airports), dtype=pl.String)),
+            )
+            watched = every.period.holds & np.isin(origin, codes)
+            cases = every[watched[every.rows]]
+            watched[cases.rows] = False
+            closed = Cases(every.period, np.flatnonzero(watched), np.full(watched.sum(), minute))
+            tables = [waiting_rows(cases, forecaster.model, self.publisher)] if len(cases) else []
+            flights = _by_airport(pl.concat([*tables, closed_rows(closed, CLOSED_SHOWN_MIN)], how="diagonal"))
+
+            heard = ops.updates.select(col("known_at").filter(col("known_at") <= now).max()).item()
+            shared = {
+                "as_of": time_text(now),
+                "last_heard": heard and time_text(heard),
+                "replay_speed": self.service.clock.speed,
+                "simulated": ops.simulated,
+                "model": repr(forecaster),
+                "model_simulated": forecaster.simulated,
+                "model_fault": self.service.model.fault,
+            }
+            last_word = minute_of(heard) if heard else 0
+            unheard = (
+                (last_word <= minute - STALE_AFTER_MIN) & (cases.planned < minute) & (cases.planned > last_word - 60)
+            )
+            boards = {}
+            for airport, code in zip(airports, codes, strict=True):
+                here = origin[cases.rows] == code
+                own = {
+                    "airport": airport,
+                    "zone": zone_of(airport) or "UTC",
+                    "stale": bool(unheard[here].any()),
+                    "disruption": self._disruption_at(airport, cases[here], forecaster),
+                }
+                boards[airport] = Board(own | shared, flights.get(airport, {}))
+            return boards
+
+    def _disruption_at(self, airport: str, cases: Cases, forecaster: Forecaster) -> float | None:
+        """As a ratio to the worst that the model learned from. It changes slowly, so once a minute will do."""
+        measure: Callable[[Cases], float] | None = getattr(forecaster.model, "disruption", None)
+        if measure is None or not len(cases):
+            return None
+        minute, last = cases.now[0] // 1, self._disruption_as_of
+        if last is None or last[0] != minute or last[1] is not forecaster:
+            self._disruption, self._disruption_as_of = {}, (minute, forecaster)
+        if airport not in self._disruption:
+            self._disruption[airport] = round(float(np.nan_to_num(measure(cases))), 2)
+        return self._disruption[airport]
+
+
+def _by_airport(rows: pl.DataFrame) -> dict[str, dict[str, str]]:
+    due = pl.coalesce(col(name) for name in ("published", "aobt", "sobt") if name in rows)
+    rows = as_text_times(rows.sort(col("group").cast(pl.Enum(GROUPS)), due, "id"))
+    listed = rows.select("origin", "id", json=pl.struct(pl.all()).struct.json_encode())
+    boards: dict[str, dict[str, str]] = {}
+    for airport, flight, row in listed.iter_rows():
+        boards.setdefault(airport, {})[flight] = row
+    return boards
+
+
+def airports_of(service: Service) -> list[str]:
+    """The airports that have departures around now, busiest first."""
+    departures = service.operations(service.clock.now()).flights.filter(col("sobt").is_not_null())
+    return departures["origin"].value_counts().sort("count", "origin", descending=[True, False])["origin"].to_list()

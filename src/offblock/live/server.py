@@ -1,0 +1,102 @@
+"""Starting the service."""
+
+import re
+import socket
+import sys
+import tempfile
+import webbrowser
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from threading import Thread
+
+import uvicorn
+
+from offblock.core.errors import OffblockError
+from offblock.forecast.forecaster import Forecaster, load
+from offblock.live.api import create_app
+from offblock.live.desk import Desk
+from offblock.live.guard import is_loopback
+from offblock.live.models import Followed
+from offblock.live.replaying import prepare
+from offblock.live.service import Service
+from offblock.ops.instants import Instant, instant
+from offblock.ops.operations import Operations
+from offblock.readers.settings import Settings
+from offblock.store.store import EventStore
+
+DEFAULT_STORE = "offblock.db"
+SHORTEST_TOKEN = 16
+
+
+def serve(
+    model: Forecaster | str | Path,
+    *,
+    db: str | Path | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    token: str | None = None,
+    watch: str | Path | None = None,
+    settings: Settings | None = None,
+    risk: str | Path | None = None,
+    replay: Operations | None = None,
+    start: Instant | None = None,
+    speed: float = 10,
+    browse: bool = False,
+) -> None:
+    """Run the service until it is interrupted. A model given by its path is loaded again whenever the file changes.
+
+    `db` is an SQLite file or a PostgreSQL URL. `watch` is a folder whose exports are read with `settings`.
+    `replay` plays a past day from `start`, `speed` times as fast; its store is a temporary one unless `db` is given.
+    `browse` opens the board in a browser.
+    """
+    _check_exposure(host, token)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        forecasters = Followed(model, load)
+        if db is None:
+            db = Path(stack.enter_context(tempfile.TemporaryDirectory()) if replay else "", DEFAULT_STORE)
+        store = stack.enter_context(EventStore(db))
+        clock = prepare(store, replay, instant(start, "--from") if start else None, speed) if replay else None
+        service = Service(store, forecasters, clock)
+        desk = Desk(service, watch=Path(watch) if watch else None, settings=settings, risk=Path(risk) if risk else None)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        kept = "Replaying a past day" if replay else f"Events are kept in {store.name}"
+        print(f"The board is at {address}, and the API at {address}/docs.\n{kept}. Ctrl+C stops.", file=sys.stderr)
+        if browse:
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            Server(desk, token).run([listener])
+
+
+class Server(uvicorn.Server):
+    def __init__(self, desk: Desk, token: str | None = None) -> None:
+        app = create_app(desk, token)
+        super().__init__(uvicorn.Config(app, log_level="warning", server_header=False, timeout_graceful_shutdown=5))
+        self._desk = desk
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Uvicorn waits for open responses, and a board's never ends by itself.
+        self._desk.hub.close()
+        await super().shutdown(sockets)
+
+
+def _check_exposure(host: str, token: str | None) -> None:
+    remedy = "Set OFFBLOCK_TOKEN to a long secret, such as `openssl rand -hex 16` gives."
+    if token is None and not is_loopback(host):
+        raise OffblockError(
+            f"--host {host}: other machines could read and write flights, so a token is needed.\n{remedy}"
+        )
+    if token is not None and not (len(token) >= SHORTEST_TOKEN and re.fullmatch(r"[!-~]+", token)):
+        raise OffblockError(f"The token must be {SHORTEST_TOKEN} or more ASCII characters, with no spaces.\n{remedy}")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise OffblockError(
+            f"Cannot listen on {host}, port {port} ({error.strerror}).\nChoose another --port."
+        ) from None
+    # Asyncio sets this only on sockets of its own making. Without it, a small answer may wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,50 @@
+"""What the parts of the service share: the store, the time, the model, and the record around any instant."""
+
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache, partial
+from threading import Lock
+
+import polars as pl
+
+from offblock.forecast.forecaster import Forecaster
+from offblock.forecast.moments import HORIZON, visible_span
+from offblock.forecast.table import forecast_schema
+from offblock.live.clock import Clock, RealClock
+from offblock.live.models import Followed
+from offblock.ops.operations import Operations
+from offblock.store.store import EventStore, Span
+from offblock.store.window import Window
+
+WINDOW_LIFE = timedelta(hours=6)
+"""One window serves all the instants of this long a stretch."""
+
+ROTATION_HORIZON = timedelta(hours=12)
+"""How far ahead an aircraft's later legs are forecast."""
+
+WINDOWS_KEPT = 4
+
+
+def span_at(now: datetime) -> Span:
+    """The scheduled times in the window that serves `now`."""
+    first = now - (now - datetime(1970, 1, 1, tzinfo=UTC)) % WINDOW_LIFE
+    return visible_span(first)[0], visible_span(first + WINDOW_LIFE + ROTATION_HORIZON - HORIZON)[1]
+
+
+class Service:
+    def __init__(self, store: EventStore, model: Followed[Forecaster], clock: Clock | None = None) -> None:
+        self.store, self.model, self.clock = store, model, clock or RealClock()
+        self._windows, self._lock = lru_cache(WINDOWS_KEPT)(partial(Window, store)), Lock()
+
+    def window(self, span: Span) -> Window:
+        with self._lock:
+            return self._windows(span)
+
+    def operations(self, now: datetime) -> Operations:
+        """All that a forecast at `now` can depend on. It holds later facts too: read it through a Timeline."""
+        return self.window(span_at(now)).operations()
+
+    def forecasts(self, at: datetime, airport: str | None) -> pl.DataFrame:
+        """What `offblock forecast` gives on the store."""
+        if (ops := self.operations(at)).span is None:
+            return forecast_schema().to_frame()
+        return self.model.current().forecast(ops, at=at, airport=airport)

@@ -1,0 +1,142 @@
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from offblock.ops.assemble import assemble
+from offblock.ops.instants import instant
+from offblock.readers.messages import UnmatchedError
+from offblock.readers.messages_files import Fault, holds_messages, message_tables, messages_in, schedule_for
+
+DEPARTURE = "MVT\nXA12/31.GAAAA.LHR\nAD2355/0012 EA0110 CDG\nDL93/81/0015/0010\nPX100/12\nSI AD1111 IS FREE TEXT"
+
+
+def schedule(*legs):
+    legs = legs or [("LHR", "CDG", "2024-03-31T23:30", "2024-04-01T00:50")]
+    rows = [("XA", "12", a, b, sobt and instant(sobt), instant(sibt), "GAAAA") for a, b, sobt, sibt in legs]
+    columns = ["carrier", "number", "origin", "destination", "sobt", "sibt", "registration"]
+    return assemble(pl.DataFrame(rows, columns, orient="row"))
+
+
+def readings(text, ops=None, near=None):
+    messages = [found.message for found in messages_in(text)]
+    legs = schedule_for(messages, [ops or schedule()])
+    return [message.read(legs, near and instant(near)) for message in messages]
+
+
+def changes(body, station="LHR", kind="MVT"):
+    (reading,) = readings(f"{kind}\nXA12/31..{station}\n{body}")
+    return reading.changes
+
+
+def test_a_departure_over_midnight_and_the_month_s_end():
+    assert readings(DEPARTURE)[0].changes == {
+        "registration": "GAAAA",
+        "aobt": instant("2024-03-31T23:55"),
+        "atot": instant("2024-04-01T00:12"),
+        "eldt": instant("2024-04-01T01:10"),
+        "delay_codes": "93:15 81:10",
+        "passengers": 112,
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DEPARTURE.lower(),
+        DEPARTURE.replace("\n", " \r\n\r\n"),
+        DEPARTURE.replace("XA12/31.GAAAA", "XA012/31MAR.G-AAAA").replace("AD2355/", "AD 312355 / "),
+        f"\x01QU LHRKKXA CDGKKXA\n.LHRKLXA\nCOR\n\x02{DEPARTURE}\n\x03\nNNNN",
+    ],
+)
+def test_other_ways_of_typing_it_say_the_same(text):
+    assert holds_messages(text)
+    assert readings(text)[0].changes == readings(DEPARTURE)[0].changes
+
+
+def test_arrivals_and_estimates():
+    early, late = instant("2024-04-01T00:41"), instant("2024-04-01T00:49")
+    assert changes("AA0041/0049", "CDG") == {"aldt": early, "aibt": late}
+    assert changes("AA/0049", "CDG") == {"aibt": late}
+    assert changes("EA0041 EB0049", "CDG") == changes("EA0041 CDG\nEB0049") == {"eldt": early, "eibt": late}
+    assert changes("ED010041\nDL72") == {"eobt": early, "delay_codes": "72"}
+    assert changes("NI010041") == {"eobt": early}
+    assert changes("ED020300") == {"eobt": instant("2024-04-02T03:00")}
+
+
+@pytest.mark.parametrize("body", ["AD2335 RR2350", "RR2350", "FR2345/2350"])
+def test_a_return_takes_the_departure_back(body):
+    assert (changes(body)["aobt"], changes(body)["atot"]) == (None, None)
+
+
+def test_a_diversion_gives_no_landing_time_at_the_planned_airport():
+    assert changes("EA0100 ORY\nDR71", "CDG", "DIV") == {"diverted": True, "eldt": None, "eibt": None}
+
+
+def test_a_later_leg_goes_by_its_flight_s_first_day():
+    legs = [("LHR", "CDG", f"2024-03-{day}T22:00", f"2024-03-{day}T23:15") for day in (20, 21)]
+    legs += [("CDG", "FRA", f"2024-03-{day}T00:10", f"2024-03-{day}T01:10") for day in (21, 22)]
+    both = readings("MVT\nXA12/21..LHR\nAD2201/2215 EA2310 CDG\nAD0012/0020 EA0100 FRA", schedule(*legs))
+    assert [reading.changes["aobt"] for reading in both] == [instant("2024-03-21T22:01"), instant("2024-03-22T00:12")]
+
+
+def test_one_number_twice_in_a_day_goes_by_the_time():
+    ops = schedule(*(("LHR", "CDG", f"2024-03-21T{hour}:00", f"2024-03-21T{hour}:55") for hour in ("07", "18")))
+    assert [readings(f"MVT\nXA12/21..LHR\nAD{clock}", ops)[0].leg.sobt.hour for clock in ("0740", "1755")] == [7, 18]
+
+
+def test_an_overnight_arrival_goes_by_when_the_message_came():
+    ops = schedule(*(("JFK", "LHR", None, f"2024-03-{day}T06:00") for day in (21, 22)))
+    (reading,) = readings("MVT\nXA12/21..LHR\nAA0550/0558", ops, near="2024-03-22T06:00")
+    assert reading.leg.sibt == instant("2024-03-22T06:00")
+
+
+def test_the_month_is_never_guessed():
+    ops = schedule(*(("LHR", "CDG", f"2024-{month}-21T10:00", f"2024-{month}-21T11:00") for month in ("03", "04")))
+    with pytest.raises(UnmatchedError, match="several months"):
+        readings("MVT\nXA12/21..LHR\nAD1005", ops)
+    assert readings("MVT\nXA12/21..LHR\nAD1005", ops, near="2024-04-21T10:06")[0].leg.sobt.month == 4
+    with pytest.raises(UnmatchedError, match="not in the schedule"):
+        readings("MVT\nXA12/21..LHR\nAD1005", ops, near="2024-05-21T10:06")
+
+
+def test_a_file_keeps_the_good_messages_and_lists_the_rest():
+    text = "\n".join(
+        [
+            ".LHRKLXA 312300\nMVT\nXA12/31.GBBBB.LHR\nED312350",
+            "MVT\nXA12/31.GBBBB.LHR\nAD2355/0012",
+            "MVT\nXA12/31.GBBBB.LHR\nAD2575",
+            "MVT\nXA99/31.GBBBB.LHR\nAD2355",
+            "MVT\nXA12/31.GBBBB.CDG\nEA0100",
+            "COR\nMVT\nXA12/31.GBBBB.LHR\nAD2352/0009",
+        ]
+    )
+    flights, updates, set_aside = message_tables([("mvt.txt", text)], schedule())
+    assert flights.is_empty()
+    ops = assemble(schedule().flights.drop("id", "inbound_id"), updates=updates)
+    assert ops.flights["aobt"].to_list() == [instant("2024-03-31T23:52")]
+    assert ops.updates.filter(field="registration").select("known_at", "value").rows() == [
+        (instant("2024-03-31T23:00"), "GBBBB")
+    ]
+    assert set_aside["row"].to_list() == [8, 11, 14]
+    for reason, words in zip(set_aside["reason"], ["'2575'", "not in the schedule", "when it was known"], strict=True):
+        assert words in reason
+
+
+def test_the_published_samples_all_parse(data):
+    samples = sorted((data / "mvt").glob("*.txt"))
+    found = [each.message for sample in samples for each in messages_in(sample.read_text())]
+    assert not [message for message in found if isinstance(message, Fault)]
+    assert len(found) == len(samples) + 1
+
+
+PIECES = ["MVT\n", "DIV\n", "XA12/31.GAAAA.LHR\n", "\n", " ", "/", "AD", "AA", "EA", "RR", "DL", "PX", "2400", "310000"]
+
+
+@given(st.lists(st.tuples(st.integers(0, len(DEPARTURE)), st.sampled_from(PIECES) | st.text(max_size=3)), max_size=4))
+def test_every_garbled_message_is_used_or_listed(insertions):
+    text = DEPARTURE
+    for place, piece in insertions:
+        text = text[:place] + piece + text[place:]
+    _, updates, set_aside = message_tables([("mvt.txt", text)], schedule())
+    assert len(updates) or len(set_aside)

@@ -1,0 +1,103 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import event as hooks
+
+from offblock.core.errors import OffblockError
+from offblock.store.database import VERSION_TABLE, Database, StoreError
+from offblock.store.store import EventStore
+from offblock.store.tables import METADATA
+from offblock.store.window import read_store
+from tests.store.helpers import at, event, flight, post
+
+
+def numbered(start, stop):
+    return [event("09:00", flight(str(number)), destination="CDG") for number in range(start, stop)]
+
+
+def test_a_repeat_is_stored_once_and_a_correction_is_no_repeat(place):
+    first = event("10:06", aobt=at("10:05"))
+    with EventStore(place) as store:
+        assert post(store, first, first) == 1
+    with EventStore(place) as store:
+        assert post(store, first, event("10:06", aobt=at("10:04")), event("10:07", aobt=at("10:05"))) == 2
+        assert len(store.page(0, 10)) == 3
+
+
+def test_paging_beside_two_writers_skips_nothing(place):
+    with EventStore(place) as one, EventStore(place) as other, ThreadPoolExecutor(4) as pool:
+        writes = [pool.submit(post, (one, other)[n % 2], *numbered(20 * n, 20 * n + 20)) for n in range(20)]
+        seen = []
+        while not (done := all(write.done() for write in writes)) or one.page(seen[-1] if seen else 0, 1):
+            seen += [row.id for row in one.page(seen[-1] if seen else 0, 50)]
+        assert done
+        assert sum(write.result() for write in writes) == len(set(seen)) == len(seen) == 400
+
+
+def test_the_migrations_build_the_tables_that_the_code_uses(place):
+    with closing(Database(place, create=True)) as database, database.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, METADATA) == []
+
+
+def test_a_full_disk_is_an_error_and_stores_no_part_of_the_batch(store):
+    post(store, *numbered(0, 5))
+    engine = store._database._engine
+    engine.dispose()
+    hooks.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA max_page_count = 20"))
+    with pytest.raises(StoreError, match="disk is full"):
+        post(store, *numbered(5, 2000))
+    assert len(store.page(0, 5000)) == 5
+
+
+def test_a_deleted_file_is_an_error(store, tmp_path):
+    post(store, *numbered(0, 1))
+    (tmp_path / "events.db").unlink()
+    with pytest.raises(StoreError, match="moved or deleted"):
+        post(store, *numbered(1, 2))
+
+
+def test_a_lost_database_is_an_error_until_it_is_back(postgres):
+    with EventStore(postgres.new_database()) as store:
+        post(store, *numbered(0, 5))
+        postgres.stop()
+        try:
+            with pytest.raises(StoreError) as raised:
+                post(store, *numbered(5, 10))
+        finally:
+            postgres.start()
+        assert "secret" not in str(raised.value)
+        assert post(store, *numbered(0, 10)) == 5
+
+
+def test_a_store_from_a_newer_release_is_refused(store, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "events.db")) as connection, connection:
+        connection.execute(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
+    with pytest.raises(OffblockError, match="newer offblock"):
+        EventStore(tmp_path / "events.db")
+
+
+def test_another_program_s_database_is_left_alone(tmp_path):
+    path = tmp_path / "other.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE orders (id)")
+    before = path.read_bytes()
+    with pytest.raises(OffblockError, match="not an event store"):
+        EventStore(path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("place", ["mysql://host/db", "sqlite://", "://"])
+def test_only_a_file_or_postgresql_will_do(place):
+    with pytest.raises(OffblockError, match="names no event store"):
+        EventStore(place)
+
+
+def test_reading_makes_no_store(tmp_path):
+    with pytest.raises(OffblockError, match="no such event store"):
+        read_store(tmp_path / "missing.db")
+    assert not list(tmp_path.iterdir())

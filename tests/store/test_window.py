@@ -1,0 +1,114 @@
+import json
+import random
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import offblock
+from offblock.ops.instants import instant
+from offblock.store.store import ALWAYS, Batch, EventStore
+from offblock.store.unfold import batch_of
+from offblock.store.window import Window, read_store
+from tests.store.helpers import at, event, everything, flight, post
+
+PLAN = event("06:00", destination="CDG", sibt=at("11:15"), registration="GAAAA")
+
+
+def assert_same(ours, theirs):
+    for table in ("flights", "withdrawn", "tasks", "weather", "aircraft"):
+        assert_frame_equal(getattr(ours, table), getattr(theirs, table))
+    assert_frame_equal(*(ops.updates.sort("id", "known_at", "field", maintain_order=True) for ops in (ours, theirs)))
+
+
+def updates(ops):
+    return ops.updates.select("field", "value").rows()
+
+
+def test_the_first_event_is_the_plan_and_a_later_aircraft_is_a_swap(store):
+    post(store, event("09:00", registration="GBBBB"), event("08:00", registration="GAAAA"), PLAN)
+    ops = everything(store)
+    assert ops.flights.select("destination", "registration").rows() == [("CDG", "GAAAA")]
+    assert updates(ops) == [("registration", "GBBBB")]
+
+
+def test_an_aircraft_first_named_at_departure_was_not_known_before(store):
+    post(store, event("06:00", destination="CDG"), event("10:06", registration="GAAAA"))
+    ops = everything(store)
+    assert ops.flights["registration"].to_list() == [None]
+    assert updates(ops) == [("registration", "GAAAA")]
+
+
+def test_a_retiming_keeps_the_key(store):
+    post(store, event("06:00", sobt=at("11:00")))
+    ops = everything(store)
+    assert ops.flights["sobt"].to_list() == [instant(at("10:00"))]
+    assert updates(ops) == [("sobt", at("11:00"))]
+
+
+def test_a_turnaround_makes_its_inbound_leg(store):
+    post(store, PLAN, event("09:21", inbound_aibt=at("09:20"), boarding_start=at("09:21")))
+    ops = everything(store)
+    assert ops.flights.select("destination", "aibt", "inbound_id").rows() == [
+        ("LHR", instant(at("09:20")), None),
+        ("CDG", None, 0),
+    ]
+    assert ops.tasks["task"].to_list() == ["boarding"]
+
+
+def test_a_correction_brings_back_a_leg_whose_times_were_impossible(store):
+    window = Window(store, ALWAYS)
+    post(store, PLAN)
+    window.operations()
+    post(store, event("10:20", aobt=at("10:19"), atot=at("10:12")))
+    assert len(window.operations().withdrawn) == 1
+    post(store, event("10:25", aobt=at("10:01")))
+    assert window.operations().flights["aobt"].to_list() == [instant(at("10:01"))]
+
+
+def test_a_window_holds_only_its_span(store):
+    post(store, PLAN, event("06:00", flight("2", sobt="18:00")))
+    assert Window(store, (instant(at("09:00")), instant(at("18:00")))).operations().flights["number"].to_list() == ["1"]
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return offblock.simulate(days=3, aircraft=10, seed=3)
+
+
+def test_events_in_any_order_and_any_batches_give_the_same_record(simulated, tmp_path):
+    batch, chance = batch_of(simulated), random.Random(1)
+    late = chance.sample(batch.events, 40)
+    with EventStore(tmp_path / "a.db") as in_order, EventStore(tmp_path / "b.db") as shuffled:
+        in_order.append(batch)
+        window = Window(shuffled, ALWAYS)
+        early = list(set(batch.events) - set(late))
+        shuffled.append(Batch(chance.sample(sorted(early), len(early)), batch.records))
+        for start in range(0, len(late), 2):
+            window.operations()
+            shuffled.append(Batch([*late[start : start + 2], chance.choice(batch.events)]))
+        assert_same(window.operations(), everything(in_order))
+
+
+def test_a_stored_record_gives_the_forecasts_of_the_original(simulated, place):
+    with EventStore(place) as store:
+        store.append(batch_of(simulated))
+    model, stored = offblock.fit(simulated, model="rule"), read_store(place)
+    assert stored.simulated
+    for table in ("flights", "weather", "aircraft"):
+        assert_frame_equal(getattr(stored, table), getattr(simulated, table))
+    for moment in ("aibt", "boarding_start", "sobt-60", simulated.span[1] - timedelta(hours=8)):
+        expected = model.forecast(simulated, at=moment)
+        assert len(expected)
+        assert_frame_equal(model.forecast(stored, at=moment), expected)
+
+
+def test_unnumbered_turnarounds_keep_their_pairing(store):
+    times = {"sobt": "10:00", "aobt": "10:09", "inbound_aibt": "09:31"}
+    rows = {"carrier": "XA", "origin": "LHR", "destination": ["CDG", "AMS"]}
+    ops = offblock.read(pl.DataFrame(rows | {name: at(clock) for name, clock in times.items()}))
+    batch = batch_of(ops)
+    store.append(batch)
+    assert all("sobt" in json.loads(each.flight) for each in batch.events)
+    assert_frame_equal(everything(store).flights, ops.flights)
