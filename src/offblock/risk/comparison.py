@@ -149,7 +149,7 @@ def _fold(history: History, known_rows: Ints, held_out: Ints, seed: int) -> Fold
     for name, rival in rivals.RIVALS.items():
         for stage, each in terms.items():
             levels[name, stage] = rival(each.columns(few.values), few.levels, each.columns(new))
-    return Fold(history.sample.levels[held_out], levels, {DEFAULT: default.chances} | chances, default.doubts.any(1))
+    return Fold(history.sample.levels[held_out], levels, {DEFAULT: default.chances} | chances, default.review)
 
 
 def _scores(entry: Entry, folds: list[Fold]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Floats
@@ -76,13 +77,14 @@ class Factor:
 
     def encode(self, column: pl.Series) -> Floats:
         """`number` for each cell of a column. A whole column can also show that its commas are decimal."""
-        numbers = _numbers(column) if self.kind == "number" else pl.repeat(None, len(column), eager=True)
-        if numbers.null_count() > column.null_count():
-            text = column.cast(pl.String)
-            rest = text.filter(numbers.is_null()).unique().drop_nulls()
-            known = pl.Series([self.number(cell) for cell in rest], dtype=pl.Float64)
-            numbers = numbers.cast(pl.Float64).fill_null(text.replace_strict(rest, known, default=None))
-        return numbers.cast(pl.Float64).to_numpy()
+        if self.kind == "number" and (column.dtype.is_numeric() or column.dtype == pl.Duration):
+            return _numbers(column).to_numpy()
+        text = column.cast(pl.String)
+        distinct = text.unique().drop_nulls()
+        plain = _numbers(distinct) if self.kind == "number" else [None] * len(distinct)
+        known = [self.number(cell) if number is None else number for cell, number in zip(distinct, plain, strict=True)]
+        places = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
+        return np.array([*known, np.nan])[places.to_numpy()]
 
     @cached_property
     def _number_of(self) -> dict[float | str, float]:

@@ -11,7 +11,7 @@ from offblock.risk.history import History
 from offblock.risk.sample import Sample
 
 GIVEAWAY_AUC = 0.99
-DOUBTFUL_CHANCE = 0.05
+DOUBTFUL_CHANCE = 0.02
 SURE_CHANCE = 0.9
 LABELS_NAMED = 8
 

@@ -1,10 +1,15 @@
-"""Growing random forests with scikit-learn, and turning them into arrays."""
+"""Growing random forests of scikit-learn's trees, and turning them into arrays."""
 
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn import config_context
+from sklearn.tree import DecisionTreeRegressor
 
 from offblock.core.arrays import Floats, Ints
 from offblock.core.progress import track
@@ -15,7 +20,7 @@ MAX_BINS = 64
 MAX_LEAVES = 256
 MAX_FLIGHTS_A_TREE = 10_000
 FEWEST_FACTORS = 4
-RANKING_TREES = 100
+RANKING_TREES = 150
 
 
 def make_bins(sample: Sample, factors: list[int]) -> Bins:
@@ -42,44 +47,57 @@ def _dividers(values: Floats) -> Floats:
     between = (distinct[1:] + distinct[:-1]) / 2
     if len(between) >= MAX_BINS:
         between = between[np.linspace(0, len(between) - 1, MAX_BINS - 1).astype(int)]
-    return np.r_[between, np.inf]
+    return np.append(between, np.inf)
 
 
-def _settings(sample: Sample, trees: int, seed: int, **others: object) -> dict[str, object]:
-    return {
-        "n_estimators": trees,
-        "max_features": "sqrt",
-        "max_leaf_nodes": MAX_LEAVES,
-        "max_samples": MAX_FLIGHTS_A_TREE if len(sample) > MAX_FLIGHTS_A_TREE else None,
-        # Threads only slow the small trees of a small sample.
-        "n_jobs": -1 if len(sample) > 3000 else None,
-        "random_state": seed,
-    } | others
+class Tree(NamedTuple):
+    nodes: Any
+    """A scikit-learn tree structure."""
+    out_of_bag: Ints
 
 
-def classifier(sample: Sample, bins: Bins, *, trees: int, seed: int, **others: object) -> Any:
-    forest = RandomForestClassifier(**_settings(sample, trees, seed, **others))
-    return forest.fit(bins.of(sample.values).T, sample.levels)
+def bag(bins: Ints, targets: Floats, *, trees: int, seed: int, **settings: object) -> list[Tree]:
+    """Breiman's forest: each tree sees a bootstrap sample, and each split a random few of the factors.
+
+    scikit-learn's own forest spends several times longer checking each small tree than growing it.
+    On a column of 0 and 1 for each level, the squared error that a tree lowers is the Gini impurity.
+    """
+    columns, targets, flights = bins.T.astype(np.float32), np.ascontiguousarray(targets, float), len(targets)
+
+    def grow_tree(number: int) -> Tree:
+        random = np.random.RandomState(np.random.PCG64([seed, number]))
+        draws = np.bincount(random.randint(flights, size=min(flights, MAX_FLIGHTS_A_TREE)), minlength=flights)
+        tree = DecisionTreeRegressor(max_features="sqrt", max_leaf_nodes=MAX_LEAVES, random_state=random, **settings)
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            tree.fit(columns, targets, sample_weight=draws.astype(float), check_input=False)
+        return Tree(tree.tree_, np.flatnonzero(draws == 0))
+
+    # Threads only slow the small trees of a small sample.
+    with ThreadPoolExecutor(os.cpu_count() if flights > 2000 else 1) as pool:
+        return list(pool.map(grow_tree, range(trees)))
+
+
+def _indicators(sample: Sample) -> Floats:
+    return np.eye(sample.level_count)[sample.levels]
 
 
 def grow(sample: Sample, factors: list[int], *, trees: int, seed: int, smallest_leaf: int = 1) -> Forest:
     """A forest that votes on the level. Where factors have a declared direction, each vote follows it."""
-    bins, cuts = make_bins(sample, factors), sample.level_count - 1
-    if not sample.direction[factors].any():
-        forest = classifier(sample, bins, trees=trees, seed=seed, min_samples_leaf=smallest_leaf)
+    bins, cuts, direction = make_bins(sample, factors), sample.level_count - 1, sample.direction[factors]
+    grown = partial(bag, bins.of(sample.values), min_samples_leaf=smallest_leaf)
+    if not direction.any():
         # Row j of this matrix marks the levels that j lies above.
-        return _packed(bins, [(tree.tree_, np.tri(cuts + 1, cuts, -1) / trees) for tree in forest.estimators_])
-    # scikit-learn bounds only yes-or-no targets, so each cut between levels gets its share of the trees.
-    voters, each = [], max(trees // cuts, 1)
+        to_votes = np.tri(cuts + 1, cuts, -1) / trees
+        return packed(bins, [(tree.nodes, to_votes) for tree in grown(_indicators(sample), trees=trees, seed=seed)])
+    # A tree can follow a direction for only one target, so each cut between levels gets its share of the trees.
+    voters, each = [], trees // cuts
     for cut in range(cuts):
-        settings = _settings(sample, each, seed + cut, min_samples_leaf=smallest_leaf)
-        forest = RandomForestRegressor(**settings, monotonic_cst=sample.direction[factors])
-        forest.fit(bins.of(sample.values).T, sample.levels > cut)
-        voters += [(tree.tree_, np.eye(cuts)[[cut]] / each) for tree in forest.estimators_]
-    return _packed(bins, voters)
+        forest = grown((sample.levels > cut).astype(float), trees=each, seed=seed + cut, monotonic_cst=direction)
+        voters += [(tree.nodes, np.eye(cuts)[[cut]] / each) for tree in forest]
+    return packed(bins, voters)
 
 
-def _packed(bins: Bins, voters: list[tuple[Any, Floats]]) -> Forest:
+def packed(bins: Bins, voters: Sequence[tuple[Any, Floats]]) -> Forest:
     """Each voter is a tree, and the matrix that turns a leaf's values into its votes."""
     trees = [tree for tree, _ in voters]
     roots = np.cumsum([0] + [tree.node_count for tree in trees])[:-1]
@@ -99,13 +117,17 @@ def _packed(bins: Bins, voters: list[tuple[Any, Floats]]) -> Forest:
         nodes = np.r_[left[nodes], right[nodes]]
     by_tree = [np.flatnonzero(tree.feature < 0) + root for tree, root in zip(trees, roots, strict=True)]
     leaves = np.concatenate([np.r_[found, np.full(-len(found) % WORD, -1)] for found in by_tree])
-    votes = np.concatenate([tree.value[:, 0] @ to_votes for tree, to_votes in voters])[leaves] * (leaves >= 0)[:, None]
+    votes = (
+        np.concatenate([tree.value[:, :, 0] @ to_votes for tree, to_votes in voters])[leaves] * (leaves >= 0)[:, None]
+    )
     return Forest(bins, lowest.take(leaves, 1), highest.take(leaves, 1), votes.T.astype(np.float32, order="C"))
 
 
 def ranked(sample: Sample, factors: list[int], *, trees: int, seed: int) -> dict[int, float]:
     """Each factor's share of the forest's mean Gini decrease, the largest first."""
-    shares = classifier(sample, make_bins(sample, factors), trees=trees, seed=seed).feature_importances_
+    forest = bag(make_bins(sample, factors).of(sample.values), _indicators(sample), trees=trees, seed=seed)
+    decreases = np.sum([tree.nodes.compute_feature_importances(normalize=False) for tree in forest], 0)
+    shares = decreases / (decreases.sum() or 1)
     return {factors[place]: float(shares[place]) for place in np.argsort(-shares, kind="stable")}
 
 
@@ -125,6 +147,13 @@ def eliminate(sample: Sample, factors: list[int], seed: int) -> Elimination:
     order = list(dict.fromkeys([*sample.pinned, *ranked(sample, factors, trees=2 * RANKING_TREES, seed=seed)]))
     fewest, errors = min(max(FEWEST_FACTORS, len(sample.pinned)), len(order)), {}
     for count in track(range(len(order), fewest - 1, -1), "Dropping factors", unit="forest"):
-        forest = classifier(sample, make_bins(sample, order[:count]), trees=RANKING_TREES, seed=seed, oob_score=True)
-        errors[count] = 1 - float(forest.oob_score_)
+        errors[count] = _out_of_bag_error(sample, order[:count], seed)
     return Elimination(order, errors)
+
+
+def _out_of_bag_error(sample: Sample, factors: list[int], seed: int) -> float:
+    bins, votes = make_bins(sample, factors).of(sample.values), np.zeros((len(sample), sample.level_count))
+    columns = bins.T.astype(np.float32)
+    for nodes, unseen in bag(bins, _indicators(sample), trees=RANKING_TREES, seed=seed):
+        votes[unseen] += nodes.predict(columns[unseen])[:, :, 0]
+    return float((votes.argmax(1) != sample.levels).mean())

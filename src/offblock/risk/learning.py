@@ -27,7 +27,7 @@ MAX_SELECTION_FLIGHTS = 20_000
 class Learned:
     predictor: Predictor
     held_out: Floats
-    """Each past flight's chances, from a fit that did not see it."""
+    """Each past flight's chances, from a fit that did not see it, if its label is no slip."""
 
 
 def learn_blend(sample: Sample, seed: int, base_rates: Floats | None = None) -> Learned:
@@ -40,7 +40,8 @@ def learn_blend(sample: Sample, seed: int, base_rates: Floats | None = None) -> 
         votes[held_out] = forest.above(sample.values[held_out])
     blend = _best_blend(logits, votes, sample)
     in_service = blend if base_rates is None else _shifted(blend, logits, votes, sample, base_rates)
-    return Learned(Predictor(*_both(sample, TREES, seed), in_service), blend.chances(logits, votes))
+    held_out_chances = replace(blend, slip_share=0).chances(logits, votes)
+    return Learned(Predictor(*_both(sample, TREES, seed), in_service), held_out_chances)
 
 
 def _both(sample: Sample, trees: int, seed: int) -> tuple[Additive, Forest]:
@@ -78,7 +79,8 @@ def _best_blend(logits: Floats, votes: Floats, sample: Sample) -> Blend:
         return Blend(float(point[0]), float(point[1]), point[3:] + usual * (1 - point[:2].sum()), point[2], shares)
 
     def loss(point: Floats) -> float:
-        return log_loss(blend(point).chances(logits, votes), sample.levels) + point[3:] @ point[3:] / len(sample) / 2
+        restraint = float(point[3:] @ point[3:]) / len(sample) / 2
+        return log_loss(blend(point).chances(logits, votes), sample.levels) + restraint
 
     bounds = [(0, 1.5), (0, 4), (0.5 / len(sample), 0.2), *[(None, None)] * len(usual)]
     return blend(minimize(loss, np.r_[0.6, 0.3, 0.01, 0 * usual], method="SLSQP", bounds=bounds, tol=1e-7).x)

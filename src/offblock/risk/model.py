@@ -42,6 +42,10 @@ class Assessment(NamedTuple):
     doubts: Bools
     """Whether each watch, and last the chance of a higher level, calls for review."""
 
+    @property
+    def review(self) -> Bools:
+        return np.asarray(self.doubts.any(1))
+
 
 @dataclass(frozen=True)
 class RiskModel:
@@ -72,20 +76,20 @@ class RiskModel:
         values = self._table_values(flights, place_of(table))
         starts = track(range(0, max(len(values), 1), FLIGHTS_AT_ONCE), "Scoring", unit="block")
         blocks = [self.assess(values[start : start + FLIGHTS_AT_ONCE]) for start in starts]
-        levels, chances, reasons, doubts = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-        names = pl.Series([*self.factors, None])
-        rows, met = doubts.nonzero()
+        found = Assessment(*map(np.concatenate, zip(*blocks, strict=True)))
+        names, (rows, met) = pl.Series([*self.factors, None]), found.doubts.nonzero()
+        reasons = pl.DataFrame({str(rank): names.gather(places) for rank, places in enumerate(found.reasons.T)})
         noted = pl.DataFrame({"row": rows, "text": pl.Series(self._doubt_texts).gather(met)})
         noted = noted.group_by("row").agg(pl.col("text").str.join("; "))
-        scores = pl.select(
-            risk=pl.Series(self.levels).gather(levels),
-            **{f"p_{level}": pl.Series(chance) for level, chance in zip(self.levels, chances.T, strict=True)},
-            reasons=pl.concat_str(map(names.gather, reasons.T), separator="; ", ignore_nulls=True),
-            review=pl.Series(doubts.any(1)),
-            review_reasons=pl.repeat("", len(values), eager=True).scatter(noted["row"], noted["text"]),
-            model_version=pl.repeat(self.version, len(values)),
-        )
-        return pl.DataFrame([*(flights[name] for name in flights.columns if self._passes_through(name)), *scores])
+        scores = {
+            "risk": pl.Series(self.levels).gather(found.levels),
+            **{f"p_{level}": chance for level, chance in zip(self.levels, found.chances.T, strict=True)},
+            "reasons": reasons.select(pl.concat_str(pl.all(), separator="; ", ignore_nulls=True)).to_series(),
+            "review": found.review,
+            "review_reasons": pl.repeat("", len(values), eager=True).scatter(noted["row"], noted["text"]),
+            "model_version": pl.repeat(self.version, len(values), eager=True),
+        }
+        return pl.DataFrame({name: flights[name] for name in flights.columns if self._passes_through(name)} | scores)
 
     def score_flight(self, flight: Mapping[str, object]) -> dict[str, Any]:
         """The same for one flight. A factor that `flight` lacks is a missing value."""
@@ -174,7 +178,7 @@ def load(path: str | Path) -> RiskModel:
     """Open a model that `RiskModel.save` or `offblock risk fit` wrote."""
 
     def restore(state: modelfile.State) -> RiskModel:
-        parts = {
+        parts: modelfile.State = {
             "candidates": [Factor(**factor) for factor in state["candidates"]],
             "predictor": Predictor.from_state(state["predictor"]),
             "watches": Watches(**state["watches"]),

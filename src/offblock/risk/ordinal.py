@@ -55,7 +55,7 @@ class Slopes:
     def curvature(self, columns: Floats, precision: Floats) -> Floats:
         """Minus the Hessian of the log posterior, by the weights and then the cuts."""
         by_cuts = np.hstack([self.cross_curvature.T @ columns, self.cut_curvature])
-        return np.vstack([columns.T @ self.against(columns), by_cuts]) + np.diag(precision)
+        return np.asarray(np.vstack([columns.T @ self.against(columns), by_cuts]) + np.diag(precision))
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def rbf_network(known: Floats, levels: Ints, new: Floats) -> Ints:
     centres = KMeans(units, n_init=1, random_state=0).fit(known).cluster_centers_
 
     def hidden(columns: Floats, width: float) -> Floats:
-        return np.exp(-cdist(columns, centres, "sqeuclidean") / (width * known.shape[1]))
+        return np.asarray(np.exp(-cdist(columns, centres, "sqeuclidean") / (width * known.shape[1])))
 
     fits = {width: RidgeClassifierCV(np.logspace(-4, 1, 6)).fit(hidden(known, width), levels) for width in _WIDTHS[3:]}
     width = max(fits, key=lambda width: fits[width].best_score_)

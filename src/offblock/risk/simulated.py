@@ -153,5 +153,5 @@ def simulate(flights: int = 450, *, seed: int = 0) -> pl.DataFrame:
     ]
     numbers = pl.int_range(1, flights + 1, eager=True)
     names = ("SIM-" + numbers.cast(pl.String).str.zfill(5)).alias(SIMULATED_ID)
-    days = pl.select(date=pl.date(2024, 1, 1) + pl.duration(days=(numbers - 1) * 366 // flights)).to_series()
+    days = pl.select(date=pl.date(2024, 1, 1) + pl.duration(days=pl.int_range(flights) * 366 // flights)).to_series()
     return pl.DataFrame([names, days, *factors, pl.Series("risk_level", np.array(LEVELS)[levels[rows]])])

@@ -99,4 +99,4 @@ def _dangers(sample: Sample, place: int) -> Iterator[Watch]:
             if (tail := beyond if luck(beyond) <= LUCKY_TAIL else far).any():
                 limit = side * (side * values[tail]).min()
                 text = f"{factor.name} of {limit:g} or {word} was seen only on risky flights"
-                yield Watch(text, place, *sorted([limit, side * LARGEST]))
+                yield Watch(text, place, min(limit, side * LARGEST), max(limit, side * LARGEST))
