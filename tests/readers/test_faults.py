@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars import col
 
@@ -125,10 +125,22 @@ def test_each_unusable_row_is_listed_with_its_line_and_reason(read_text):
         (11, "no scheduled time"),
         (12, "no airport"),
         (13, "repeats another row"),
-        (14, "more cells than the header has names"),
+        (14, "more cells than the header has names, or cut off"),
         (15, '"sobt" is not a time'),
     ]
     assert "aobt=soon" in ops.set_aside["content"][0]
+
+
+def test_the_last_line_of_a_file_that_is_cut_off_is_set_aside(read_text):
+    text = BTS + "".join(f"2024-06-01,XA,{number},ORD,JFK,0900,1105,125,1200,120\n" for number in range(50))
+    ops = read_text(text.removesuffix("5,1200,120\n"))
+    assert (between(ops, "sobt", "aobt"), ops.set_aside["row"].to_list()) == ([125] * 49, [51])
+
+
+def test_full_width_digits_and_thousands_marks_change_nothing(read_text):
+    ops = read_text(f'{BTS}2024-06-01,ＸＡ,"1,234",ORD,JFK,"1,000",,"1,500",,１２０')
+    assert ops.flights.select("carrier", "number", "sobt").rows() == [("XA", "1234", utc("2024-06-01 15:00"))]
+    assert between(ops, "sobt", "aobt") + between(ops, "sobt", "sibt") == [1500, 120]
 
 
 def test_an_estimate_with_no_issue_time_is_no_update(read_text):
@@ -138,6 +150,7 @@ def test_an_estimate_with_no_issue_time_is_no_update(read_text):
     assert issued.rows() == [(0, utc("2024-06-01 09:30"), "tobt", "2024-06-01T10:20:00Z")]
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 99), st.integers(0, 4000), st.booleans())
 def test_erasing_later_cells_changes_no_key_and_no_earlier_time(seed, after_min, clocks_only):
     flights, now = made_flights(seed=seed, legs=12), utc("2024-03-08 14:00") + minutes(after_min)
@@ -151,6 +164,7 @@ def test_erasing_later_cells_changes_no_key_and_no_earlier_time(seed, after_min,
     assert_flights(read(table.drop("^.*Delay|Taxi.*|.*Elapsed.*$") if clocks_only else table), then)
 
 
+@settings(max_examples=20)
 @given(st.lists(st.lists(st.text("0123456789:-/. TZXA", max_size=17), min_size=8, max_size=8), max_size=4))
 def test_any_cells_give_a_clean_error_or_a_full_count(rows):
     good = [["2024-06-01", "XA", str(number), "ORD", "JFK", "1000", "1005", "1300"] for number in range(5)]

@@ -2,15 +2,19 @@
 
 import gzip
 import zipfile
+from pathlib import Path
 
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xlsxwriter import Workbook
 
 from offblock.core.errors import OffblockError
 from offblock.readers import documents, read
+from offblock.readers.kinds import url_in
 from offblock.readers.settings import Settings
+from offblock.store.store import EventStore
 from tests.readers.layouts import utc
 
 EXPORT = "Flight,Reg,From,To,STD,ATD,AC Type\nXA1,G-ABCD,LHR,EDI,01/02/2024 10:00,01/02/2024 10:09,A320"
@@ -89,6 +93,21 @@ def test_missing_damaged_and_oversized_files_are_refused(tmp_path, monkeypatch):
     for name, cause in (causes | {"old.xls": "workbook", "big.gz": "limit", "big.zip": "limit"}).items():
         with pytest.raises(OffblockError, match=f"{name}: .*{cause}"):
             read(tmp_path / name)
+
+
+def test_a_workbook_with_a_cell_in_its_far_corner_is_refused_unopened(tmp_path):
+    with Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "sobt")
+        sheet.write("XFD1000000", "stray")
+    with pytest.raises(OffblockError, match="reaches to XFD1000000"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_an_event_store_is_read_like_a_file(tmp_path):
+    EventStore(tmp_path / "events.db").close()
+    assert read(tmp_path / "events.db").flights.is_empty()
+    assert url_in(Path("postgresql://ops@db/offblock")) == "postgresql://ops@db/offblock"
 
 
 TOML_WORDS = [

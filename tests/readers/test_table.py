@@ -42,6 +42,12 @@ def test_odd_headers_are_found(write, text, header, rows):
     assert (table.columns, len(table)) == (header, rows)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accented_word_in_a_plain_file_survives(write, encoding):
+    text = "name,count\nLuë Nümé-Siçgônâ,1\n" + "N101XA,2354.0\n" * 40
+    assert read_table(write(text, encoding=encoding))["name"][0] == "Luë Nümé-Siçgônâ"
+
+
 def test_a_row_with_too_many_cells_is_named(write):
     with pytest.raises(OffblockError, match=r"flights.csv, row 4: more cells"):
         read_table(write("a,b\n1,2\n3,4\n5,6,7\n8,9"))

@@ -11,7 +11,7 @@ from offblock.ops.airports import iata
 _NO_AIRCRAFT = re.compile(r"N?0*|U?NKNO.*|UNK|NA|NAN|NIL|NONE|NULL|TB[ACDN]|X+")
 _US_WITHOUT_N = re.compile(r"\d{3}[A-Z]{2}|\d{4}[A-Z]")
 _PUNCTUATION = re.compile(r"[\W_]+")
-_PADDED_NUMBER = re.compile(r"^0+(?=\d)|\.0+$")
+_PADDED_NUMBER = re.compile(r"^0+(?=\d)|(?<=^\d)[,. ](?=\d{3}$)|[.,]0{1,2}$")
 
 
 def registration(text: str) -> str | None:
@@ -23,7 +23,7 @@ def registration(text: str) -> str | None:
 
 
 def flight_number(text: str) -> str | None:
-    """Without leading zeros, or the decimals that a spreadsheet adds."""
+    """Without leading zeros, or the decimals and thousands marks that a spreadsheet adds."""
     return _PADDED_NUMBER.sub("", text.strip()).upper() or None
 
 

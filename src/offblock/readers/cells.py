@@ -46,7 +46,7 @@ def texts(column: pl.Series) -> pl.Series:
 
 
 def _cleaned(distinct: pl.Series) -> pl.Series:
-    clean = trimmed(distinct)
+    clean = trimmed(distinct.str.normalize("NFKC").str.replace_all(r"[\x00\p{Cf}]", ""))
     return clean.set(clean.str.to_lowercase().is_in(MISSING), None)
 
 

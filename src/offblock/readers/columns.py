@@ -12,7 +12,7 @@ from offblock.ops.sieve import Sieve
 from offblock.readers import cells
 from offblock.readers.dialects import Dialect
 from offblock.readers.settings import Settings
-from offblock.readers.sheets import OVERFLOWS, ROW, Sheet
+from offblock.readers.sheets import MISSHAPEN, ROW, Sheet
 
 MOST = 1e7
 """No count, measure or number of minutes is larger."""
@@ -28,7 +28,7 @@ class Columns:
         self.sheet, self.dialect, self.meant, self.settings = sheet, dialect, meant, settings
         self._written = sheet.load(list(meant.values()))
         self._cells = {theirs: self._written[theirs] for theirs in meant.values()}
-        self._faults = {"more cells than the header has names": self._written[OVERFLOWS].to_numpy()}
+        self._faults = {"more cells than the header has names, or cut off": self._written[MISSHAPEN].to_numpy()}
         for ours, pattern in dialect.none.items():
             self._blank(ours, self.text(ours).str.contains(pattern))
         for ours, other in dialect.void_with.items():

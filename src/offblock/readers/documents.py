@@ -1,9 +1,11 @@
 """From paths to the bytes in them: folders listed, archives unpacked, within limits."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,6 +19,7 @@ from offblock.core.errors import OffblockError
 
 MAX_UNPACKED_BYTES = 2**31
 MAX_NESTING = 2
+MAX_SHEET_CELLS = 100_000_000
 
 _PACKED: dict[bytes, Callable[[io.BytesIO], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _DATA_SUFFIXES = {
@@ -41,11 +44,12 @@ class Document:
     @cached_property
     def utf8(self) -> bytes:
         """The content as UTF-8 with plain line ends."""
-        text = self.content
-        if not text.isascii() or b"\0" in text:
+        text = self.content.removeprefix(codecs.BOM_UTF8)
+        # Left to itself, charset-normalizer takes UTF-8 with few accents for cp1252.
+        if b"\0" in text[:8] or not (text.isascii() or text.decode(errors="ignore").encode() == text):
             from charset_normalizer import from_bytes
 
-            encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+            encodings = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
             match = from_bytes(text, cp_isolation=encodings, preemptive_behaviour=False).best()
             if match is None:
                 raise OffblockError(f"{self.name}: this is neither text, Excel nor Parquet.\nSave it as CSV in UTF-8.")
@@ -102,6 +106,7 @@ def _unzipped(name: str, content: bytes, depth: int) -> Iterator[Document]:
     with _unpacking(name), zipfile.ZipFile(io.BytesIO(content)) as archive:
         _check_size(name, sum(member.file_size for member in archive.filelist))
         if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+            _check_extents(name, archive)
             yield Document(name, content, is_workbook=True)
             return
         members = sorted(member for member in archive.namelist() if _is_data(PurePath(member)))
@@ -109,6 +114,19 @@ def _unzipped(name: str, content: bytes, depth: int) -> Iterator[Document]:
             raise OffblockError(f"{name}: this archive holds no CSV, Excel or Parquet file.\nCheck its contents.")
         for member in members:
             yield from _unpacked(f"{name}/{member}", archive.read(member), depth + 1)
+
+
+def _check_extents(name: str, workbook: zipfile.ZipFile) -> None:
+    """A sheet is loaded as a full grid, so one stray cell in a far corner would take all memory."""
+    for member in (member for member in workbook.namelist() if member.startswith("xl/worksheets/")):
+        with workbook.open(member) as sheet:
+            corner = re.search(r'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', sheet.read(4096).decode(errors="ignore"))
+        columns = sum((ord(letter) - 64) * 26**at for at, letter in enumerate(corner[1][::-1])) if corner else 0
+        if corner and columns * int(corner[2]) > MAX_SHEET_CELLS:
+            raise OffblockError(
+                f"{name}: a sheet reaches to {corner[1]}{corner[2]}, and the limit is {MAX_SHEET_CELLS:,} cells.\n"
+                "Delete the rows and columns beyond the table, or save it as CSV."
+            )
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 
 from offblock.core.errors import OffblockError
 from offblock.ops.names import task_name
@@ -23,6 +24,7 @@ class UnrecognisedError(OffblockError):
     source = ""
 
 
+@lru_cache(4096)
 def key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 

@@ -50,8 +50,8 @@ def reports_in(text: str, source: str) -> pl.DataFrame:
         starts = list(_START.finditer(line))
         if stamp := re.fullmatch(_STAMP, line):
             on = "".join(stamp.groups())
-        elif line and not starts and rows and written[0].isspace():
-            rows[-1][1] += f" {line}"
+        elif rows and written[:1].isspace() and (more := line[: starts[0].start()] if starts else line):
+            rows[-1][1] += f" {more}"
         elif line and not starts:
             rows.append([number, line, None])
         for start, end in zip(starts, [*(start.start() for start in starts[1:]), None], strict=False):

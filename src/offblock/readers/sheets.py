@@ -18,10 +18,10 @@ from offblock.readers.documents import Document
 MAX_COLUMNS = 2_000
 MAX_ROWS = 20_000_000
 
-ROW, OVERFLOWS = "_row", "_overflows"
-"""Added to what is loaded: a row's place in its file, and whether it has cells beyond the header."""
+ROW, MISSHAPEN = "_row", "_misshapen"
+"""Added to what is loaded: a row's place in its file, and whether it has cells beyond the header or is cut off."""
 
-_SAMPLE_ROWS = 60
+_SAMPLE_ROWS, _SAMPLE_BYTES = 60, 2**20
 _WORD = re.compile(r"[^\W\d]")
 
 
@@ -64,7 +64,7 @@ def _typed(name: str, frame: pl.LazyFrame) -> Sheet:
     def load(names: Sequence[str]) -> pl.DataFrame:
         with _refusing(name):
             chosen = frame.select(pl.nth([header.index(each) for each in names])).with_row_index(ROW, 1)
-            return chosen.collect().with_columns(pl.lit(False).alias(OVERFLOWS))
+            return chosen.collect().with_columns(pl.lit(False).alias(MISSHAPEN))
 
     return Sheet(name, header, load)
 
@@ -91,13 +91,13 @@ def _workbook(document: Document) -> list[Sheet]:
 
 
 def _delimited(document: Document) -> list[Sheet]:
-    opening = document.utf8[: 2**20].decode(errors="ignore")
+    opening = document.utf8[:_SAMPLE_BYTES].decode(errors="ignore")
     samples = {separator: _first_rows(opening, separator) for separator in "\t;,|"}
     separator = max(samples, key=lambda separator: _usual_width(samples[separator])[1])
     sample = samples[separator]
     if (at := _header_at(sample)) is None:
         return []
-    _check_shape(document.name, 0, len(sample[at]))
+    _check_shape(document.name, document.utf8.count(b"\n"), len(sample[at]))
     heading = csv.reader(io.StringIO(opening, newline="\n"), delimiter=separator)
     list(islice(heading, at + 1))
     body = pl.scan_csv(
@@ -111,7 +111,16 @@ def _delimited(document: Document) -> list[Sheet]:
         extra_columns="ignore",
         raise_if_empty=False,
     )
-    return [_written(document.name, sample[: at + 1], body)]
+    return [_written(document.name, sample[: at + 1], body, _is_cut_off(document.utf8, sample[at:], separator))]
+
+
+def _is_cut_off(content: bytes, sample: list[list[str]], separator: str) -> bool:
+    """Whether the file stops in the middle of a line, though a program wrote it and gave each row every cell."""
+    last = content[content.rfind(b"\n") + 1 :][:_SAMPLE_BYTES].decode(errors="ignore")
+    regular = len(sample) > _SAMPLE_ROWS / 2 and all(len(row) == len(sample[0]) for row in sample[:-1] if row)
+    return (
+        regular and last.count('"') % 2 == 0 and any(len(row) < len(sample[0]) for row in _first_rows(last, separator))
+    )
 
 
 def _first_rows(text: str, separator: str) -> list[list[str]]:
@@ -126,17 +135,13 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
 
 
 def _header_at(rows: list[list[str]]) -> int | None:
-    """The first row that is as wide as the table, and about as full of words as any."""
+    """The first row that is as wide as the table, well filled, and about as full of words as any."""
     width = _usual_width(rows)[0]
-    filled = [
-        sum(bool(cell.strip()) for cell in row) if len(row) >= max(width - 1, min(width, 2)) else 0 for row in rows
-    ]
-    full = [
-        at
-        for at, count in enumerate(filled)
-        if count > max(filled) / 2 or (count and rows[at][1:] and all(rows[at][1:]))
-    ]
-    words = {at: sum(bool(_WORD.search(cell)) for cell in rows[at]) + (not rows[at][0]) for at in full}
+    wide = {at: row for at, row in enumerate(rows) if len(row) >= max(width - 1, min(width, 2))}
+    # The first cell counts whatever it holds, since R and pandas leave it empty above the row names.
+    filled = {at: 1 + sum(bool(cell.strip()) for cell in row[1:]) for at, row in wide.items() if "".join(row).strip()}
+    full = [at for at, count in filled.items() if count > max(filled.values()) / 2]
+    words = {at: 1 + sum(bool(_WORD.search(cell)) for cell in rows[at][1:]) for at in full}
     return next((at for at in full if words[at] >= 0.7 * max(words.values())), None)
 
 
@@ -145,21 +150,22 @@ def _named(cells: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for place, cell in enumerate(cells, 1):
         name = " ".join(cell.split()) or f"column {place}"
-        names[f"{name} (column {place})" if name in (*names, ROW, OVERFLOWS) else name] = None
+        names[f"{name} (column {place})" if name in (*names, ROW, MISSHAPEN) else name] = None
     return list(names)
 
 
-def _written(name: str, heading: list[list[str]], body: pl.LazyFrame) -> Sheet:
+def _written(name: str, heading: list[list[str]], body: pl.LazyFrame, is_cut_off: bool = False) -> Sheet:
     """A table of text. `body` has one column more than the header, for whatever lies beyond it."""
     header = _named(heading[-1])
 
     def load(names: Sequence[str]) -> pl.DataFrame:
         wanted = {each: pl.nth(header.index(each)) for each in (header[0], *names)}
-        overflows = pl.nth(len(header)).str.contains(r"\S").fill_null(False).alias(OVERFLOWS)
+        overflows = pl.nth(len(header)).str.contains(r"\S").fill_null(False).alias(MISSHAPEN)
         with _refusing(name):
             cells = body.select(overflows, **wanted).with_row_index(ROW, len(heading) + 1).collect()
-        _check_shape(name, *cells.shape)
-        return _without_blanks(cells, len(header)).select(pl.selectors.by_name(ROW, OVERFLOWS, *names))
+        if is_cut_off:
+            cells[-1, MISSHAPEN] = True
+        return _without_blanks(cells, len(header)).select(pl.selectors.by_name(ROW, MISSHAPEN, *names))
 
     return Sheet(name, header, load, "\n".join(",".join(row) for row in heading[:-1]))
 
@@ -197,5 +203,5 @@ def _refusing(name: str) -> Iterator[None]:
         cause = str(error).strip().splitlines()[0][:160]
         raise OffblockError(
             f"{name}: cannot read this as a table ({cause}).\n"
-            "If it is CSV, look for a quotation mark that is never closed; otherwise copy it afresh."
+            "If it is CSV, look for a stray quotation mark; otherwise copy it afresh."
         ) from error

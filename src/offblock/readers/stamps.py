@@ -21,10 +21,10 @@ _NAN = float("nan")
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b|\bat$")
-_DATE_AND_CLOCK = r"^(?:(.*?)[ T_,日]+)??(\d{1,2}[:：h]\d{2}.*|\d{1,2} ?[AP]M|\d{4} ?(?:Z|[+-]\d|\(.*\)))$"
+_DATE_AND_CLOCK = r"^(?:(.*?)[ T_,日]+)??(\d{1,2}[:h]\d{2}.*|\d{1,2} ?[AP]M|\d{4} ?(?:Z|[+-]\d|\(.*\)))$"
 _DATE_AND_DIGITS = r"^(\S+[-/.]\S+[-/.]\S+|\d{8}|\d{1,2}[A-Z]{3}\d{2,4})[ T]+(\d{4}|\d{6}Z?|\d{1,2}\.\d{2})$"
 _CLOCK = re.compile(
-    r"(?P<hour>\d{1,2})(?:[:：.h]?(?P<minute>[0-5]\d)(?:[:.]?(?P<second>[0-5]\d(?:[.,]\d+)?))?)?\s*(?P<half>[ap])?(?(half)\.?m\.?)"
+    r"(?P<hour>\d{1,2})(?:[:.h]?(?P<minute>[0-5]\d)(?:[:.]?(?P<second>[0-5]\d(?:[.,]\d+)?))?)?\s*(?P<half>[ap])?(?(half)\.?m\.?)"
     r"\s*(?P<utc>z|utc|gmt)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?|\(?(?P<days>[+-]\d)\)?|\(\d\d\)|l|lt)?"
 )
 
@@ -115,7 +115,7 @@ def _without_day_zero(day: Floats) -> tuple[Floats, Floats]:
 
 def _parts(texts: pl.Series) -> tuple[Floats, Floats, Floats, Floats, bool]:
     """The day both ways round, the clock and the offset of each text; and whether all are counts since 1970."""
-    texts = texts.str.to_uppercase().str.replace(r"(\d)H(\d\d)", "${1}h$2")
+    texts = texts.str.to_uppercase().str.replace(r"(\d)H(\d\d)", "${1}h$2").str.replace(r"^([12])[,. ](\d{3})$", "$1$2")
     if texts.str.contains(r"^([01]?\d|2[0-4])\.[0-5]\d$").all() and not texts.str.ends_with(".00").all():
         texts = texts.str.replace(".", ":", literal=True)
     numbers = texts.str.replace(",", ".").cast(pl.Float64, strict=False)

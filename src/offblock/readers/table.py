@@ -9,7 +9,7 @@ import polars as pl
 from offblock.core.errors import OffblockError
 from offblock.readers import cells
 from offblock.readers.documents import documents_in, files_in
-from offblock.readers.sheets import OVERFLOWS, ROW, Sheet, sheet_of, sheets_in
+from offblock.readers.sheets import MISSHAPEN, ROW, Sheet, sheet_of, sheets_in
 
 if TYPE_CHECKING:
     import pandas
@@ -57,9 +57,9 @@ def _widest(sheets: list[Sheet]) -> list[Sheet]:
 
 def _whole(sheet: Sheet) -> pl.DataFrame:
     rows = sheet.load(sheet.header)
-    if len(beyond := rows.filter(OVERFLOWS)):
+    if len(beyond := rows.filter(MISSHAPEN)):
         raise OffblockError(
-            f"{sheet.name}, row {beyond[ROW][0]}: more cells than the header has names.\n"
+            f"{sheet.name}, row {beyond[ROW][0]}: more cells than the header has names, or cut off.\n"
             "Put quotation marks round any cell that holds the separator."
         )
     columns = [cells.trimmed(rows[name]) if rows[name].dtype == pl.String else rows[name] for name in sheet.header]

@@ -82,7 +82,7 @@ class Times:
         if (undated := np.isnan(day)).any() and on is not None:
             day = np.where(undated, on, day)
         if not undated.all():
-            if np.isnan(clock).all() and len(clock) > 1:
+            if np.isnan(stamps.clock).all() and len(clock) > 1:
                 raise columns.error(ours, "these are dates with no time of day.\nName the times with --column.")
             # Some systems write "no time" as the first instant that they can hold.
             clock = np.where(day == 0, np.nan, np.where(undated, clock, np.nan_to_num(clock)))

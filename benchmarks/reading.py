@@ -1,0 +1,77 @@
+"""Time reading and pairing a month of BTS flights, beside a plain pandas script that does less.
+
+python benchmarks/reading.py bts/2021-12.parquet
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import airportsdata
+import pandas as pd
+import polars as pl
+
+from offblock import read
+from offblock.ops.rotations import Rotations
+from offblock.ops.timeline import Timeline
+
+
+def read_and_pair(path: Path) -> int:
+    _, inbound = Rotations(Timeline(read(path))).turns()
+    return int((inbound >= 0).sum())
+
+
+def pandas_peer(path: Path) -> int:
+    """UTC times and each flight's inbound leg, with no checks and no account of rows."""
+    rows = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path, engine="pyarrow")
+    zones = rows["ORIGIN"].map({code: airport["tz"] for code, airport in airportsdata.load("IATA").items()})
+    minutes = partial(pd.to_timedelta, unit="min")
+    wall = pd.to_datetime(rows["FL_DATE"]) + minutes(rows["CRS_DEP_TIME"] // 100 * 60 + rows["CRS_DEP_TIME"] % 100)
+    rows["sobt"] = pd.concat(
+        part.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").dt.tz_convert("UTC")
+        for zone, part in wall.groupby(zones)
+    )
+    rows["aobt"] = rows["sobt"] + minutes(rows["DEP_DELAY"])
+    rows["atot"] = rows["aobt"] + minutes(rows["TAXI_OUT"])
+    rows["sibt"] = rows["sobt"] + minutes(rows["CRS_ELAPSED_TIME"])
+    rows["aibt"] = rows["sibt"] + minutes(rows["ARR_DELAY"])
+    rows = rows.drop_duplicates(["OP_UNIQUE_CARRIER", "OP_CARRIER_FL_NUM", "ORIGIN", "sobt"])
+    flown = rows[rows["CANCELLED"] == 0].sort_values("sobt")
+    before = flown.groupby("TAIL_NUM")[["DEST", "aibt"]].shift()
+    return int(((before["DEST"] == flown["ORIGIN"]) & (before["aibt"] <= flown["aobt"])).sum())
+
+
+def check_command(path: Path) -> None:
+    subprocess.run([sys.executable, "-m", "offblock", "check", path, "--json"], check=True, capture_output=True)
+
+
+def median_s(work: Callable[[Path], object], path: Path) -> float:
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        work(path)
+        seconds.append(time.perf_counter() - start)
+    return sorted(seconds)[1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("month", type=Path, help="a Parquet file with TranStats columns")
+    month = parser.parse_args().month
+    with tempfile.TemporaryDirectory() as folder:
+        table, whole, small = pl.read_parquet(month), Path(folder, "month.csv"), Path(folder, "small.csv")
+        table.write_csv(whole)
+        table.head(1000).write_csv(small)
+        print(f"{len(table):,} rows; paired by offblock {read_and_pair(month):,}, by pandas {pandas_peer(month):,}")
+        for label, path in {"month, Parquet": month, "month, CSV": whole, "1,000 rows, CSV": small}.items():
+            works = (read, read_and_pair, check_command, pandas_peer)
+            print(f"{label:16}", *(f"{work.__name__} {median_s(work, path):.2f} s " for work in works))
+
+
+if __name__ == "__main__":
+    main()
