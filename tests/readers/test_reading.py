@@ -105,8 +105,8 @@ def test_a_workbook_with_a_cell_in_its_far_corner_is_refused_unopened(tmp_path):
 
 
 def test_an_event_store_is_read_like_a_file(tmp_path):
-    EventStore(tmp_path / "events.db").close()
-    assert read(tmp_path / "events.db").flights.is_empty()
+    with EventStore(tmp_path / "events.db"):
+        assert read(tmp_path / "events.db").flights.is_empty()
     assert url_in(Path("postgresql://ops@db/offblock")) == "postgresql://ops@db/offblock"
 
 

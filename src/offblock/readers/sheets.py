@@ -140,9 +140,9 @@ def _header_at(rows: list[list[str]]) -> int | None:
     wide = {at: row for at, row in enumerate(rows) if len(row) >= max(width - 1, min(width, 2))}
     # The first cell counts whatever it holds, since R and pandas leave it empty above the row names.
     filled = {at: 1 + sum(bool(cell.strip()) for cell in row[1:]) for at, row in wide.items() if "".join(row).strip()}
-    full = [at for at, count in filled.items() if count > max(filled.values()) / 2]
+    full = [at for at, count in filled.items() if count > max([*filled.values()][-5:]) / 2]
     words = {at: 1 + sum(bool(_WORD.search(cell)) for cell in rows[at][1:]) for at in full}
-    return next((at for at in full if words[at] >= 0.7 * max(words.values())), None)
+    return next((at for at in full if words[at] >= 0.75 * max(words.values())), None)
 
 
 def _named(cells: list[str]) -> list[str]:
