@@ -71,6 +71,11 @@ def test_a_missing_or_unseen_value_is_named_and_flagged(small_model, calm, chang
     json.dumps(scored, allow_nan=False)
 
 
+def test_a_gap_makes_the_level_less_sure(small_model, calm):
+    assert max(small_model.score_flight({})[f"p_{level}"] for level in small_model.levels) < 0.8
+    assert small_model.score_flight(calm | {"fatigue": None})["p_low"] < small_model.score_flight(calm)["p_low"]
+
+
 def test_a_table_without_a_kept_column_is_refused(small, small_model):
     assert small_model.score(small.drop("seats").rename(str.upper))["risk"].equals(small_model.score(small)["risk"])
     with pytest.raises(OffblockError, match="not here: wind"):
@@ -81,7 +86,7 @@ def test_selection_does_not_hide_a_rare_danger(guarded, calm):
     assert "seats" in guarded.factors
     assert "ash" not in guarded.factors
     assert not guarded.score_flight(calm | {"ash": "no", "icing": "no"})["review"]
-    assert "ash = 1 was seen only on risky flights" in guarded.score_flight(calm | {"ash": "yes"})["review_reasons"]
+    assert "ash = yes was seen only on risky flights" in guarded.score_flight(calm | {"ash": "yes"})["review_reasons"]
     assert "icing has a value not seen" in guarded.score_flight(calm | {"icing": "yes"})["review_reasons"]
 
 

@@ -23,7 +23,8 @@ class Additive:
         effects: Floats = self.terms.columns(values) @ (np.mean(halves, 0) * self.weights[:, None])
         return effects
 
-    def logits(self, effects: Floats) -> Floats:
-        """The log odds of a level above each but the highest."""
-        logits: Floats = effects.sum(1, keepdims=True) - self.cuts
+    def logits(self, values: Floats, effects: Floats) -> Floats:
+        """The log odds of a level above each but the highest. Gaps make them less sure, by what they could hide."""
+        hidden_variance = np.isnan(values[:, self.terms.factor]) @ self.weights**2
+        logits: Floats = (effects.sum(1, keepdims=True) - self.cuts) / np.sqrt(1 + np.pi / 8 * hidden_variance)[:, None]
         return logits

@@ -15,6 +15,8 @@ from offblock.core.errors import OffblockError
 from offblock.readers import cells
 from offblock.risk.words import YES_NO, meaning, ranks
 
+FEW_VALUES = 12
+"""With no more than this many, a factor is a rating or a count, and each value is looked at alone."""
 UNSEEN = math.inf
 """Stands for a cell that holds something the factor has no number for. A gap is NaN."""
 
@@ -27,7 +29,7 @@ class Factor:
     kind: str
     """`number`, which includes yes and no; `grade`, for words with an order; or `category`, for words with none."""
     codes: list[float | str] = field(default_factory=list)
-    """The cells that a grade or category can hold, tidied."""
+    """The words that past flights had, tidied. A category may also be a number."""
     numbers: list[float] = field(default_factory=list)
     """The number that stands for each of `codes`."""
     unit: str = ""
@@ -43,6 +45,7 @@ class Factor:
         for (cell, count), number in zip(tally.rows(), _numbers(tally["cell"].rename(column.name)), strict=True):
             if (value := meaning(cell) if number is None else number) is not None:
                 counts[value] += count
+        codes = sorted(counts, key=lambda value: (-counts[value], str(value)))
         words = [value for value in counts if isinstance(value, str) and value not in YES_NO]
         units = {found[1] if (found := _WITH_UNIT.fullmatch(word)) else "" for word in words}
         # A stray word, such as "tbd", does not turn a column of numbers into categories.
@@ -50,8 +53,8 @@ class Factor:
         if len(units) == 1 and all(units):
             return cls(column.name, "number", unit=units.pop())
         if not words or (few_words and any(isinstance(value, float) for value in counts)):
-            return cls(column.name, "number")
-        codes = sorted(counts, key=lambda value: (-counts[value], str(value)))
+            answers = [code for code in codes if code in YES_NO]
+            return cls(column.name, "number", answers, [YES_NO[str(answer)] for answer in answers])
         if places := ranks([str(code) for code in codes]):
             return cls(column.name, "grade", codes, [places[str(code)] for code in codes])
         return cls(column.name, "category", codes, [float(number) for number in range(len(codes))])
@@ -72,7 +75,7 @@ class Factor:
 
     def text(self, number: float) -> str:
         """A value as people would name it."""
-        value = number if self.kind == "number" else self.codes[self.numbers.index(number)]
+        value = self.codes[self.numbers.index(number)] if number in self.numbers else number
         return value if isinstance(value, str) else f"{value:g}"
 
     def encode(self, column: pl.Series) -> Floats:

@@ -12,7 +12,6 @@ from offblock.risk.sample import Sample
 
 GIVEAWAY_AUC = 0.99
 DOUBTFUL_CHANCE = 0.02
-SURE_CHANCE = 0.9
 LABELS_NAMED = 8
 
 
@@ -74,9 +73,8 @@ def _gives_away(sample: Sample, factor: int) -> bool:
 def _doubtful(history: History, held_out: Floats) -> list[dict[str, Any]]:
     levels = history.sample.levels
     own = held_out[np.arange(len(levels)), levels]
-    sure = (held_out.max(1) >= SURE_CHANCE) | (abs(held_out.argmax(1) - levels) > 1) & (held_out.max(1) >= 0.6)
     # A rare level is unlikely on every flight, which is no sign of a slip.
-    rows = np.flatnonzero(sure & (own < np.minimum(DOUBTFUL_CHANCE, history.sample.shares()[levels] / 6)))
+    rows = np.flatnonzero(own < np.minimum(DOUBTFUL_CHANCE, history.sample.shares()[levels] / 10))
     return [
         {
             "row": history.rows[row],

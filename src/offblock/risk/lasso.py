@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path_gram
 
 from offblock.core.arrays import Floats, Ints
+from offblock.core.errors import OffblockError
 from offblock.risk.sample import Sample
 from offblock.risk.terms import Terms
 
@@ -85,5 +86,7 @@ class Screening:
 
 
 def screen(sample: Sample) -> Screening:
-    terms = Terms.plain(sample, sample.varying())
+    if not (varying := sample.varying()):
+        raise OffblockError("The factors differ on too few flights to learn from.\nGive more flights, or more factors.")
+    terms = Terms.plain(sample, varying)
     return Screening(terms, adaptive_lasso(terms.columns(sample.values), sample.levels.astype(float)))

@@ -36,8 +36,9 @@ def learn_blend(sample: Sample, seed: int, base_rates: Floats | None = None) -> 
     folds = list(sample.folds(5 if len(sample) <= 5000 else 3, seed))
     for known, held_out in track(folds, "Cross-validating", unit="fold"):
         additive, forest = _both(sample.take(known), TRIAL_TREES, seed)
-        logits[held_out] = additive.logits(additive.effects(sample.values[held_out], forest.bins.factors))
-        votes[held_out] = forest.above(sample.values[held_out])
+        new = sample.values[held_out]
+        logits[held_out] = additive.logits(new, additive.effects(new, forest.bins.factors))
+        votes[held_out] = forest.above(new)
     blend = _best_blend(logits, votes, sample)
     in_service = blend if base_rates is None else _shifted(blend, logits, votes, sample, base_rates)
     held_out_chances = replace(blend, slip_share=0).chances(logits, votes)
@@ -61,7 +62,7 @@ def learn_forest(sample: Sample, kept: list[int], seed: int, base_rates: Floats 
         votes[held_out] = grow(sample.take(known), kept, trees=TRIAL_TREES, seed=seed).above(sample.values[held_out])
     as_voted = Blend(0, 1, np.zeros(votes.shape[1]), 0, sample.shares())
     blend = None if base_rates is None else _shifted(as_voted, 0 * votes, votes, sample, base_rates)
-    additive = fit_lines(sample, [factor for factor in kept if factor in sample.varying()])
+    additive = fit_lines(sample, kept)
     predictor = Predictor(additive, grow(sample, kept, trees=PAPER_TREES, seed=seed), blend)
     return Learned(predictor, as_voted.chances(0 * votes, votes))
 

@@ -36,4 +36,4 @@ class Predictor:
         effects, above = self.additive.effects(values, self.kept), self.forest.above(values)
         if self.blend is None:
             return by_level(above), effects
-        return self.blend.chances(self.additive.logits(effects), above), effects
+        return self.blend.chances(self.additive.logits(values, effects), above), effects

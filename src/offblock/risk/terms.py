@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints
+from offblock.risk.factors import FEW_VALUES
 from offblock.risk.sample import Sample
 
 MAX_CATEGORIES = 60
-KNOTS = 5
 
 
 class Shape(IntEnum):
@@ -110,9 +110,9 @@ def _shaped(sample: Sample, factor: int) -> Iterator[Term]:
         yield Shape.GAP, factor, 0.0, factor, 0.0
     if sample.factors[factor].kind == "category":
         return
-    knots = np.unique(np.quantile(known, np.linspace(0.1, 0.9, KNOTS), method="lower"))
-    low, high = known.min(), known.max()
-    inner = knots[(low < knots) & (knots < high)]
-    yield from ((shape, factor, knot, factor, 0.0) for knot in inner for shape in (Shape.ABOVE, Shape.BELOW))
-    if len(np.unique(known)) > 2:
-        yield from ((Shape.STEP, factor, knot, factor, 0.0) for knot in knots[knots < high])
+    seen, knots = np.unique(known), np.unique(np.quantile(known, np.linspace(0.1, 0.9, 9), method="lower"))
+    bends = knots[(seen[0] < knots) & (knots < seen[-1])][:: 1 if len(knots) <= 5 else 2]
+    yield from ((shape, factor, knot, factor, 0.0) for knot in bends for shape in (Shape.ABOVE, Shape.BELOW))
+    if len(seen) > 2:
+        steps = seen[:-1] if len(seen) <= FEW_VALUES else knots[knots < seen[-1]]
+        yield from ((Shape.STEP, factor, knot, factor, 0.0) for knot in steps)

@@ -8,13 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from offblock.core.arrays import Bools, Floats, Ints
-from offblock.risk.factors import UNSEEN
+from offblock.risk.factors import FEW_VALUES, UNSEEN
 from offblock.risk.levels import MAX_LEVELS, Level
 from offblock.risk.rules import LARGEST, Rule
 from offblock.risk.sample import Sample
 
 MISSING = -math.inf
-FEW_VALUES = 12
 # A factor with many values has some that only risky flights had, by luck. These are the chances accepted.
 LUCKY_CATEGORY = 0.05
 LUCKY_TAIL = 0.001
