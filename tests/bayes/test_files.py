@@ -7,7 +7,7 @@ import pytest
 from offblock import bayes
 from offblock.bayes import Cases, Network
 from offblock.core.errors import OffblockError
-from tests.bayes.oracle import random_network, with_random_tables
+from tests.bayes.oracle import in_pyagrum, random_network, with_random_tables
 
 ODD = with_random_tables(
     Network.build(
@@ -40,7 +40,7 @@ def test_xdsl_rows_come_in_genies_order_with_the_last_parent_fastest(tmp_path):
     path = tmp_path / "net.xdsl"
     path.write_text(f'<smile id="n"><nodes>{roots}{child}</nodes></smile>')
     assert bayes.posterior(bayes.read_network(path), "c", {"a": "x", "b": "y"})["y"] == pytest.approx(0.1)
-    pyagrum.saveBN(pyagrum.loadBN(str(path)), str(path))
+    pyagrum.saveBN(in_pyagrum(bayes.read_network(path)), str(path))
     with pytest.raises(OffblockError, match="Save it as BIF"):
         bayes.read_network(path)
 

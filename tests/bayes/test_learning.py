@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import polars as pl
+import pyagrum
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from offblock import bayes
 from offblock.bayes import MISSING, Cases, Network
 from offblock.core.errors import OffblockError
-from tests.bayes.oracle import paper_network, random_network, with_random_tables
+from tests.bayes.oracle import in_pyagrum, paper_network, random_network, with_random_tables
 
 COIN = Network.build({"coin": ["1", "2"], "call": ["None", "NA"]}, {"call": ["coin"]}, {"coin": [0.9, 0.1]})
 
@@ -46,6 +47,20 @@ def test_one_step_equals_counting_every_completion():
     assert learned.scores == pytest.approx([score + sum(np.log(node.table).sum() for node in network)])
     for node, tally in zip(learned.network, counts, strict=True):
         assert node.table * node.experience[..., None] == pytest.approx(tally)
+
+
+def test_em_equals_pyagrums_from_the_same_start(tmp_path):
+    truth = random_network(4)
+    start, table = with_random_tables(truth, 5), Cases.sample(truth, 200, missing=0.2).table(truth)
+    table.write_csv(tmp_path / "cases.csv", null_value="?")
+    learner = pyagrum.BNLearner(str(tmp_path / "cases.csv"), in_pyagrum(start), ["?"])
+    learner.useSmoothingPrior(1)
+    learner.useEMWithDiffCriterion(1e-300, 0)
+    learner.EMsetMaxIter(2)
+    theirs = learner.learnParameters(in_pyagrum(start))
+    for node in bayes.learn(start, table, iterations=learner.EMnbrIterations()).network:
+        table = theirs.cpt(node.name).reorganize([node.name, *reversed(node.parents)]).toarray()
+        assert node.table == pytest.approx(table, abs=1e-9)
 
 
 def test_em_recovers_planted_tables_with_30_percent_of_cells_missing():

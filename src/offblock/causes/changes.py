@@ -94,7 +94,7 @@ def compare(
 ) -> list[Comparison]:
     """Before and after each change whose date falls within the data.
 
-    `tallies` holds `flights` and `late` by `day`, `airport` and `carrier`; if `monthly`, a day is the first of its month.
+    `tallies` holds `flights` and `late` by `day`, `airport` and `carrier`; if `monthly`, a day stands for its month.
     """
     present = set(tallies.select(CARRIER.unique()).drop_nulls().to_series())
     control = control.strip().upper() if control else None

@@ -37,7 +37,7 @@ def difference(periods: Ints, values: Floats, weights: Floats, after: Bools, noi
     variance = variances.sum(0)
     # Welch and Satterthwaite's degrees of freedom.
     freedom = variance**2 / (variances**2 / (np.array([[(~after).sum()], [after.sum()]]) - 1)).sum(0)
-    margins = np.geomspace(np.sqrt(variance.min()), 10 * np.sqrt(variance.max()), 200)
+    margins = np.geomspace(np.sqrt(variance.min()), 10 * np.sqrt(variance.max()), 100)
     covered = (2 * stdtr(freedom, margins[:, None] / np.sqrt(variance)) - 1) @ belief / belief.sum()
     margin = float(np.interp(CONFIDENCE, covered, margins))
     return Difference(estimate, estimate - margin, estimate + margin)

@@ -30,7 +30,7 @@ class Cut:
 
 
 def refine(causes: Sequence[Cause], tolerance: float = TOLERANCE) -> list[Cut]:
-    """Cut finer until no delay level's bounds are wider than `tolerance`, in any combination, or until that stops helping."""
+    """Cut finer until no level's bounds are wider than `tolerance` in any combination, or it stops helping."""
     if not 0 < tolerance <= 1:
         raise OffblockError(f"A tolerance of {tolerance} is out of range.\nGive a chance above 0, such as 0.01.")
     cuts: list[Cut] = []

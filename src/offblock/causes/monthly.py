@@ -33,7 +33,7 @@ def is_monthly(source: Path | pl.DataFrame) -> bool:
 
 
 def read_monthly(sources: Sequence[TableSource]) -> pl.DataFrame:
-    """By KEY, with `day` the first of the month: `flights` that arrived, those `late`, and each cause's count and minutes."""
+    """By KEY, where `day` starts the month: `flights` that arrived, those `late`, and counts and minutes by cause."""
     table = pl.concat(map(_read, sources)).unique(maintain_order=True)
     if len(twice := table.filter(pl.struct(KEY).is_duplicated())):
         day, airport, carrier = twice.select(KEY).row(0)

@@ -23,7 +23,7 @@ NO_CAUSE = "none"
 def delay_network(
     factors: Mapping[str, Sequence[str]], tables: Mapping[str, Floats], *, linked: bool = False
 ) -> bayes.Network:
-    """Every factor is a parent of `delay`, which decides `late`. If `linked`, each is also a parent of the later ones."""
+    """Every factor is a parent of `delay`, which decides `late`; if `linked`, also of each later factor."""
     names = list(factors)
     parents = {name: names[:place] for place, name in enumerate(names) if linked}
     return bayes.Network.build(

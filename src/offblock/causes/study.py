@@ -202,7 +202,7 @@ def _of_flights(table: pl.DataFrame, side: Side, scope: _Scope) -> Study:
     elif any((flown[f"{name}_delay"] > 0).any() for name in BTS_CAUSES):
         notes.append(
             "BTS records causes only for flights that arrive 15 or more minutes late. A figure given a cause is for "
-            "such flights, and is high for that reason alone: it is not the chance that, say, bad weather delays a flight."
+            "such flights, and is high for that reason alone: it is not the chance that the cause delays a flight."
         )
     else:
         notes.append("Only delayed flights get a delay code. A figure given a cause is for flights so coded.")

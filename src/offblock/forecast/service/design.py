@@ -45,7 +45,7 @@ BINS: dict[str, list[float]] = {
 }
 """The edges between each node's states. A node with none is cut at the quantiles of its training data."""
 
-QUANTILE_LEVELS = {"density": 4, "recent_delay": 6}
+QUANTILE_LEVELS = {"density": 4, "recent_delay": 8}
 TARGETS = ("service_time", "overrun")
 FACTORS = (
     "aircraft_class", "preceding_delay", "equipment", "passengers", "density",

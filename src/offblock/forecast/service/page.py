@@ -22,7 +22,7 @@ WORDS = {
 def describe(page: Page, model: ServiceTime) -> None:
     page.section(
         "Service time",
-        f"Minutes from in-block to off-block, for aircraft that come in at most {LONGEST_TURN_MIN} minutes before SOBT.",
+        f"Minutes from in-block to off-block, for aircraft that are in at most {LONGEST_TURN_MIN} minutes before SOBT.",
     )
     for note in model.notes():
         page.warning(note)
@@ -30,7 +30,7 @@ def describe(page: Page, model: ServiceTime) -> None:
     screening, ranked = model.screening(), model.sensitivity()
     page.section(
         "Screening and sensitivity",
-        "Factor analysis ranks the candidates. For those kept, sensitivity is the mutual information with service time.",
+        "Factor analysis ranks the candidates. Sensitivity is a kept factor's mutual information with service time.",
     )
     labels = screening.select(pl.when("kept").then("factor").otherwise(col("factor") + " (dropped)")).to_series()
     shares = charts.bars("Sensitivity", "Share of the information", ranked["factor"], {"share": ranked["share"]})

@@ -18,7 +18,7 @@ from offblock.forecast.service.factors import Gauge, Rows
 from offblock.forecast.service.fitting import Fitted
 from offblock.ops.instants import to_times
 from offblock.ops.schema import KEY
-from offblock.ops.standards import CLASSES
+from offblock.ops.standards import CLASS_SEATS, CLASSES
 
 TARGET = "service_time"
 LONGEST_TURN_MIN = 180
@@ -27,24 +27,30 @@ LONGEST_TURN_MIN = 180
 
 @dataclass(frozen=True)
 class ServiceTime:
-    """`tails` holds the count and the total minutes of the turns in the first bin, and in the last."""
+    """`tails` holds the count and the total minutes of the turns in the first bin, and in the last.
+
+    `classes` sums the network's chances over the turns learned from, by aircraft class, with unknown seats last.
+    """
 
     gauge: Gauge
     fitted: Fitted
     tails: Floats
+    classes: Floats
 
     @classmethod
     def fit(cls, days: Days, gauge: Gauge, design: Design) -> "ServiceTime | None":
         """None if no departure has an inbound with an in-block time."""
         if (rows := _finished_turns(days, gauge, design)) is None:
             return None
-        return cls(gauge, Fitted.of(TARGET, rows, design), _tails(rows, design))
+        fitted = Fitted.of(TARGET, rows, design)
+        return cls(gauge, fitted, _tails(rows, design), _classes(rows, fitted))
 
     def update(self, days: Days) -> "ServiceTime":
         if (rows := _finished_turns(days, self.gauge, self.design)) is None:
             return self
-        tails = (1 - self.design.fading) * self.tails + _tails(rows, self.design)
-        return replace(self, fitted=self.fitted.updated(rows), tails=tails)
+        kept, fitted = 1 - self.design.fading, self.fitted.updated(rows)
+        tails, classes = kept * self.tails + _tails(rows, self.design), kept * self.classes + _classes(rows, fitted)
+        return ServiceTime(self.gauge, fitted, tails, classes)
 
     @property
     def design(self) -> Design:
@@ -64,15 +70,11 @@ class ServiceTime:
         return pl.concat(days.map(self._at_in_block, "Estimating"))
 
     def by_class(self) -> pl.DataFrame:
-        """The network's figures for each aircraft class; for all aircraft alike where it has no such node."""
-        standards = self.design.standard_minutes
-        if "aircraft_class" in self.network:
-            chances = bayes.joint(self.network, ["aircraft_class", TARGET])
-            chances /= np.maximum(chances.sum(1, keepdims=True), 1e-300)
-        else:
-            chances = bayes.joint(self.network, [TARGET])[None].repeat(len(CLASSES), 0)
-        return pl.DataFrame(
-            {"class": CLASSES, **self._figures(chances, np.array([standards[name] for name in CLASSES]))}
+        """The mean estimate over the turns learned from, for each aircraft class among them."""
+        turns, standards = self.classes.sum(1), self.design.standards.minutes(np.array([*CLASS_SEATS, np.inf, np.nan]))
+        figures = self._figures(self.classes / np.maximum(turns, 1e-300)[:, None], standards)
+        return pl.DataFrame({"class": [*CLASSES, "unknown"], "turns": turns.round().astype(int), **figures}).filter(
+            turns > 0
         )
 
     def sensitivity(self) -> pl.DataFrame:
@@ -84,23 +86,27 @@ class ServiceTime:
 
     def notes(self) -> list[str]:
         absent = [name for name in FACTORS if name not in self.fitted.relevance]
-        notes = [f"Left out, since the data has none: {', '.join(absent)}."] if absent else []
-        if "aircraft_class" not in self.network:
-            notes.append("Aircraft class is not in the network, so the classes differ only in their standards.")
-        return notes
+        return [f"Left out, since the data has none: {', '.join(absent)}."] if absent else []
 
     def state(self) -> State:
-        return {"gauge": asdict(self.gauge), "fitted": self.fitted.state(), "tails": self.tails}
+        return {
+            "gauge": asdict(self.gauge),
+            "fitted": self.fitted.state(),
+            "tails": self.tails,
+            "classes": self.classes,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> "ServiceTime":
-        return cls(Gauge.from_state(state["gauge"]), Fitted.from_state(state["fitted"]), state["tails"])
+        return cls(
+            Gauge.from_state(state["gauge"]), Fitted.from_state(state["fitted"]), state["tails"], state["classes"]
+        )
 
     def _figures(self, chances: Floats, standard: Floats) -> dict[str, Floats]:
         """An open bin stands at the mean of its turns. Within a bin, minutes are spread evenly."""
         inner = np.array(self.design.bins[TARGET], float)
         ends, (counts, totals) = inner[[0, -1]], self.tails.T
-        first, last = 2 * (totals + ends + [-5, 5]) / (counts + 1) - ends
+        first, last = 2 * (totals + 0.01 * (ends + np.array([-5, 5]))) / (counts + 0.01) - ends
         edges = np.array([first, *inner, last])
         beyond = np.clip((edges[1:] - np.floor(standard[:, None]) - 1) / np.diff(edges), 0, 1)
         expected = chances @ ((edges[1:] + edges[:-1]) / 2)
@@ -136,6 +142,12 @@ def _turns_in(gauge: Gauge, design: Design, period: Period) -> Rows:
     arrived = arrived[(arrived.sobt - arrived.in_block <= LONGEST_TURN_MIN) & ~np.isnan(arrived.outcome)]
     left = arrived.sobt + arrived.outcome
     return gauge.rows(arrived, design, replace(arrived, now=left)).including(TARGET, left - arrived.in_block)
+
+
+def _classes(rows: Rows, fitted: Fitted) -> Floats:
+    classes = np.empty(rows.case.max() + 1, np.intp)
+    classes[rows.case] = np.nan_to_num(rows.values["aircraft_class"], nan=len(CLASSES))
+    return np.column_stack([np.bincount(classes, chance, len(CLASSES) + 1) for chance in fitted.chances(rows).T])
 
 
 def _tails(rows: Rows, design: Design) -> Floats:

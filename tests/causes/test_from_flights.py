@@ -1,0 +1,149 @@
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from polars import col
+
+import offblock
+from offblock import causes
+from offblock.causes.flights import flight_table
+from offblock.core.errors import OffblockError
+from offblock.ops import schema
+
+START, CHANGE = datetime(2024, 3, 1, tzinfo=UTC), date(2024, 4, 1)
+
+
+def record(**columns):
+    flights = pl.DataFrame(columns).with_row_index("id").with_columns(simulated=pl.lit(True))
+    return offblock.Operations(schema.conform(flights, schema.FLIGHTS))
+
+
+@cache
+def made_up(planted=0.0):
+    """Sixty days in Iceland, which keeps UTC. April is worse for all, and for AA by `planted` more."""
+    random, count = np.random.default_rng(0), 30_000
+    sobt = pl.Series(
+        [START + timedelta(minutes=minute) for minute in sorted(random.integers(0, 86_400, count).tolist())]
+    )
+    carrier, april = random.choice(["AA", "BB", "CC"], count), (sobt.dt.month() == 4).to_numpy()
+    chances = {"carrier": 0.08 + planted * april * (carrier == "AA"), "weather": 0.02 + 0.1 * april, "nas": 0.04}
+    minutes = {
+        name: (random.random(count) < p) * (15 + random.exponential(50, count)).round() for name, p in chances.items()
+    }
+    delay, hour = pl.Series(sum(minutes.values()) * 60_000).cast(pl.Int64).cast(pl.Duration("ms")), timedelta(hours=1)
+    return record(
+        carrier=carrier,
+        origin=["KEF"] * count,
+        destination=["AEY"] * count,
+        sobt=sobt,
+        aobt=sobt + delay,
+        sibt=sobt + hour,
+        aibt=sobt + hour + delay,
+        **{f"{name}_delay": column for name, column in minutes.items()},
+    )
+
+
+LATE = (col("aobt") - col("sobt")) >= timedelta(minutes=30)
+POLICY = (col("carrier") == "AA") & (col("sobt").dt.date() >= CHANGE)
+
+
+@pytest.mark.parametrize(
+    ("given", "rows"),
+    [
+        ({}, pl.lit(True)),
+        ({"policy": "yes"}, POLICY),
+        (
+            {"season": "summer-autumn", "slot": "8-11"},
+            (col("sobt").dt.date() >= date(2024, 3, 31)) & col("sobt").dt.hour().is_in([8, 9, 10]),
+        ),
+        ({"weather": "yes", "policy": "no"}, (col("weather_delay") > 0) & ~POLICY),
+    ],
+)
+def test_every_answer_is_a_share_of_the_flights(given, rows):
+    answer, chosen = causes.analyse(made_up(), changes=["AA=2024-04-01"]).answer(given), made_up().flights.filter(rows)
+    assert answer["flights"] == len(chosen)
+    assert answer["posteriors"]["late"]["yes"] == pytest.approx(chosen.select(LATE.mean()).item())
+
+
+def test_combinations_are_of_exactly_those_causes():
+    table = causes.analyse(made_up(), changes=["AA=2024-04-01"]).model.combinations()
+    only = made_up().flights.filter(col("weather_delay") > 0, carrier_delay=0, nas_delay=0)
+    expected = len(only) / 30_000, *(only.filter(rows).select(LATE.mean()).item() for rows in (~POLICY, POLICY))
+    assert table.filter(causes="weather").row(0)[1:] == pytest.approx(expected)
+
+
+def test_the_best_pair_is_the_planted_one_and_weather_is_marked():
+    best = causes.analyse(made_up()).model.improvements().row(0, named=True)
+    assert (best["improved"], best["uncontrollable"]) == ("carrier + weather", "weather")
+    assert best["late"] == pytest.approx((made_up().flights["nas_delay"] >= 30).mean(), abs=0.002)
+
+
+@pytest.mark.parametrize("control", [None, "bb"])
+def test_the_control_takes_out_what_all_suffered_and_leaves_a_planted_effect(control):
+    (idle,), (real,) = (
+        causes.analyse(made_up(p), changes=["aa=2024-04-01"], control=control).comparisons for p in (0, 0.1)
+    )
+    assert idle.raw.low > 0
+    assert idle.against.low < 0 < idle.against.high
+    assert 0 < real.against.low < 0.068 < real.against.high
+    assert "associated with more" in real.sentence()
+    assert real.after == pytest.approx(made_up(0.1).flights.filter(POLICY).select(LATE.mean()).item())
+
+
+def test_a_lone_carrier_has_no_control_and_an_early_date_no_comparison():
+    alone = replace(made_up(), flights=made_up().flights.filter(carrier="AA"))
+    assert "No control" in causes.analyse(alone, changes=["AA=2024-04-01"]).comparisons[0].sentence()
+    throughout = causes.analyse(made_up(), changes=["AA=2020-01-01"])
+    assert throughout.comparisons == []
+    assert "one side" in throughout.notes[0]
+
+
+def test_statistics_that_meet_the_assumptions_give_nearly_the_flights_network():
+    study = causes.analyse(made_up(), summarise=True)
+    assert 0 < study.rmse < 0.003
+    assert study.statistics[0].probability == pytest.approx(0.08, abs=0.005)
+
+
+def test_seasons_and_slots_follow_the_local_clock():
+    times = ["2024-03-30T15:59", "2024-03-30T16:00", "2024-10-26T00:00", "2024-10-26T16:00"]
+    sobt = [datetime.fromisoformat(f"{time}Z") for time in times]
+    table = flight_table(record(origin=["PEK"] * 4, sobt=sobt), "departure")
+    assert table.select("season", "slot").rows() == [(False, 4), (True, 0), (True, 1), (False, 0)]
+
+
+def test_delay_codes_fall_into_their_groups():
+    codes = ["93:25 81", "15:93", "ra:5 at", "09 36a:4", "99", None]
+    table = flight_table(record(origin=["PEK"] * 6, sobt=[START] * 6, delay_codes=codes), "departure")
+    assert [{name for name, there in row.items() if there} for row in table["causes"]] == [
+        {"reactionary", "flow_control"},
+        {"passengers"},
+        {"reactionary", "flow_control"},
+        {"other", "ramp"},
+        {"other"},
+        set(),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"changes": ["ZZ=2024-04-01"]}, "ZZ has no flights"),
+        ({"changes": ["AA 1/4/2024"]}, "cannot read"),
+        ({"changes": ["AA=2024-04-01"], "control": "AA"}, "changes too"),
+        ({"control": "BB"}, "no change"),
+        ({"airport": "ORD"}, "ORD has no flights"),
+    ],
+)
+def test_mistakes_get_a_message(options, message):
+    with pytest.raises(OffblockError, match=message):
+        causes.analyse(made_up(), **options)
+
+
+def test_the_page_has_the_network_and_every_chart(tab, tmp_path):
+    causes.analyse(made_up(), changes=["AA=2024-04-01"], summarise=True).to_html(tmp_path / "page.html")
+    tab.goto((tmp_path / "page.html").as_uri())
+    assert (tab.locator(".node").count(), tab.locator(".js-plotly-plot").count()) == (5, 6)
+    assert "simulated" in tab.title()
