@@ -1,5 +1,109 @@
-from tests.forecast.model_checks import ModelChecks
+from dataclasses import replace
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars import col
+
+import offblock
+from offblock.forecast.moments import cases_at
+from offblock.ops.rewind import rewind
+from offblock.ops.schema import ACTUALS, KEY
+from tests.forecast.logs import at, leg, log
+from tests.forecast.model_checks import ModelChecks, airline, bare
+
+
+def with_another_future(ops, now, minutes):
+    """The record with everything after `now` happening `minutes` later, and later cancellations turned about."""
+    moved = pl.duration(minutes=minutes)
+
+    def later(*names):
+        return [pl.when(col(name) > now).then(col(name) + moved).otherwise(name).alias(name) for name in names]
+
+    turned = col("cancelled") ^ ((col("sobt") > now) & (col("id") % 7 == minutes % 7))
+    return replace(
+        ops,
+        flights=ops.flights.with_columns(*later(*ACTUALS), cancelled=turned),
+        tasks=ops.tasks.with_columns(later("start", "end", "vehicle_arrived")),
+        weather=ops.weather.with_columns(later("observed")),
+        updates=ops.updates.with_columns(later("known_at")),
+    )
 
 
 class TestNet(ModelChecks):
     name = "net"
+
+    @settings(max_examples=12)
+    @given(st.integers(0, 2 * 1440), st.integers(1, 300))
+    def test_no_later_fact_changes_a_forecast(self, model, minute, minutes):
+        ops, cut = airline()
+        now = cut + timedelta(minutes=minute)
+        whole, other = (model.forecast(record, at=now) for record in (ops, with_another_future(ops, now, minutes)))
+        assert whole.equals(other)
+
+    def test_the_last_day_of_flights_is_enough(self, model):
+        ops, cut = airline()
+        now = cut + timedelta(hours=42)
+        today = ops.between(now - timedelta(hours=24), now + timedelta(hours=24))
+        whole, short = (model.forecast(record, at=now) for record in (ops, today))
+        assert (whole["delay_q50"] - short["delay_q50"]).abs().mean() < 0.3
+
+    def test_it_beats_the_rule(self, model):
+        ops, cut = airline()
+        delays = ops.flights.select(*KEY, "aobt").drop_nulls()
+        rule = offblock.fit(rewind(ops, cut), model="rule")
+        for moment in ("sobt-60", "aibt", "sobt+15"):
+            tables = (each.forecast(ops, at=moment, start=cut).join(delays, KEY) for each in (model, rule))
+            ours, theirs = ((table["aobt"] - table["offblock"]).abs().mean() for table in tables)
+            assert ours < 0.9 * theirs
+
+    def test_an_unseen_carrier_gets_wider_limits(self, model):
+        ops, cut = airline()
+        renamed = replace(ops, flights=ops.flights.with_columns(col("carrier") + "?"))
+        known, unseen = (model.forecast(record, at="sobt-60", start=cut) for record in (ops, renamed))
+        assert ((unseen["delay_q90"] - unseen["delay_q10"]) > (known["delay_q90"] - known["delay_q10"])).mean() > 0.9
+
+    def test_a_late_inbound_is_given_as_the_reason(self, model):
+        legs = [leg(1, "ORD-DTW", 840, 910, aobt=960, atot=975), leg(2, "DTW-ORD", 955, 1030)]
+        row = model.forecast(log(legs), at=at(980)).row(0, named=True)
+        assert row["reason"].startswith("late inbound (+")
+        assert 90 < row["delay_q50"] < 140
+
+    def test_where_tasks_are_logged_it_gives_ready_times_and_names_tasks(self, model):
+        ops, cut = airline()
+        table = model.forecast(ops, at="boarding_start", start=cut)
+        assert (table["ready"] <= table["offblock"]).all(ignore_nulls=False)
+        assert table["reason"].str.contains_any(ops.tasks["task"].unique().implode()).any()
+        assert model.forecast(ops, at="aibt", start=cut, airport="DTW")["ready"].is_null().all()
+
+    def test_a_day_worse_than_any_learned_is_told_apart(self, model):
+        ops, cut = airline()
+        now = cut - timedelta(hours=26)
+        storm = replace(ops, flights=ops.flights.with_columns(cancelled=col("id") % 4 > 0))
+        usual, wrecked = (model.model.disruption(cases_at(record, now)) for record in (ops, storm))
+        assert usual < 1.05 < wrecked
+
+
+def test_a_planted_weather_effect_is_learned_and_named():
+    ops, cut = airline()
+    stormy = pl.Series(range(len(ops.weather))).hash(1) % 5 == 0
+    weather = ops.weather.select("airport", "observed", phenomena=pl.when(stormy).then(pl.lit("TSRA")))
+    then = bare(ops).flights.with_columns(asked=col("sobt") - pl.duration(minutes=20))
+    seen = then.join_asof(
+        weather.sort("observed"),
+        left_on="asked",
+        right_on="observed",
+        by_left="origin",
+        by_right="airport",
+        check_sortedness=False,
+    )
+    held = pl.duration(minutes=pl.when(seen["phenomena"].is_not_null()).then(30).otherwise(0))
+    flights = then.drop("asked").with_columns(aobt=col("sobt") + held, aibt=col("sibt") + held, cancelled=False)
+    planted = offblock.Operations(flights, weather=pl.concat([ops.weather.clear(), weather], how="diagonal"))
+    table = offblock.fit(rewind(planted, cut)).forecast(planted, at="sobt-20", start=cut).join(seen, KEY)
+    storms, calm = (table.filter(col("phenomena").is_null() == flag) for flag in (False, True))
+    assert storms["p_late"].mean() > calm["p_late"].mean() + 0.3
+    named = storms.filter(col("delay_q50") > 15)["reason"]
+    assert named.str.starts_with("weather").mean() == pytest.approx(1, abs=0.2)

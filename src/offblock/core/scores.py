@@ -22,7 +22,7 @@ def crps(forecast: Distribution, actual: Floats) -> Floats:
 
 
 def pit(forecast: Distribution, actual: Floats, random: np.random.Generator) -> Floats:
-    """Where each outcome fell in its forecast, randomised within its minute. Uniform if the forecasts are calibrated."""
+    """Where each outcome fell in its forecast, randomised within its minute. Uniform for calibrated forecasts."""
     below, above = forecast.cdf(actual - 0.5), forecast.cdf(actual + 0.5)
     return below + (above - below) * random.random(len(actual))
 

@@ -10,7 +10,7 @@ TEST_DAYS = 8
 
 
 def command(
-    serve: Annotated[bool, Option("--serve", help="Open the live board on the simulated airport instead.")] = False,
+    serve: Annotated[bool, Option("--serve", help="Then open the live board on the simulated airport.")] = False,
     port: Annotated[int, Option(min=0, max=65535, help="For --serve.")] = 8000,
     report: Report = None,
     seed: Seed = 0,
@@ -29,6 +29,11 @@ def command(
     show_scores(result, brief=True)
     if report:
         result.to_html(report)
+    if serve:
+        from offblock import live
+
+        live.serve(model, replay=ops, port=port, browse=True)
+        return
     show_board(model.forecast(ops, at=cut + timedelta(days=2, hours=21), airport=hub).head(14), simulated=True)
     say("All of this is simulated. With your own flights:\n")
     say("  offblock check flights.csv")

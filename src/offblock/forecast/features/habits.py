@@ -4,7 +4,7 @@ from offblock.core.arrays import Floats
 from offblock.forecast.features.history import TABLES, Usual
 from offblock.ops.timeline import Timeline
 
-STARTING_GUESS = {"calm": 2, "fine": -2, "tail": 18, "turn": 45, "taxi": 15, "overrun": 0}
+STARTING_GUESS = {"calm": 2, "fine": -2, "tail": 18, "turn": 45, "quick": 42, "taxi": 15, "overrun": 0}
 TAXI_IN_AND_PADDING_MIN = 20
 
 LEANS_ON = {
@@ -13,11 +13,12 @@ LEANS_ON = {
     "wave": "station",
     "service": "station",
     "flight": "service",
-    "aircraft": "carrier",
+    "fleet": "carrier",
+    "aircraft": "fleet",
 }
 """A key with few flights takes after the wider one."""
 
-STRENGTH = {"calm": 15, "fine": 8, "tail": 40, "turn": 6, "taxi": 8}
+STRENGTH = {"calm": 15, "fine": 8, "tail": 40, "turn": 8, "quick": 4, "taxi": 8}
 """How many flights a key needs before its own mean counts as much as the wider one's."""
 
 

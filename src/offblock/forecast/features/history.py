@@ -16,14 +16,15 @@ FORGOTTEN = 0.05
 """A key whose flights have faded to this weight is dropped, so the history stays small over the years."""
 
 TABLES = {
-    "all": ((), ("calm", "fine", "tail", "turn", "taxi", "overrun")),
-    "carrier": (("carrier",), ("calm", "fine", "tail", "turn")),
-    "station": (("carrier", "origin"), ("calm", "fine", "tail", "turn", "taxi")),
-    "wave": (("carrier", "origin", "hour"), ("calm", "fine", "tail", "taxi")),
+    "all": ((), ("calm", "fine", "tail", "turn", "quick", "taxi", "overrun")),
+    "carrier": (("carrier",), ("calm", "fine", "tail", "turn", "quick")),
+    "station": (("carrier", "origin"), ("calm", "fine", "tail", "turn", "quick", "taxi")),
+    "wave": (("carrier", "origin", "hour"), ("calm", "fine", "tail", "turn", "taxi")),
     "route": (("origin", "destination"), ("air", "overrun")),
-    "service": (("carrier", "origin", "destination"), ("calm", "fine", "turn", "air", "overrun")),
-    "flight": (("carrier", "number", "origin"), ("calm", "fine", "tail", "turn", "taxi", "overrun", "delay")),
-    "aircraft": (("registration",), ("calm", "fine", "tail", "turn")),
+    "service": (("carrier", "origin", "destination"), ("calm", "fine", "turn", "quick", "air", "overrun")),
+    "flight": (("carrier", "number", "origin"), ("calm", "fine", "tail", "turn", "quick", "taxi", "overrun", "delay")),
+    "fleet": (("carrier", "series"), ("calm", "fine", "tail", "turn", "quick")),
+    "aircraft": (("registration",), ("calm", "fine", "tail", "turn", "quick")),
 }
 """The columns that key each table, and the quantities whose means it keeps."""
 
@@ -36,6 +37,7 @@ def quantities(measured: dict[str, Measure]) -> dict[str, Floats]:
         "tail": np.clip(slack, 15, 180),
         "delay": np.clip(measured["delay"].minutes, -15, 120),
         "turn": measured["tight_turn"].minutes,
+        "quick": np.minimum(measured["tight_turn"].minutes, 60),
         **{name: measured[name].minutes for name in ("taxi", "air", "overrun")},
     }
 
@@ -55,6 +57,9 @@ class Keys:
             name: fingerprints(timeline.names(name).to_list())[timeline.codes(name)]
             for name in ("carrier", "number", "origin", "destination", "registration")
         }
+        # Airlines register each type in a run, so a registration less its last digits stands in for the type.
+        series = timeline.names("registration").str.replace(r"\d\d(\D*)$|\D$", "$1")
+        columns["series"] = fingerprints(series.to_list())[timeline.codes("registration")]
         columns["hour"] = np.nan_to_num(period.local_sobt % DAY_MIN // 120, nan=-1).astype(np.int64) + 1
         self.distinct, self.index = {}, {}
         for table, (names, _) in TABLES.items():

@@ -56,6 +56,10 @@ class Scaling:
                 column[missing] = 0
         return columns.T
 
-    def of_kind(self, kind: str, *, flags: bool = True) -> Bools:
-        """Which columns belong to a kind of feature, with or without those that say whether it was known."""
-        return np.array([name.startswith(f"{kind}.") and (flags or not name.endswith(PRESENT)) for name in self.names])
+    def of_kind(self, kind: str) -> Bools:
+        return np.array([name.startswith(f"{kind}.") for name in self.names])
+
+    @property
+    def flags(self) -> Bools:
+        """The columns that say whether a feature was known."""
+        return np.array([name.endswith(PRESENT) for name in self.names])

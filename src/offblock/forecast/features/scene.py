@@ -18,11 +18,15 @@ from offblock.ops.instants import DAY_MIN
 OPTIONAL = ("weather", "seats", "target", "slot", "handling")
 """Kinds of feature that many logs lack. A feature is named `kind.name`."""
 
+SHARP = ("timing", "target", "slot", "handling")
+"""Kinds that bear directly on the off-block time. The others mostly tell flights apart, and are blurred in training."""
+
 HABITS = (
     "turn", "carrier.calm", "station.calm", "station.fine", "station.tail", "station.turn", "station.count",
     "wave.calm", "wave.fine", "wave.tail", "service.calm", "service.fine",
     "flight.calm", "flight.fine", "flight.tail", "flight.turn", "flight.delay", "flight.count",
-    "aircraft.calm", "aircraft.fine", "aircraft.tail",
+    "aircraft.calm", "aircraft.fine", "aircraft.tail", "aircraft.quick", "fleet.quick",
+    "station.quick", "service.quick", "flight.quick", "wave.turn", "carrier.quick",
 )  # fmt: skip
 
 
@@ -61,7 +65,7 @@ class Scene:
         waits_for = np.fmax.reduce([cases.planned, cases.now, turned, cases.known("tsat")])
         anchor = np.round(waits_for - cases.sobt)
 
-        features = _timing(cases, anchor, rotation.earliest) | rotation.features()
+        features = _timing(cases, anchor, rotation) | rotation.features()
         features |= {f"habit.{name}": self._habits[name][cases.rows] for name in HABITS}
         features |= self.traffic.features(cases, rotation.legs[0].rows)
         features |= _told(cases, cases.sobt + anchor) | self._weather_features(cases)
@@ -85,8 +89,9 @@ class Scene:
         }
 
 
-def _timing(cases: Cases, anchor: Floats, earliest: Floats) -> dict[str, Floats]:
+def _timing(cases: Cases, anchor: Floats, rotation: Rotation) -> dict[str, Floats]:
     """The few figures that shape the distribution most, each also clipped to the range where it bites."""
+    earliest, last = rotation.earliest, rotation.legs[0]
     lead, slack, turn = cases.lead, cases.sobt - earliest, cases.clock.astype(np.float32) * (2 * np.pi / DAY_MIN)
     found = {
         "lead": lead,
@@ -101,12 +106,17 @@ def _timing(cases: Cases, anchor: Floats, earliest: Floats) -> dict[str, Floats]
         "tight_slack": np.clip(slack, -20, 20),
         "spare_slack": np.clip(slack, 0, 90),
         "turn_left": np.clip(earliest - cases.now, -60, 60),
-        "block": cases.timeline.sibt[cases.rows] - cases.sobt,
-        "clock": (cases.clock - 180) % DAY_MIN,
-        "clock_sine": np.sin(turn),
-        "clock_cosine": np.cos(turn),
+        "has_inbound": ~np.isnan(earliest),
+        "inbound_left": ~np.isnan(last.aobt),
+        "inbound_in": ~np.isnan(last.aibt),
+        "until_in": last.in_block - cases.now,
     }
-    return {f"schedule.{name}": values for name, values in found.items()}
+    return {f"timing.{name}": values for name, values in found.items()} | {
+        "schedule.block": cases.timeline.sibt[cases.rows] - cases.sobt,
+        "schedule.clock": (cases.clock - 180) % DAY_MIN,
+        "schedule.clock_sine": np.sin(turn),
+        "schedule.clock_cosine": np.cos(turn),
+    }
 
 
 def _told(cases: Cases, anchor: Floats) -> dict[str, Floats]:

@@ -61,7 +61,7 @@ class Traffic:
         return [total / (count + DOUBT) for count, *sums in totals for total in sums]
 
     def strain(self, cases: Cases) -> Floats:
-        """The most minutes lost per flight in the last day: across the network, and at any one of the cases' airports."""
+        """The most minutes lost per flight in the last day: across the network, and at the cases' worst airport."""
         worst = []
         for by in ("network", "origin"):
             group = self.groups[by][cases.rows]
@@ -101,6 +101,8 @@ class Traffic:
         ):
             means = self.means(stream, by, group, now, *spans_min)
             found |= {f"{name}_{number}": mean for number, mean in enumerate(means)}
+
+        found["schedule.station_arrivals"] = self.window("arrival_delay", "far_station").over(station, now, 30)[0][0]
 
         for name, by, group in (
             ("airport.", "origin", origin),

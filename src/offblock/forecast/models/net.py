@@ -16,7 +16,7 @@ from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
 from offblock.forecast.features.history import History
 from offblock.forecast.features.scaling import Scaling
-from offblock.forecast.features.scene import OPTIONAL, Scene, View
+from offblock.forecast.features.scene import OPTIONAL, SHARP, Scene, View
 from offblock.forecast.models.net_examples import Examples, Lessons
 from offblock.forecast.models.protocol import Prediction, Settings
 from offblock.forecast.reasons import NOTABLE_MIN, timing_drivers
@@ -43,7 +43,7 @@ class Options:
     epochs: int = 2
     most_cases: int = 2_000_000
     learning_rate: float = 0.004
-    weight_decay: float = 1.0
+    weight_decay: float = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +118,16 @@ class Net:
             epochs=options.epochs,
             batch_size=1024 if len(examples) > 300_000 else 256,
             learning_rate=options.learning_rate * flights / total,
-            weight_decay=options.weight_decay,
+            weight_decay=options.weight_decay * min(max((200_000 / total) ** 0.5, 1), 10),
             seed=seed,
         )
         optional = [columns for kind in OPTIONAL if (columns := self.scaling.of_kind(kind)).any()]
-        return replace(self, layers=trained(self.layers, examples, np.array(optional, np.float32), plan), flights=total)
+        sharp = np.any([self.scaling.of_kind(kind) for kind in SHARP], 0) | self.scaling.flags
+        # With few flights a network would learn them by heart, so the fewer there are, the more it is blurred.
+        blur = ~sharp * min(1.5 * (2000 / flights) ** 0.45, 2)
+        return replace(
+            self, layers=trained(self.layers, examples, np.array(optional, np.float32), blur, plan), flights=total
+        )
 
     def _scene(self, period: Period) -> Scene:
         return Scene(period, self.history, self.handling)
@@ -157,7 +162,7 @@ class Net:
         conditions = {kind: np.zeros(len(cases)) for kind in CONDITIONS}
         unclear = np.flatnonzero((median >= NOTABLE_MIN - 0.5) & (timing.max(0) < median / 2))
         for kind, minutes in conditions.items():
-            if len(unclear) and (columns := self.scaling.of_kind(kind, flags=False)).any():
+            if len(unclear) and (columns := self.scaling.of_kind(kind) & ~self.scaling.flags).any():
                 usual = self._distribution(
                     inputs[unclear] * ~columns, widening[unclear], cases.floor[unclear], view.anchor[unclear]
                 )

@@ -20,6 +20,8 @@ CRPS_WEIGHT = 0.1
 WITHHELD_SHARE = 0.1
 """How often each optional kind of feature is hidden, so that a model also serves logs that lack it."""
 
+NOISE_ROWS = 8192
+
 _EDGES = EDGES.astype(np.float32)
 _WIDTHS = np.diff(_EDGES)
 _TO_NEXT = np.append((_WIDTHS[:-1] + _WIDTHS[1:]) / 2, np.float32(0))
@@ -35,8 +37,13 @@ class Plan:
     seed: int
 
 
-def trained(layers: Layers, examples: Examples, optional: Floats, plan: Plan) -> Layers:
-    """`optional` has a row for each optional kind of feature, with ones in that kind's columns."""
+def trained(layers: Layers, examples: Examples, optional: Floats, blur: Floats, plan: Plan) -> Layers:
+    """`optional` has a row for each optional kind of feature, with ones in that kind's columns.
+
+    `blur` is the deviation of the noise to add to each column.
+    """
+    # Drawing noise afresh for each batch would cost as much as the network does.
+    noise = np.random.default_rng(plan.seed).standard_normal((NOISE_ROWS, len(blur)), np.float32) * blur
     steps = plan.epochs * steps_per_epoch(len(examples), plan.batch_size)
     rise = steps // 20 + 1
     rate = optax.join_schedules(
@@ -50,7 +57,7 @@ def trained(layers: Layers, examples: Examples, optional: Floats, plan: Plan) ->
     result = train(
         partial(_loss, optional),
         layers,
-        (examples.inputs, examples.bins, examples.floor),
+        (examples.inputs, examples.bins, examples.floor, noise.astype(np.float32)),
         count=len(examples),
         batch_size=plan.batch_size,
         epochs=plan.epochs,
@@ -61,8 +68,9 @@ def trained(layers: Layers, examples: Examples, optional: Floats, plan: Plan) ->
 
 
 def _loss(optional: Floats, layers: Layers, data: Tree, rows: jax.Array, key: jax.Array) -> jax.Array:
-    inputs, bins, floor = (column[rows] for column in data)
-    inputs = inputs.astype(jnp.float32) / INPUT_PARTS
+    (inputs, bins, floor), noise = (column[rows] for column in data[:3]), data[3]
+    first = jax.random.randint(jax.random.fold_in(key, 0), (), 0, NOISE_ROWS - len(rows))
+    inputs = inputs.astype(jnp.float32) / INPUT_PARTS + jax.lax.dynamic_slice_in_dim(noise, first, len(rows))
     if len(optional):
         inputs *= 1 - jax.random.bernoulli(key, WITHHELD_SHARE, (len(rows), len(optional))) @ optional
     still_possible = jnp.clip((_EDGES[1:] - floor[:, None]) / _WIDTHS, 0, 1)
