@@ -50,7 +50,7 @@ def test_other_levels_are_asked_for_not_sorted_by_alphabet():
         (["45%", "50 %", "7.5%"], "number", [45, 50, 7.5]),
         (["Yes", "no", "TRUE"], "number", [1, 0, 1]),
         ([True, False, None], "number", [1, 0, np.nan]),
-        (["high", "Low", "medium"], "grade", [2, 0, 1]),
+        (["high.", "Low", "medium"], "grade", [2, 0, 1]),
         (["Piper", "CESSNA", "PIPER"], "category", [0, 1, 0]),
         (["3"] * 9 + ["tbd"], "number", [3] * 9 + [UNSEEN]),
     ],

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from offblock.core.arrays import Floats, Ints
 
 WORD = 64
-WORDS_AT_ONCE = 40_000
+WORDS_AT_ONCE = 60_000
 """Flights are scored in blocks that stay in the processor's cache."""
 
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -74,8 +76,9 @@ class RiskModel:
         `review_reasons` and `model_version`."""
         flights = read_table(table)
         values = self._table_values(flights, place_of(table))
-        starts = track(range(0, max(len(values), 1), FLIGHTS_AT_ONCE), "Scoring", unit="block")
-        blocks = [self.assess(values[start : start + FLIGHTS_AT_ONCE]) for start in starts]
+        parts = np.array_split(values, len(values) // FLIGHTS_AT_ONCE + 1)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            blocks = list(track(pool.map(self.assess, parts), "Scoring", total=len(parts), unit="block"))
         found = Assessment(*map(np.concatenate, zip(*blocks, strict=True)))
         names, (rows, met) = pl.Series([*self.factors, None]), found.doubts.nonzero()
         reasons = pl.DataFrame({str(rank): names.gather(places) for rank, places in enumerate(found.reasons.T)})
@@ -148,9 +151,12 @@ class RiskModel:
                 "Add them. Where a value is not known, leave its cell empty, and the flight goes to review."
             )
         values = np.full((len(flights), len(self.candidates)), np.nan, order="F")
-        for factor, name in given.items():
-            if factor is not None:
-                values[:, factor] = self.candidates[factor].encode(flights[name])
+
+        def fill(factor: int) -> None:
+            values[:, factor] = self.candidates[factor].encode(flights[given[factor]])
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(fill, [factor for factor in given if factor is not None]))
         return values
 
     def _place(self, name: str) -> int | None:

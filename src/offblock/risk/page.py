@@ -75,6 +75,7 @@ def _selection(page: Page, result: Comparison) -> None:
     page.charts(
         _marked(by_count, len(elimination.kept())), charts.bars("Importance by group", axis, groups, {"": shares})
     )
+    page.text("Gini importance favours factors with many values, so a measurement can outrank a rating by luck.")
     page.charts(charts.bars("Importance by factor", axis, [names[f] for f in importance], {"": importance.values()}))
 
 

@@ -46,7 +46,7 @@ def meaning(cell: object) -> float | str | None:
     """A cell as a number, as a tidy word, or as None if it is a gap."""
     if cell is None:
         return None
-    text = cell if isinstance(cell, int | float) else tidy(str(cell))
+    text = cell if isinstance(cell, int | float) else tidy(str(cell)).rstrip(".。")
     if text in _GAPS:
         return None
     try:
