@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
@@ -8,6 +9,7 @@ from polars.testing import assert_frame_equal
 
 import offblock
 from offblock.ops.instants import instant
+from offblock.store.events import from_micros, parse_event
 from offblock.store.store import ALWAYS, Batch, EventStore
 from offblock.store.unfold import batch_of
 from offblock.store.window import Window, read_store
@@ -102,6 +104,14 @@ def test_a_stored_record_gives_the_forecasts_of_the_original(simulated, place):
         expected = model.forecast(simulated, at=moment)
         assert len(expected)
         assert_frame_equal(model.forecast(stored, at=moment), expected)
+
+
+def test_a_record_s_events_are_spelled_as_posted_ones_so_that_each_repeats_the_other(simulated):
+    ops = replace(simulated, flights=simulated.flights.with_columns(stand=pl.lit('3 "远"}')))
+    for each in batch_of(ops).events:
+        known_at = from_micros(each.known_at).isoformat()
+        posted = {"flight": json.loads(each.flight), "known_at": known_at, "set": json.loads(each.changes)}
+        assert parse_event(posted) == each
 
 
 def test_unnumbered_turnarounds_keep_their_pairing(store):

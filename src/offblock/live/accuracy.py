@@ -59,7 +59,7 @@ class Accuracy:
         start = now - _ANY_YESTERDAY
         earliest = start - timedelta(minutes=LEAD_MIN)
         ops = Window(self._service.store, (earliest - LOOK_BACK, now + LOOK_AHEAD)).operations()
-        cases = Milestone("sobt", -LEAD_MIN).cases(Period(ops, start, now, earliest))
+        cases = Milestone("sobt", -LEAD_MIN).cases(Period(ops, start, now))
         left = cases.timeline.fact("aobt").holds(cases.rows, np.full(len(cases), minute_of(now)))
         if not len(cases := cases[left & ~np.isnan(cases.outcome)]):
             return pl.DataFrame(schema=_SCORED)

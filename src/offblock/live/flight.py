@@ -1,7 +1,7 @@
 """One departure in depth: its distribution, its rotation, its tasks, its forecast's past, and what a hold would do."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -152,7 +152,7 @@ class Departure:
 
 
 def _period(ops: Operations, now: datetime) -> Period:
-    return Period(ops, now - LONGEST_OVERDUE, now + ROTATION_HORIZON, now - timedelta(minutes=HISTORY_MIN))
+    return Period(ops, now - LONGEST_OVERDUE, now + ROTATION_HORIZON)
 
 
 def _rows(table: pl.DataFrame) -> Rows:

@@ -4,13 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from functools import cache
 from threading import Lock
 from typing import Any, NamedTuple
 
 from offblock.core.errors import OffblockError
 from offblock.live.service import Service
 from offblock.readers import mvt
-from offblock.readers.messages import Message, MessageError, Reading, Schedule, UnmatchedError
+from offblock.readers.messages import Leg, Message, MessageError, Reading, Schedule, UnmatchedError
 from offblock.readers.messages_files import Fault, holds_messages, is_xml, messages_in, schedule_for
 from offblock.readers.metar import is_metar, read_metar
 from offblock.store.events import Event, canonical, digest_of, from_micros, micros, time_text
@@ -104,7 +105,7 @@ class Intake:
     def _store_all(self, arrivals: Sequence[Arrival], unmatched: list[Record]) -> Receipt:
         near = self._near(self._service.clock.now())
         schedule, waiting = self._schedule(arrivals, near), {each.digest for each in self._waiting()}
-        receipt, seen = Receipt(len(arrivals) + len(unmatched)), set[Record]()
+        receipt, texts_at = Receipt(len(arrivals) + len(unmatched)), cache(self._store.messages)
         events: list[Event] = []
         records: list[Record] = []
         for message, received in arrivals:
@@ -116,11 +117,12 @@ class Intake:
                 continue
             # An MVT is dated by its arrival, so only its text shows it to be a repeat.
             if isinstance(message, mvt.Movement) or (waiting and digest_of(message.text) in waiting):
-                record = Record("message", micros(reading.leg.scheduled), digest_of(message.text), message.text)
-                if record in seen or self._store.holds(record):
+                if message.text in (earlier := texts_at(reading.leg.scheduled)):
                     continue
-                seen.add(record)
-                records.append(record)
+                if _is_overtaken(message, reading.leg, earlier):
+                    told = []
+                earlier.append(message.text)
+                records.append(Record("message", micros(reading.leg.scheduled), digest_of(message.text), message.text))
             events += told
             receipt.stored += 1
         records += {each.digest: each for each in unmatched if each.digest not in waiting}.values()
@@ -137,6 +139,13 @@ class Intake:
             self._service.window(span) if span[0] < near < span[1] else Window(self._store, span) for span in spans
         )
         return schedule_for([message for message, _ in arrivals], (window.operations() for window in windows))
+
+
+def _is_overtaken(message: Message, leg: Leg, earlier: list[str]) -> bool:
+    if not isinstance(message, mvt.Movement):
+        return False
+    others = (other for text in earlier if f"{message.number}/" in text for _, other in messages_in(text))
+    return any(isinstance(other, mvt.Movement) and message.is_overtaken_by(other, leg) for other in others)
 
 
 def _known_at(reading: Reading, received: datetime) -> datetime:

@@ -30,7 +30,10 @@ def targets(cases: Cases, prediction: Prediction) -> tuple[Floats, Bools]:
     offblock = cases.sobt + prediction.delay.median()
     if prediction.ready is None:
         return offblock, np.zeros(len(cases), bool)
-    ready = np.minimum(np.maximum(cases.sobt + np.round(prediction.ready), cases.sobt), offblock)
+    # The handling tasks do not show all that the airline knows, so its own plan is not undercut.
+    ready = np.minimum(
+        np.maximum(cases.sobt + np.round(prediction.ready), cases.planned), np.maximum(offblock, cases.sobt)
+    )
     return np.where(np.isnan(ready), offblock, ready), ~np.isnan(ready)
 
 

@@ -35,6 +35,7 @@ _TIMES = {
 }
 _IN_ORDER = ("eobt", "aobt", "atot", "landed_back", "returned", "eldt", "aldt", "eibt", "aibt")
 _AT_ORIGIN = frozenset(_IN_ORDER[:5])
+_RETURNS = ("landed_back", "returned")
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
 
@@ -89,11 +90,22 @@ class Movement:
             changes |= {"diverted": True, "eldt": None, "eibt": None}
         if returned := times.get("returned") or times.get("landed_back"):
             changes |= dict.fromkeys(("ardt", "aobt", "atot", "eldt", "eibt"))
-        changes = {name: value for name, value in changes.items() if name not in ("returned", "landed_back")}
+        changes = {name: value for name, value in changes.items() if name not in _RETURNS}
         sent = self.sent.from_(leg.scheduled) if self.sent else None
         happened = [times[name] for name in ("aobt", "atot", "aldt", "aibt") if name in times]
         latest = returned or max(happened, default=None)
         return Reading(leg, changes, sent or latest, stamped=sent is not None, corrects=self.corrects)
+
+    def is_overtaken_by(self, other: "Movement", leg: Leg) -> bool:
+        """Whether this is a departure that `other` has since called back, or a return that it has since followed."""
+        if (self.carrier, self.number, self.station) != (other.carrier, other.number, other.station):
+            return False
+        own, theirs = (
+            {name: when for name, when in each._times(leg).items() if name in ("aobt", *_RETURNS)}
+            for each in (self, other)
+        )
+        returns = any(name in _RETURNS for name in (*own, *theirs))
+        return bool(returns and own and theirs and max(own.values()) < max(theirs.values()))
 
     def _leg(self, legs: list[Leg], near: datetime | None) -> Leg:
         dated = [(leg, day) for leg in legs if self._is_at(leg) for day in _dates(leg, legs) if day.day == self.day]

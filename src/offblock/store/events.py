@@ -39,8 +39,11 @@ class Event(NamedTuple):
     def of(cls, flight: Mapping[str, Any], known_at: datetime, changes: Mapping[str, Value]) -> "Event":
         """An event from parts that are known to be sound. Those from outside go through `parse_event`."""
         scheduled = datetime.fromisoformat(flight.get("sobt") or flight["sibt"])
-        key, when, body = canonical(flight), micros(known_at), canonical(changes)
-        return cls(micros(scheduled), digest_of(f"{key}{when}{body}"), key, when, body)
+        return cls.spelled(micros(scheduled), canonical(flight), micros(known_at), canonical(changes))
+
+    @classmethod
+    def spelled(cls, scheduled: int, flight: str, known_at: int, changes: str) -> "Event":
+        return cls(scheduled, digest_of(f"{flight}{known_at}{changes}"), flight, known_at, changes)
 
 
 class EventError(OffblockError):

@@ -101,6 +101,11 @@ class EventStore:
         same = (RECORDS.c[name] == getattr(record, name) for name in ("kind", "time", "digest"))
         return bool(self._rows(select(RECORDS.c.id).where(*same)))
 
+    def messages(self, scheduled: datetime) -> list[str]:
+        """The text of the messages about the flights that are scheduled at this time."""
+        query = select(RECORDS.c.body).where(RECORDS.c.kind == "message", RECORDS.c.time == micros(scheduled))
+        return [body for (body,) in self._rows(query)]
+
     def unmatched(self, since: datetime, limit: int) -> list[Record]:
         """The latest messages that have not found their flight, oldest first."""
         later = RECORDS.alias()

@@ -1,6 +1,5 @@
 """From Operations to the events that would have told the same story, each at the time when it became known."""
 
-import json
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -14,7 +13,8 @@ from offblock.ops.assemble_events import FLAG_FIELDS, NAMING, NUMBER_FIELDS
 from offblock.ops.instants import to_times
 from offblock.ops.operations import SCHEDULED, Operations
 from offblock.ops.timeline import Timeline
-from offblock.store.events import Event, Value, canonical, key_of
+from offblock.store.events import Event, canonical, key_of
+from offblock.store.fold import with_names
 from offblock.store.store import Batch, Record
 
 PLAN_KNOWN_BEFORE = timedelta(days=2)
@@ -30,7 +30,7 @@ _TOLD = pl.Schema(
 def batch_of(ops: Operations, facts: pl.DataFrame | None = None) -> Batch:
     """The whole record, ready to store; or its weather and fleet with only some of its `facts_in`."""
     records = [*Record.each_of("weather", ops.weather), *Record.each_of("aircraft", ops.aircraft)]
-    return Batch(list(_events(facts_in(ops) if facts is None else facts)), records)
+    return Batch(_events(facts_in(ops) if facts is None else facts), records)
 
 
 def facts_in(ops: Operations) -> pl.DataFrame:
@@ -96,16 +96,17 @@ def _told(legs: pl.DataFrame, name: str, known_at: pl.Expr) -> pl.DataFrame:
     return told.select("leg", "known_at", "field", "value").drop_nulls("value")
 
 
-def _events(facts: pl.DataFrame) -> Iterator[Event]:
-    events = facts.group_by("flight", "known_at", maintain_order=True).agg("field", "value")
-    for flight, known_at, fields, values in events.iter_rows():
-        changes = {field: value_of(field, value) for field, value in zip(fields, values, strict=True) if field}
-        yield Event.of(json.loads(flight), known_at, changes)
-
-
-def value_of(field: str, text: str | None) -> Value:
-    """An update's text as an event holds it."""
-    name = field.removeprefix("inbound_")
-    if text is not None and name in NUMBER_FIELDS:
-        return int(number) if (number := float(text)).is_integer() else number
-    return text == "true" if text is not None and name in (*FLAG_FIELDS, "simulated") else text
+def _events(facts: pl.DataFrame) -> list[Event]:
+    """The facts of one flight and instant as one event, spelled as `canonical` would spell it."""
+    name, value = col("field").str.strip_prefix("inbound_"), col("value")
+    number = value.cast(pl.Float64, strict=False).cast(pl.String).str.strip_suffix(".0")
+    text = pl.struct(v=value).struct.json_encode().str.slice(len('{"v":')).str.strip_suffix("}")
+    typed = pl.when(name.is_in(NUMBER_FIELDS)).then(number).when(name.is_in([*FLAG_FIELDS, "simulated"])).then(value)
+    entries = facts.with_columns(entry=pl.format('"{}":{}', "field", typed.otherwise(text).fill_null("null")))
+    entries = entries.unique(["flight", "known_at", "field"], keep="last").sort("known_at", "flight", "field")
+    events = entries.group_by("flight", "known_at", maintain_order=True).agg(col("entry").str.join(","))
+    times = SCHEDULED.dt.epoch("us"), "flight", col("known_at").dt.epoch("us")
+    return [
+        Event.spelled(*row)
+        for row in with_names(events).select(*times, pl.lit("{").add(col("entry")).add("}")).iter_rows()
+    ]

@@ -97,7 +97,9 @@ byId("flights").onclick = (event) => {
 };
 byId("unused-open").onclick = () => byId("unused").showModal();
 for (const sheet of document.querySelectorAll(".sheet")) {
-  sheet.onclick = (event) => event.clientX < sheet.offsetLeft && event.target === sheet && sheet.close();
+  sheet.onclick = (event) => {
+    if (event.target === sheet && event.clientX < sheet.offsetLeft) sheet.close();
+  };
 }
 
 byId("search").value = choices.search;

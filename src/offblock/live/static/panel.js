@@ -88,7 +88,11 @@ function sections(details, flight) {
   ];
 }
 
-const withDelay = (time, scheduled) => time && [clock(time), scheduled && html("span.delay", signed(minutesAfter(time, scheduled)))];
+function withDelay(time, scheduled) {
+  const delay = time && scheduled && minutesAfter(time, scheduled);
+  return [clock(time), Boolean(delay) && html("span.delay", signed(delay))];
+}
+
 const cells = (...contents) => contents.map((content) => html("td", content));
 
 function rotation(legs, flight) {

@@ -1,0 +1,135 @@
+import json
+from datetime import timedelta
+
+import pytest
+
+import offblock
+from offblock import risk
+from offblock.core.export import as_text_times
+from offblock.live import bodies
+from offblock.ops.instants import instant
+from offblock.store.unfold import batch_of
+from tests.live.helpers import INBOUND, OUTBOUND, ROTATION, pushes, running, stored_events
+from tests.store.helpers import at, event
+
+LATE = event("08:50", INBOUND, aobt=at("08:50"))
+
+
+def offblock_time(live, **query):
+    (forecast,) = live.get("/forecasts", airport="LHR", **query)["forecasts"]
+    return forecast["offblock"]
+
+
+def test_events_come_back_in_pages_and_can_be_posted_on(live):
+    assert live.post(LATE, LATE, ROTATION[0]) == {"received": 3, "stored": 1, "repeats": 2}
+    first = live.get("/events", limit=3)["events"]
+    rest = live.get("/events", after=first[-1]["id"])["events"]
+    assert [{name: each[name] for name in LATE} for each in first + rest] == [*ROTATION, LATE]
+    assert live.post(*first, *rest)["stored"] == 0
+
+
+def test_a_bad_batch_is_refused_whole(live):
+    answer = live.http.post("/events", json=[LATE, event("09:00", tobt="10:10")])
+    assert answer.status_code == 422
+    assert (answer.json()["item"], answer.json()["field"]) == (1, "set.tobt")
+    assert len(stored_events(live.http)) == len(ROTATION)
+
+
+def test_bodies_that_are_not_events_get_a_clear_answer(empty, monkeypatch):
+    for body, status in ((b"", 400), (b"\xff[", 400), (b"[" * 100_000, 400), (b"{}", 422), (b'[{"\\ud800": 1}]', 422)):
+        answer = empty.http.post("/events", content=body)
+        assert (answer.status_code, type(answer.json()["detail"])) == (status, str)
+    monkeypatch.setattr(bodies, "MOST_BYTES", 100)
+    assert empty.http.post("/events", content=b" " * 101).status_code == 413
+    assert empty.http.post("/messages", content=iter([b" " * 60] * 2)).status_code == 413
+
+
+def test_a_forecast_sees_an_event_only_from_when_it_was_known(live):
+    live.post(event("08:20", INBOUND, aobt=at("08:05")), event("08:40", INBOUND, eibt=at("09:50")))
+    assert offblock_time(live) == offblock_time(live, at=at("08:39")) == at("10:00")
+    assert offblock_time(live, at="2024-03-10T09:40 01:00") == at("10:30")
+    assert live.get("/forecasts", at="2019-01-01")["forecasts"] == []
+    assert live.http.get("/forecasts?at=yesterday").status_code == 422
+
+
+def test_a_day_posted_as_it_happens_gives_the_batch_forecasts(empty, simulated, rule):
+    events = [
+        {"flight": json.loads(each.flight), "known_at": each.known_at, "set": json.loads(each.changes)}
+        for each in batch_of(simulated).events
+    ]
+    for hours in (20, 12, 11.5, 4):
+        now = simulated.span[1] - timedelta(hours=hours)
+        due = [each for each in events if each["known_at"] <= now.timestamp() * 1e6]
+        events = events[len(due) :]
+        empty.post(
+            *(
+                each | {"known_at": (instant("1970-01-01") + timedelta(0, 0, each["known_at"])).isoformat()}
+                for each in due
+            )
+        )
+        expected = json.loads(as_text_times(rule.forecast(simulated, at=now)).write_json())
+        assert expected
+        assert empty.get("/forecasts", at=now.isoformat())["forecasts"] == expected
+
+
+def test_the_store_is_read_like_any_file(store, simulated, rule):
+    store.append(batch_of(simulated))
+    assert offblock.fit(store.name, model="rule").flights == rule.flights
+
+
+def test_a_new_model_is_taken_up_and_a_broken_one_is_not(live, model_file, simulated):
+    live.post(event("08:20", INBOUND, aobt=at("08:20")))
+    assert offblock_time(live) == at("10:00")
+    offblock.fit(simulated, model="rule", minimum_turn=55).save(model_file)
+    assert offblock_time(live) == at("10:15")
+    model_file.write_text("half a model")
+    assert offblock_time(live) == at("10:15")
+    assert "not an offblock model" in live.get("/board", airport="LHR")["model_fault"]
+
+
+def test_a_stream_gives_the_whole_board_and_then_only_changes(live):
+    live.post(event("00:00", OUTBOUND | {"number": "9"}, destination="OSL"))
+    with live.http.stream("GET", "/board/stream?airport=egll") as stream:
+        boards = pushes(stream.iter_lines())
+        assert {row["number"] for row in next(boards)["flights"]} == {"2", "9"}
+        live.post(event("08:30", OUTBOUND, eobt=at("10:40")))
+        (changed,) = next(board["flights"] for board in boards if board["flights"])
+        assert (changed["number"], changed["published"]) == ("2", at("10:40"))
+        assert "offblock_open_boards 1.0" in live.http.get("/metrics").text
+
+
+def test_health_metrics_and_the_api_s_description(live):
+    assert live.get("/health") == {"status": "ok"}
+    assert 'offblock_events_total{outcome="stored"} 4.0' in live.http.get("/metrics").text
+    assert {"/events", "/forecasts", "/messages", "/risk"} <= live.get("/openapi.json")["paths"].keys()
+    example = bodies.EVENTS["requestBody"]["content"]["application/json"]["example"]
+    assert live.post(*example)["stored"] == 1
+
+
+def test_an_empty_service_answers(empty):
+    assert empty.get("/board", airport="LHR")["flights"] == empty.get("/airports")["airports"] == []
+    assert empty.get("/accuracy", airport="LHR")["flights"] == 0
+    assert empty.http.get("/flight?id=x").status_code == empty.http.post("/risk", json=[]).status_code == 404
+
+
+def test_risk_is_scored_as_in_python(store, rule, tmp_path):
+    table = risk.simulate(150)
+    (model := risk.fit(table, "risk_level")).save(tmp_path / "risk.model")
+    flights = table.select(model.factors).head(3).to_dicts()
+    with running(store, rule, risk=tmp_path / "risk.model") as live:
+        scores = live.http.post("/risk", json=flights).json()["scores"]
+        assert live.http.post("/risk", json=[[1]]).status_code == 422
+    assert [score["risk"] for score in scores] == model.score(table.head(3))["risk"].to_list()
+
+
+def test_yesterday_s_accuracy_is_that_of_the_batch_forecasts(empty, store, simulated, rule):
+    store.append(batch_of(simulated))
+    empty.clock.time = instant("2024-01-11T18:00Z")
+    forecasts = rule.forecast(
+        simulated, at="sobt-60", airport="ORD", start="2024-01-10T06:00Z", end="2024-01-11T06:00Z"
+    )
+    flown = forecasts.join(simulated.flights.filter(cancelled=False), ["carrier", "number", "sobt"]).drop_nulls("aobt")
+    errors = (flown["offblock"] - flown["aobt"]).dt.total_seconds().abs() / 60
+    score = empty.get("/accuracy", airport="ORD")
+    assert (score["day"], score["flights"], score["learned_from_it"]) == ("2024-01-10", len(flown), True)
+    assert score["error_min"] == pytest.approx(errors.mean(), abs=0.3)

@@ -1,0 +1,69 @@
+"""The command, as a process of its own."""
+
+import itertools
+import json
+import resource
+import signal
+from collections import Counter
+from datetime import timedelta
+
+import offblock
+from offblock.ops.instants import instant
+from offblock.readers.export import write_tables
+from tests.live.helpers import post_until_killed, spawned, stored_events
+from tests.store.helpers import event, flight
+
+
+def batches():
+    numbers = map(str, itertools.count(1))
+    while True:
+        yield [event("09:00", flight(number), destination="CDG") for number in itertools.islice(numbers, 50)]
+
+
+def numbers_of(*groups):
+    return Counter(each["flight"]["number"] for group in groups for each in group)
+
+
+def test_sigkill_loses_no_acknowledged_event_and_stores_none_twice(place, model_file):
+    with spawned(model_file, "--db", place) as (process, http):
+        acknowledged, unanswered = post_until_killed(process, http, batches(), 0.3)
+    with spawned(model_file, "--db", place) as (_, http):
+        kept = numbers_of(stored_events(http))
+        assert acknowledged
+        assert numbers_of(*acknowledged) <= kept
+        assert {len(numbers_of(batch) & kept) for batch in unanswered} <= {0, 50}
+        for batch in (*unanswered, acknowledged[-1]):
+            http.post("/events", json=batch).raise_for_status()
+        assert numbers_of(stored_events(http)) == numbers_of(*acknowledged, *unanswered)
+
+
+def test_when_the_disk_takes_no_more_nothing_is_acknowledged(model_file, tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+
+    with spawned(model_file, "--db", tmp_path / "events.db", preexec_fn=limit_files) as (_, http):
+        answers = [(batch, http.post("/events", json=batch)) for batch in itertools.islice(batches(), 40)]
+        assert {answer.status_code for _, answer in answers} == {200, 503}
+        assert numbers_of(stored_events(http)) == numbers_of(*(batch for batch, answer in answers if answer.is_success))
+
+
+def test_replaying_a_real_day_gives_the_forecasts_of_the_command(data, run, tmp_path):
+    start = instant("2020-01-15T16:00Z")
+    ops = offblock.read(data / "bts" / "california-2020-01.csv.gz").between(start - timedelta(3), start + timedelta(1))
+    write_tables(ops, tmp_path / "day")
+    offblock.fit(ops, model="rule").save(model := tmp_path / "model")
+    (folder := tmp_path / "work").mkdir()
+    with spawned(model, "--replay", tmp_path / "day", "--from", start, "--speed", 0, cwd=folder) as (process, http):
+        for query in ({}, {"at": "2020-01-15T23:17Z"}, {"at": "2020-01-16T05:00Z"}):
+            run("forecast", model, tmp_path / "day", "--at", query.get("at", start), "--out", tmp_path / "out.json")
+            expected = json.loads((tmp_path / "out.json").read_text())
+            assert len(expected) > 100
+            assert http.get("/forecasts", params=query).json()["forecasts"] == expected
+        with http.stream("GET", "/board/stream?airport=LAX"):
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+    assert not list(folder.iterdir())
+
+
+def test_a_port_in_use_is_a_clear_error(empty, run, model_file):
+    assert "Choose another --port" in run("serve", model_file, "--port", empty.http.base_url.port, status=1).err

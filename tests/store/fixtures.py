@@ -1,0 +1,25 @@
+import pytest
+
+from offblock.store.store import EventStore
+from tests.conftest import need_program
+from tests.store.helpers import postgres_cluster, postgres_programs
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_cluster(need_program("PostgreSQL", postgres_programs())) as cluster:
+        yield cluster
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def place(request, tmp_path):
+    """Where a new store may go, in each kind of database."""
+    if request.param == "sqlite":
+        return str(tmp_path / "events.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def store(tmp_path):
+    with EventStore(tmp_path / "events.db") as store:
+        yield store
