@@ -62,10 +62,10 @@ class Course:
 
     @cached_property
     def overrun_min(self) -> Floats:
-        """The minutes late that each event owes by coming later than usual on the chain."""
-        over = np.maximum(self.times - self.usual, 0) * self.chain
-        total = over.sum(0, dtype=np.float32)
-        owed: Floats = over * (np.minimum(self.late_min, total) / np.maximum(total, 1))
+        """The minutes late that each event owes by coming later than usual on the chain, less what others made up."""
+        beyond = (self.times - self.usual) * self.chain
+        over, net = np.maximum(beyond, 0), np.maximum(beyond.sum(0, dtype=np.float32), 0)
+        owed: Floats = over * (np.minimum(self.late_min, net) / np.maximum(over.sum(0, dtype=np.float32), 1))
         return owed
 
     def owed_min(self, inbound_late_min: Floats) -> Floats:

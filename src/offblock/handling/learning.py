@@ -12,6 +12,9 @@ from offblock.handling.turns import Turns
 ENOUGH_TURNS = 300
 """A step seen whole on this many turns is learned from those alone."""
 
+CLOCKED = ("boarding_end",)
+"""Boarding waits for the last passenger. That gate is too rare for a test to find, and too costly to miss."""
+
 FILLING_ROUNDS, MOST_FILLED, MOST_WHOLE = 3, 5_000, 30_000
 
 
@@ -26,10 +29,14 @@ def learn(turns: Turns, earlier: Sequence[Step] | None = None) -> list[Step]:
     timed = ~np.isnan(turns.times)
     steps = [earlier[IN_BLOCK].including_gates(*_whole(timed[IN_BLOCK], turns.stratum, times[IN_BLOCK]))]
     thin = []
+
+    def including(event: int, *seen: np.ndarray) -> Step:
+        return earlier[event].including(*seen, clocked=events.names[event] in CLOCKED)
+
     for event in range(1, len(events)):
         base = events.base(event, times)
         whole = timed[event] & ~np.isnan(base)
-        steps.append(earlier[event].including(*_whole(whole, turns.stratum, base, times[event])))
+        steps.append(including(event, *_whole(whole, turns.stratum, base, times[event])))
         times[event] = np.where(turns.happened[event], times[event], base)
         if steps[-1].lag_counts.sum() < ENOUGH_TURNS and whole.sum() < 0.5 * timed[event].sum():
             thin.append(event)
@@ -41,7 +48,7 @@ def learn(turns: Turns, earlier: Sequence[Step] | None = None) -> list[Step]:
         likely = filled(some, steps, np.random.default_rng(round_))
         for event in thin:
             seen = _whole(~np.isnan(some.times[event]), some.stratum, events.base(event, likely), likely[event])
-            steps[event] = earlier[event].including(*seen)
+            steps[event] = including(event, *seen)
     return steps
 
 

@@ -143,6 +143,8 @@ class ReadyModel:
         events, sobt = self.events, timeline.sobt[rows]
         arrived = np.where(in_block <= now, in_block, np.nan)
         times = np.array([arrived, *(timeline.at(name, rows, now) for name in events.names[IN_BLOCK + 1 :])])
+        # In a log with seconds, an event that is still to come may round down to the present minute.
+        past = now - sobt + np.where((times > np.floor(times)).any(0), -0.5, 1e-6)
         times = np.floor(times - sobt + 0.5).astype(np.float32)
         times[abs(times) > FURTHEST_MIN] = np.nan
         logged = ~np.isnan(times)
@@ -152,7 +154,7 @@ class ReadyModel:
             times=times,
             loss=self.stations.loss(timeline, events, rows, logged),
             need={task: self.stations.need(timeline, events, task, rows, now) for task in events.occasional},
-            now=np.clip(np.floor(now - sobt + 1e-6), -FURTHEST_MIN, FURTHEST_MIN).astype(np.int16),
+            now=np.clip(np.floor(past), -FURTHEST_MIN, FURTHEST_MIN).astype(np.int16),
             expected_in_block=np.clip(expected, -FURTHEST_MIN, FURTHEST_MIN),
             stratum=strata(timeline, rows, now, self.stations.traffic_limits),
             hand=(sobt // 5 + sobt // 1440).astype(np.int64) % HANDS,

@@ -1,6 +1,5 @@
 """History run again with one change: every turn keeps its own task times, and gains pass down the rotations."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,21 +23,8 @@ class Outcome(NamedTuple):
     off_block: Floats
 
 
-@dataclass(frozen=True)
-class _Departures:
-    """Legs whose off-block follows one earlier time: the ready time, or where tasks are not logged, the in-block."""
-
-    rows: Ints
-    base: Ints
-    off_block: Ints
-    stratum: Ints
-
-    def learned(self) -> Step:
-        return Step().including(self.stratum, self.base, self.off_block)
-
-
 class History:
-    """What is learned once for all what-ifs. `turns` must all have an off-block time."""
+    """`turns`, which must all have an off-block time, and the other turns, each as one step from in-block to off."""
 
     def __init__(self, turns: Turns) -> None:
         timeline = turns.timeline
@@ -48,8 +34,11 @@ class History:
         off_block[turns.rows] = np.nan
         rows = np.flatnonzero(~np.isnan(in_block + off_block))
         stratum = strata(timeline, rows, np.full(len(rows), np.inf), {})
-        self.untracked = _Departures(rows, in_block[rows].astype(np.int64), off_block[rows].astype(np.int64), stratum)
-        self.untracked_step = self.untracked.learned()
+        self.others, self.other_turns = (
+            rows,
+            (stratum, in_block[rows].astype(np.int64), off_block[rows].astype(np.int64)),
+        )
+        self.other_step = Step().including(*self.other_turns)
 
 
 class Replay:
@@ -60,7 +49,7 @@ class Replay:
 
     def __init__(self, history: History, rng: np.random.Generator) -> None:
         self.history, self.turns, self.rng = history, history.turns, rng
-        turns, events, others = history.turns, history.turns.events, history.untracked
+        turns, events = history.turns, history.turns.events
         self.steps = learn(turns[rng.integers(0, len(turns), min(len(turns), MOST_LEARNED))])
         self.times = filled(turns, self.steps, rng).astype(np.int64)
         self.lags, self.gates = np.zeros((2, *self.times.shape), np.float32)
@@ -70,9 +59,11 @@ class Replay:
                 lag * turns.happened[event],
                 np.where(turns.happened[event], gate, NEVER),
             )
-        leaving = _Departures(turns.rows, self.times[READY], turns.off_block.astype(np.int64), turns.stratum)
-        self.leaving = leaving.learned().split(leaving.stratum, leaving.base, leaving.off_block, rng)
-        self.leaving_elsewhere = history.untracked_step.split(others.stratum, others.base, others.off_block, rng)
+        off_block = turns.off_block.astype(np.int64)
+        self.earliest_call = _earliest_call(self.times[READY], off_block, rng.uniform(0.15, 0.6))
+        leaving = turns.stratum, np.maximum(self.times[READY], self.earliest_call), off_block
+        self.leaving = Step().including(*leaving, clocked=True).split(*leaving, rng)
+        self.leaving_elsewhere = history.other_step.split(*history.other_turns, rng)
         self.sobt = turns.timeline.sobt[turns.rows]
 
     def queues(self, task: str, vehicles: int | None) -> list[tuple[Ints, Queue]]:
@@ -94,18 +85,20 @@ class Replay:
         self, task: str, queues: list[tuple[Ints, Queue]], extra_min: float = 0, extra_vehicles: int = 0
     ) -> Outcome:
         """Each pass carries the change one leg further down every rotation."""
-        history, others, lags = self.history, self.history.untracked, self.lags.copy()
+        history, lags = self.history, self.lags.copy()
+        _, other_in, other_off = history.other_turns
         last = self.turns.events.of_task[task][-1]
         lags[last] = np.maximum(lags[last] + extra_min, np.minimum(lags[last], 0)) * self.turns.happened[last]
         moved = np.zeros(len(history.inbound))
         for _ in range(MOST_LEGS_PASSED):
             before, in_block = moved.copy(), self.times[IN_BLOCK] + moved[self.turns.inbound]
             lag, gate = self.leaving
-            off_block = np.maximum(self._ready(in_block, lags, last, queues, extra_vehicles) + lag, gate)
+            ready = self._ready(in_block, lags, last, queues, extra_vehicles)
+            off_block = np.maximum(np.maximum(ready, self.earliest_call) + lag, gate)
             moved[self.turns.rows] = off_block - self.turns.off_block
             lag, gate = self.leaving_elsewhere
-            moved[others.rows] = (
-                np.maximum(others.base + moved[history.inbound[others.rows]] + lag, gate) - others.off_block
+            moved[history.others] = (
+                np.maximum(other_in + moved[history.inbound[history.others]] + lag, gate) - other_off
             )
             if abs(moved - before).mean() < 0.002:
                 break
@@ -129,3 +122,12 @@ class Replay:
                 times[event, served] = called + waited + queue.approach_min
         ready: Floats = times[READY]
         return ready
+
+
+def _earliest_call(ready: Ints, off_block: Ints, level: float) -> int:
+    """The time before which being ready gains nothing: the wait for clearance starts no sooner.
+
+    It is the early turns' off-block less the late turns' wait. Whole minutes blur that, so each replay has its `level`.
+    """
+    early, late = ready <= np.quantile(ready, 0.15), ready >= np.quantile(ready, 0.85)
+    return min(round(np.quantile(off_block[early], level) - np.quantile((off_block - ready)[late], level)), 0)

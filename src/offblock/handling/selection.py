@@ -32,7 +32,7 @@ def tracked_turns(ops: Operations, process: Process | None) -> Turns:
     turns = Turns.of(timeline, process)
     if not turns.tracked.any():
         raise NoTaskTimesError(
-            f"The log has no usable time for any task of the process. Its tasks are {', '.join(timeline.task_names[:30])}."
+            f"No task of the process has usable times. The log's tasks are {', '.join(timeline.task_names[:30])}."
             f"\nRename them as {', '.join(task for task in process.tasks if task not in LEAVING)}; "
             "or give your own process with --process FILE.toml."
         )

@@ -26,6 +26,7 @@ LAGS = np.arange(-30, 480, dtype=np.int16)
 GATES = np.append(NEVER, np.arange(-720, 121)).astype(np.int16)
 
 EM_ROUNDS = 40
+LEAST_GATED = 10
 _DRAWS = 512
 _TAIL = np.where(LAGS >= 0, 1 / (3.0 + abs(LAGS)) ** 2, 1e-7)
 _TAIL /= _TAIL.sum()
@@ -87,10 +88,12 @@ class Step:
     def usual_gate(self) -> Ints:
         return self.gate.quantile(np.arange(STRATA), 0.5)
 
-    def including(self, stratum: Ints, base: Ints, time: Ints) -> "Step":
-        """This step, having also learned from these turns. What it knew already counts as it did."""
-        if self.gated or _waits_for_the_clock(stratum, base, time):
+    def including(self, stratum: Ints, base: Ints, time: Ints, *, clocked: bool = False) -> "Step":
+        """This step, having also learned from these turns. It has a gate if they show one, or if it is `clocked`."""
+        if len(time) >= LEAST_GATED and (self.gated or clocked or _waits_for_the_clock(stratum, base, time)):
             return self._by_em(stratum, base, time)
+        if self.gated:
+            return self
         return Step(self.lag_counts + _tally(self.lag, self.lag.cell(stratum, time - base)), self.gate_counts)
 
     def including_gates(self, stratum: Ints, time: Ints) -> "Step":
@@ -136,12 +139,14 @@ class Step:
     def _by_em(self, stratum: Ints, base: Ints, time: Ints) -> "Step":
         """A turn shows either its lag or its gate, and of the other only that it was smaller."""
         lag_cells, gate_cells = self.lag.cell(stratum, time - base), self.gate.cell(stratum, time)
-        # EM is slow to tell the two apart, so it starts from the lags of the latest turns and the gates of the earliest.
+        # EM is slow to tell the two apart, so it starts from the lags of the latest turns,
+        # and from gates where an early turn took longer than those.
         offset = _within_kind(stratum, base)
         lateness = np.searchsorted(np.sort(offset), offset, "right") / len(offset)
         lags = _smoothed(_tally(self.lag, lag_cells, lateness ** min(len(offset) / 20, 25)), "lag")
-        gates = _smoothed(_by_kind(_tally(self.gate, gate_cells, (1 - lateness) ** 2 + 0.02)), "gate")
-        gates[:, 0] += gates.sum(1) / 4
+        overlong = _lag_table(self.lag_counts + lags).reached.take(np.maximum(lag_cells - 1, 0)) ** 20
+        gates = _smoothed(_by_kind(_tally(self.gate, gate_cells, overlong * (1.02 - lateness) ** 2)), "gate")
+        gates[:, 0] += np.bincount(stratum // TRAFFIC_LEVELS, (1.01 - overlong) * (1.02 - lateness) ** 2, KINDS)
         _, alike, turns = np.unique(lag_cells * self.gate.mass.size + gate_cells, True, return_counts=True)
         lag_cells, gate_cells, time = lag_cells[alike], gate_cells[alike], time[alike]
         # An aircraft that comes in at the same time every night fits a ten-hour lag as well as it fits the clock.
@@ -165,8 +170,6 @@ def _ways(lag: Table, gate: Table, lag_cells: Ints, gate_cells: Ints, time: Ints
 
 def _waits_for_the_clock(stratum: Ints, base: Ints, time: Ints) -> bool:
     """Whether lags are longer where the base is earlier, by more than three standard errors."""
-    if len(time) < 10:
-        return False
     early, lag = -_within_kind(stratum, base), _within_kind(stratum, time - base)
     spread = np.sqrt((early @ early) * (lag @ lag))
     return bool(early @ lag > spread * max(3 / np.sqrt(len(time)), 0.05))

@@ -54,14 +54,14 @@ class WhatIf:
     """Changes in the means over the selected turns."""
 
     change: Change
+    fleet: int | None
+    """The vehicles before the change, as given or inferred, over all airports; None for a task without any."""
     turnaround_min: Estimate
     """From in-block to off-block."""
     delay_min: Estimate
     """From SOBT to off-block."""
     on_time_points: Estimate
     """The percentage that left within 15 minutes of SOBT."""
-    fleet: int | None
-    """The vehicles before the change, as given or inferred, over all airports; None for a task without any."""
 
     def summary(self) -> dict[str, object]:
         estimates = {name: value._asdict() for name, value in vars(self).items() if isinstance(value, Estimate)}
@@ -107,7 +107,7 @@ def what_if(
             counted.append(sum(queue.vehicles for _, queue in queues))
     day = np.unique(days[measured], return_inverse=True)[1]
     return [
-        WhatIf(change, *_estimates(effect, day, rng), fleet=int(np.median(counted)) or None)  # type: ignore[call-arg]
+        WhatIf(change, int(np.median(counted)) or None, *_estimates(effect, day, rng))
         for change, effect, counted in zip(changes, effects, fleets, strict=True)
     ]
 

@@ -10,7 +10,7 @@ import simpy
 from offblock.core.errors import OffblockError
 from offblock.simulation.work import PROCESS, TASKS, VEHICLE_TASKS, Work
 
-Steps = Generator[simpy.Event, object, None]
+Steps = Generator[simpy.Event, float, None]
 
 _BUSY_PER_AIRCRAFT = {"cleaning": 0.04, "catering": 0.045, "fuelling": 0.04, "water": 0.025, "lavatory": 0.03}
 
@@ -30,7 +30,7 @@ class _Turn:
     sobt: float
     in_block: float
     ends: dict[str, float]
-    ready: simpy.Event
+    ready_at: simpy.Event
 
 
 class Apron:
@@ -46,16 +46,16 @@ class Apron:
         self.end = {task: np.full(legs, np.nan) for task in TASKS}
 
     def turn(self, leg: int, sobt: float) -> simpy.Event:
-        """Handle an aircraft that comes in block now. The event fires when it is ready."""
+        """Handle an aircraft that comes in block now. The event gives its ready time, as soon as that is settled."""
         turn = _Turn(leg, sobt, self._env.now, {}, self._env.event())
         self._call(turn, TASKS[0])
-        return turn.ready
+        return turn.ready_at
 
     def _call(self, turn: _Turn, task: str) -> None:
         """Only a task with a vehicle depends on other turns, so only those go through the event loop."""
         due = max([turn.in_block, *(turn.ends[earlier] for earlier in PROCESS.after[task])])
         if task == "chocks_off":
-            self._env.timeout(max(due - self._env.now, 0)).callbacks.append(lambda _: turn.ready.succeed() and None)
+            turn.ready_at.succeed(due)
             return
         if task in self._work.opens_min:
             due = max(due, turn.sobt + self._work.opens_min[task].item(turn.leg))

@@ -88,8 +88,7 @@ class Run:
             in_block = self.aibt[previous] if previous >= 0 else legs.sobt[leg] - 180
             yield env.timeout(max(in_block - env.now, 0))
             if self._handled[leg]:
-                yield self.apron.turn(leg, legs.sobt.item(leg))
-                self._depart(leg, env.now)
+                self._depart(leg, (yield self.apron.turn(leg, legs.sobt.item(leg))))
             else:
                 ready = max(in_block + self._turn_min[leg], self._punctual[leg]) + self.hitch_min[leg]
                 self._depart(leg, ready + 10 * self._report(self.weather.icing, legs.origin[leg], ready))

@@ -1,0 +1,111 @@
+"""The figures of docs/handling.md, all on simulated turns. Run from the checkout: python -m benchmarks.handling PART
+
+PART is `ready`, `bottleneck`, `what-if` or `speed`.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from offblock.handling.analysis import analyse
+from offblock.handling.ready import ReadyModel
+from offblock.handling.turns import inbounds
+from offblock.handling.whatif import Change, what_if
+from offblock.ops.timeline import Timeline
+from offblock.readers.export import write_tables
+from offblock.simulation import simulate
+from tests.handling import milestones, reruns
+from tests.handling.second_apron import SecondApron
+
+SEEDS = (101, 102, 103)
+"""Not used while the model was built."""
+
+
+def ready() -> None:
+    for lost in (0, 0.1, 0.7):
+        for source, scores in (
+            ("simulator", milestones.on_simulator(56, 64, lost, SEEDS[0])),
+            ("second generator", milestones.on_second_apron(10_000, lost, SEEDS[0])),
+        ):
+            for name, figures in scores.items():
+                print(f"{source}, {lost:.0%} lost, {name}:", *(f"{key} {value:.4g}" for key, value in figures.items()))
+
+
+def bottleneck() -> None:
+    planted = {"cleaning": 12, "fuelling": 12, "catering": 12, "loading": 20, "unloading": 20, "inspection": 35}
+    for lost in (0, 0.7):
+        found = ranked = 0
+        for seed, (task, minutes) in enumerate(planted.items(), SEEDS[0]):
+            for ops in (
+                simulate(days=14, seed=seed, lost=lost, extra_minutes={task: minutes}),
+                SecondApron(2000, seed, {task: minutes}).log(lost),
+            ):
+                analysis = analyse(ops)
+                found += task in analysis.critical_path and task in analysis.key_tasks
+                ranked += analysis.tasks["task"][0] == task
+        print(f"{lost:.0%} lost: of {2 * len(planted)} planted, {found} are key tasks and {ranked} rank first by delay")
+
+
+def what_ifs() -> None:
+    changes = [
+        Change("catering", -5),
+        Change("boarding", -3),
+        Change("loading", 8),
+        *(Change("catering", vehicles=n) for n in (1, -1)),
+    ]
+    for seed in SEEDS:
+        truths = reruns.true_effects(changes, seed=seed)
+        for lost in (0.1, 0.7):
+            inside = 0
+            for result, truth in zip(what_if(simulate(seed=seed, lost=lost), changes), truths, strict=True):
+                pairs = list(zip((result.turnaround_min, result.delay_min, result.on_time_points), truth, strict=True))
+                inside += sum(estimate.low <= true <= estimate.high for estimate, true in pairs)
+                print(f"  {result.change}:", *(f"{estimate}, rerun {true:+.2f};" for estimate, true in pairs))
+            print(f"seed {seed}, {lost:.0%} lost: {inside} of {3 * len(changes)} intervals hold the rerun's figure")
+
+
+def best_s(work, repeats: int = 3) -> float:
+    def once() -> float:
+        began = time.perf_counter()
+        work()
+        return time.perf_counter() - began
+
+    return min(once() for _ in range(repeats))
+
+
+def speed() -> None:
+    print(f"simulate, 10,000 flights: {best_s(simulate, 2):.2f} s")
+    apron = SecondApron(100_000, SEEDS[0], every_min=2)
+    with tempfile.TemporaryDirectory() as folder:
+        for lost in (0.1, 0.7):
+            apron.table(lost).write_parquet(visits := Path(folder, "turnarounds.parquet"))
+            write_tables(apron.log(lost), tables := Path(folder, "tables"))
+            for layout, path in (("turnarounds", visits), ("flights and tasks", tables)):
+                command = [sys.executable, "-m", "offblock", "process", path, "--json"]
+                took_s = best_s(partial(subprocess.run, command, check=True, capture_output=True), 2)
+                print(f"process, 100,000 turns as {layout}, {lost:.0%} lost: {took_s:.2f} s")
+
+    ops, rng = simulate(seed=SEEDS[0]), np.random.default_rng(0)
+    print(f"fit, 5,000 turns: {best_s(lambda: ReadyModel.fit(ops)):.2f} s")
+    model, timeline = ReadyModel.fit(ops), Timeline(ops)
+    in_block, off_block = timeline.fact("aibt").last[inbounds(timeline)], timeline.fact("aobt").last
+    handled = np.flatnonzero(np.isfinite(timeline.fact("boarding_end").last + in_block))
+    for count in (200, 100_000):
+        rows = np.resize(handled, count)
+        now = np.maximum(in_block, off_block - 60)[rows]
+        now = np.round(now + rng.random(count) * (off_block[rows] - now))
+        for explain in (True, False):
+            took_s = best_s(
+                lambda: model.predict(timeline, rows, now, in_block[rows], explain=explain), 1 + 4 * (count < 1000)
+            )
+            print(f"ready times, {count:,} aircraft in mid-turn, explain={explain}: {1000 * took_s:.0f} ms")
+
+
+if __name__ == "__main__":
+    parts = {"ready": ready, "bottleneck": bottleneck, "what-if": what_ifs, "speed": speed}
+    parts.get(sys.argv[-1], lambda: sys.exit(__doc__))()
