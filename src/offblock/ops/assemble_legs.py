@@ -17,7 +17,7 @@ INBOUND = ["carrier", "number", "origin", "sibt", "aldt", "aibt", "registration"
 
 # `_leg` numbers the legs before they are merged. `_arrival` marks one that came with no departure, and
 # `_implied` one that came as the inbound half of a row which has a departure too.
-_WORKING = pl.Schema({"_leg": pl.UInt32, "_inbound": pl.UInt32, "_partner": pl.Categorical(), "_implied": pl.Boolean})
+_WORKING = pl.Schema({"_leg": pl.UInt32, "_inbound": pl.UInt32, "_partner": pl.String, "_implied": pl.Boolean})
 # Names are compared, sorted and moved as integers, which halves the time for a large table.
 _CODED = dict.fromkeys(("carrier", "number", "origin", "destination", "registration"), pl.Categorical())
 _LEGS = pl.Schema({**LEG, **_CODED, **PLACE, "withdrawn_at": schema.TIME, **_WORKING})
@@ -26,13 +26,13 @@ _ROWS = pl.Schema({**_LEGS, **{f"inbound_{name}": _LEGS[name] for name in INBOUN
 _DEPARTS = col("sobt").is_not_null()
 _UNNUMBERED = col("number").is_null()
 _IDENTITY = {
-    "scheduled": SCHEDULED,
+    "scheduled": SCHEDULED.dt.epoch("s"),
     "carrier": col("carrier"),
     "number": col("number"),
     "airport": pl.when(_DEPARTS).then("origin").otherwise("destination"),
     "departs": _DEPARTS,
     "other_end": pl.when(_UNNUMBERED).then(pl.when(_DEPARTS).then("destination").otherwise("origin")),
-    "aircraft": pl.when(_UNNUMBERED).then(pl.coalesce("registration", "_partner")),
+    "aircraft": pl.when(_UNNUMBERED).then(pl.coalesce("registration", col("_partner").cast(pl.Categorical))),
 }
 
 _IMPOSSIBLE = {
@@ -101,7 +101,7 @@ def _numbered(legs: pl.DataFrame) -> pl.DataFrame:
     """The `place` of each sound leg, in order, and its `id`, which is shared by all that are the same flight."""
     identity = legs.select(**_IDENTITY)
     telling = [part for part in identity if part.name == "scheduled" or part.null_count() < len(part)]
-    identity = pl.DataFrame(map(_ranks, telling))
+    identity = pl.DataFrame(_packed([*map(_ranks, telling)]))
     order = identity.select(pl.arg_sort_by(identity.columns, maintain_order=True)).to_series()
     order = order.filter(legs["_sound"].gather(order))
     new = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
@@ -109,11 +109,23 @@ def _numbered(legs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _ranks(values: pl.Series) -> pl.Series:
-    """Names as small integers in alphabetical order."""
+    """Whole numbers from zero up, in the same order as the values."""
     if values.dtype != pl.Categorical:
-        return values
+        return values.to_frame().select((pl.first().cast(pl.Int64) - pl.first().min()).fill_null(0)).to_series()
     distinct = values.unique().drop_nulls()
     return looked_up(values, distinct, distinct.cast(pl.String).rank("ordinal")).fill_null(0)
+
+
+def _packed(ranks: list[pl.Series]) -> list[pl.Series]:
+    """Fewer columns that sort as `ranks` do. One column sorts several times as fast as five."""
+    packed, bits = ranks[:1], int(ranks[0].to_numpy().max(initial=0)).bit_length()
+    for rank in ranks[1:]:
+        width = int(rank.to_numpy().max(initial=0)).bit_length()
+        if (bits := bits + width) < 64:
+            packed[-1] = packed[-1].cast(pl.Int64) * 2**width + rank
+        else:
+            packed, bits = [*packed, rank], width
+    return packed
 
 
 def _merged(legs: pl.DataFrame, order: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:

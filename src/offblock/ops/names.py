@@ -56,7 +56,7 @@ def looked_up(coded: pl.Series, distinct: pl.Series, answers: pl.Series) -> pl.S
 def respelled(texts: pl.Series, spell: Callable[[str], str | None]) -> pl.Series:
     """`spell` applied to each text, at the cost of one call for each that is distinct. A Categorical stays one."""
     distinct = texts.unique().drop_nulls()
-    old = distinct.to_list()
+    old = distinct.cast(pl.String).to_list()
     if (new := [*map(spell, old)]) == old:
         return texts
     if texts.dtype == pl.Categorical:

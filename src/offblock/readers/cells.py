@@ -25,12 +25,16 @@ def trimmed(column: pl.Series) -> pl.Series:
     return texts.str.replace(r"^'([=+\-@])", "$1") if texts.str.starts_with("'").any() else texts
 
 
+def categorical(column: pl.Series) -> pl.Series:
+    return column if column.dtype == pl.Categorical() else column.cast(pl.String).cast(pl.Categorical)
+
+
 def names(column: pl.Series) -> pl.Series:
     """Any column as a Categorical of trimmed text, with null for each way of writing "nothing"."""
     if column.dtype.is_integer() and column.count():
         distinct = column.unique().drop_nulls()
         return column.replace_strict(distinct, texts(distinct).cast(pl.Categorical), default=None)
-    coded = (texts(column) if column.dtype.is_numeric() else column.cast(pl.String)).cast(pl.Categorical)
+    coded = categorical(texts(column) if column.dtype.is_numeric() else column)
     distinct = coded.unique().drop_nulls()
     clean = _cleaned(distinct.cast(pl.String)).cast(pl.Categorical)
     return coded if clean.equals(distinct) else looked_up(coded, distinct, clean)
@@ -59,7 +63,7 @@ def numbers(column: pl.Series, *, whole: bool = False) -> pl.Series:
     if not column.dtype.is_numeric():
         column = column.cast(pl.String)
     values = column.cast(pl.Float64, strict=False)
-    if column.dtype == pl.String and (values.null_count() > column.null_count() or (whole and _has_fraction(values))):
+    if column.dtype == pl.String and (values.null_count() > column.null_count() or (whole and has_fraction(values))):
         values = _plain_numerals(texts(column), whole).cast(pl.Float64, strict=False)
     return pl.select(pl.when(values.is_finite()).then(values)).to_series()
 
@@ -68,15 +72,15 @@ def flags(column: pl.Series) -> pl.Series:
     """True, false, or null for what is neither."""
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return numbers(column) != 0
-    column = column.cast(pl.String).cast(pl.Categorical)
+    column = categorical(column)
     distinct = column.unique().drop_nulls()
     words = distinct.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"[.,]0+$", "")
     meant = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     return looked_up(column, distinct, meant)
 
 
-def _has_fraction(values: pl.Series) -> bool:
-    return (values != values.round()).any()
+def has_fraction(values: pl.Series) -> bool:
+    return (values - values.floor() != 0).any()
 
 
 def _plain_numerals(column: pl.Series, whole: bool) -> pl.Series:

@@ -8,14 +8,20 @@ import polars as pl
 
 from offblock.core.arrays import Bools, Floats
 from offblock.core.errors import OffblockError
+from offblock.ops import schema
 from offblock.ops.sieve import Sieve
 from offblock.readers import cells
-from offblock.readers.dialects import Dialect
+from offblock.readers.dialects import DURATIONS, Dialect
 from offblock.readers.settings import Settings
 from offblock.readers.sheets import MISSHAPEN, ROW, Sheet
 
 MOST = 1e7
 """No count, measure or number of minutes is larger."""
+
+_PLAIN: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(("carrier", "number", "origin", "destination", "registration", "date"), pl.Categorical),
+    **dict.fromkeys((*DURATIONS, *schema.DELAY_CAUSES, "cancelled", "diverted"), pl.Float32),
+}
 
 
 class Columns:
@@ -29,6 +35,7 @@ class Columns:
         self._written = sheet.load(list(meant.values()))
         self._cells = {theirs: self._written[theirs] for theirs in meant.values()}
         self._faults = {"more cells than the header has names, or cut off": self._written[MISSHAPEN].to_numpy()}
+        self._cast_plain_columns()
         for ours, pattern in dialect.none.items():
             self._blank(ours, self.text(ours).str.contains(pattern))
         for ours, other in dialect.void_with.items():
@@ -114,6 +121,17 @@ class Columns:
         for reason, rows in faults.items():
             sieve.note(written.filter(rows), pl.lit(reason))
         return table.filter(~np.logical_or.reduce(list(faults.values())))
+
+    def _cast_plain_columns(self) -> None:
+        """Names, and whole numbers with nothing odd among them, are cast in one step, which uses every core."""
+        written = {ours: self._cells[theirs] for ours, theirs in self.meant.items()}
+        kinds = {ours: _PLAIN[ours] for ours, column in written.items() if ours in _PLAIN and column.dtype == pl.String}
+        for cast in pl.select(
+            pl.lit(written[ours]).cast(kind, strict=False).alias(ours) for ours, kind in kinds.items()
+        ):
+            is_plain = cast.dtype == pl.Categorical or not cells.has_fraction(cast)
+            if is_plain and cast.null_count() == written[cast.name].null_count():
+                self.replace(cast.name, cast)
 
     def _blank(self, ours: str, rows: pl.Series) -> None:
         if ours in self:

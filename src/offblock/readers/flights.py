@@ -88,7 +88,7 @@ def _is_row_per_visit(columns: Columns, times: Times) -> bool:
     looks_it = any(name in columns for name in _OF_VISITS) or not ("origin" in columns or "route" in columns)
     for arrival in (name for name in ("sibt", "aibt") if name in columns):
         comes, goes = times.stamps(arrival), times.stamps("sobt")
-        ahead = comes.clock - goes.clock - np.nan_to_num(comes.offset - goes.offset)
+        ahead: Floats = comes.clock - goes.clock - np.nan_to_num(comes.offset - goes.offset)
         if not (looks_it or columns.settings.station) and times.zone(arrival) == "local":
             ahead += _westward_min(columns)
         dated = ahead + times.days(arrival) - times.days("sobt")

@@ -96,7 +96,7 @@ def _meanings(header: list[str], dialect: Dialect, told: Mapping[str, str | None
 
     meant = {ours: theirs for theirs, ours in told.items() if ours and fits(ours)}
     free = [name for name in header if name not in meant.values() and told.get(name, "") is not None]
-    tasks = {task_name(_ZONE_NOTE.sub("", name)) or "": name for name in free}
+    tasks = {task_name(re.sub("(Start|End)$", r"_\1", _ZONE_NOTE.sub("", name))) or "": name for name in free}
     own = {name: name for name in COLUMNS[dialect.table]}
     named = _by_key(free)
     for names in (dialect.names, own, SYNONYMS, {ours: name for ours, name in tasks.items() if ours not in own}):

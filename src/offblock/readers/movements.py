@@ -1,7 +1,7 @@
 """Each row's scheduled and actual times, from whatever mix of dates, clocks and durations it has.
 
-An actual time rests only on the schedule and on times before it, so erasing later facts never changes it.
-A layout that gives no other way is the one exception, and is marked.
+An actual time is read from its own cell, the schedule and the times before it, so erasing later cells never
+changes it. It is counted back from a later one only where the layout gives nothing else, as with ground minutes.
 """
 
 from functools import cached_property, reduce
@@ -41,7 +41,7 @@ class Movements:
             came = aobt + minutes("actual_block")
         aibt = self._time("aibt", self.destination, came, "arrival_delay", due, 8)
         if "aobt" not in self.columns and "departure_delay" not in self.columns:
-            aobt = aibt - minutes("actual_block")  # The exception: a table of arrivals.
+            aobt = aibt - minutes("actual_block")
         found = {
             "sobt": sobt,
             "sibt": sibt,
@@ -81,7 +81,7 @@ class Movements:
         return first_of(planned, written)
 
     def _sobt_clock(self) -> Floats | None:
-        """A placeholder gives way to the actual clock less the delay: the other exception."""
+        """A placeholder gives way to the actual clock less the delay."""
         clock = self.times.stamps("sobt").clock
         if not self.columns.dialect.zero_is_no_schedule or not (clock == 0).any():
             return None

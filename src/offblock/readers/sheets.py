@@ -175,7 +175,7 @@ def _without_blanks(cells: pl.DataFrame, width: int) -> pl.DataFrame:
     first, *others = cells.get_columns()[2:]
     unfilled = pl.int_range(len(cells), eager=True)
     for column in others:
-        unfilled = unfilled.filter(_is_blank(column.gather(unfilled)))
+        unfilled = unfilled.filter(_is_blank(column if len(unfilled) == len(cells) else column.gather(unfilled)))
     empty = unfilled.filter(_is_blank(first.gather(unfilled))).to_list()
     if not empty:
         return cells
@@ -185,7 +185,8 @@ def _without_blanks(cells: pl.DataFrame, width: int) -> pl.DataFrame:
 
 
 def _is_blank(cells: pl.Series) -> pl.Series:
-    return cells.is_null() | (cells.str.strip_chars() == "")
+    maybe = (cells < "!").fill_null(True)
+    return maybe if maybe.sum() == cells.null_count() else cells.is_null() | (cells.str.strip_chars() == "")
 
 
 def _check_shape(name: str, rows: int, columns: int) -> None:

@@ -12,6 +12,7 @@ import polars as pl
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.export import ISO_UTC
 from offblock.ops.instants import DAY_MIN, to_minutes
+from offblock.ops.names import looked_up
 from offblock.readers import cells
 
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -79,10 +80,12 @@ def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     """The values worth parsing, and each cell's place among them."""
     if column.dtype.is_integer() and column.is_between(0, 2400).all():
         return pl.Series([*range(2401), None]), column.cast(pl.Int64).fill_null(-1).to_numpy()
-    column = column.cast(pl.String)
-    distinct = column.unique().drop_nulls()
-    places = column.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
-    return distinct.extend_constant(None, 1), places.to_numpy()
+    # Times are many, and would crowd the categories that names share.
+    own = pl.Categorical(pl.Categories.random())
+    coded = column if column.dtype == pl.Categorical else column.cast(pl.String).cast(own)
+    distinct = coded.unique().drop_nulls()
+    places = looked_up(coded, distinct, pl.int_range(len(distinct), eager=True)).fill_null(-1)
+    return distinct.cast(pl.String).extend_constant(None, 1), places.to_numpy()
 
 
 def _as_iso(column: pl.Series) -> pl.Series | None:
@@ -108,6 +111,8 @@ def _without_day_zero(day: Floats) -> tuple[Floats, Floats]:
 
     Among real dates, 1900-01-01 is a database's "no time" instead, like 1970-01-01.
     """
+    if not (day <= _DAY_1900).any():
+        return day, np.broadcast_to(0.0, day.shape)
     in_1900 = day == _DAY_1900
     overnight = DAY_MIN * (in_1900 & (day < _DAY_1900).any())
     return np.where(day > _DAY_1900, day, np.where(in_1900 & (day > 0).any(), 0, _NAN)), overnight

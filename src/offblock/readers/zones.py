@@ -72,7 +72,7 @@ class Zones:
             shifts[at] = seen[0]
             if zone and not (seen == seen[0]).all():
                 changing[at] = zone
-        result = minutes + shifts[self._of_row]
+        result: Floats = minutes + shifts[self._of_row]
         for at, zone in changing.items():
             if len(rows := np.flatnonzero(self._of_row == at)):
                 result[rows] = to_minutes(convert(to_times(minutes[rows]), zone))
