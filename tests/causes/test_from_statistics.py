@@ -108,6 +108,10 @@ def test_overlapping_downloads_count_once_and_bad_cells_are_named(written):
     assert "of 200 arrivals" in causes.analyse(twice).subject
     with pytest.raises(OffblockError, match="row 2 below the header, column 'arr_flights': 'many'"):
         causes.analyse(written("a.csv", MONTHLY.replace("100", "many")))
+    with pytest.raises(OffblockError, match="row 1 below the header, column 'carrier_delay'"):
+        causes.analyse(written("a.csv", MONTHLY.replace("450", "")))
+    with pytest.raises(OffblockError, match="No late arrival"):
+        causes.analyse(written("a.csv", HEADER))
 
 
 def test_flights_beside_their_statistics_give_the_rmse(run, written):

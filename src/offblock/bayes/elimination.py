@@ -69,7 +69,7 @@ class Elimination:
     def forward(self, factors: Sequence[Floats]) -> "Trace":
         values, scales = list(factors), {}
         for step in self.steps:
-            product = step.run(*(values[operand] for operand in step.operands))
+            product = step.run(values[step.operands[0]], values[step.operands[1]])
             if step.rescaled:
                 largest = product.max(tuple(range(product.ndim - 1)))
                 scales[len(values)] = np.where(largest > 0, largest, 1)
@@ -132,7 +132,7 @@ class Trace:
             if needed.intersection(step.operands):
                 needed.add(place)
         total = self.values[-1]
-        gradients = {len(self.values) - 1: weights / np.where(total > 0, total, np.inf)}
+        gradients: dict[int, Floats] = {len(self.values) - 1: weights / np.where(total > 0, total, np.inf)}
         for place, step in reversed(list(enumerate(self.steps, first_step))):
             if place in needed:
                 gradient = gradients.pop(place) / self.scales[place] if step.rescaled else gradients.pop(place)

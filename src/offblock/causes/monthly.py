@@ -26,10 +26,13 @@ _BY_CAUSE = [f"{name}_{measure}" for measure in ("ct", "delay") for name in BTS_
 
 def is_monthly(source: Path | pl.DataFrame) -> bool:
     if isinstance(source, pl.DataFrame):
-        header = source.columns
-    else:
-        header = [name for document in documents_in(source) for sheet in sheets_in(document) for name in sheet.header]
-    return not {key("arr_flights"), key("carrier_ct")}.isdisjoint(map(key, header))
+        return not {key("arr_flights"), key("carrier_ct")}.isdisjoint(map(key, source.columns))
+    try:
+        sheets = [sheet for document in documents_in(source) for sheet in sheets_in(document)]
+    except OffblockError:
+        # It may be messages or an event store; if not, the reader of flights will say what is wrong with it.
+        return False
+    return any(is_monthly(pl.DataFrame(schema=sheet.header)) for sheet in sheets)
 
 
 def read_monthly(sources: Sequence[TableSource]) -> pl.DataFrame:
@@ -47,13 +50,19 @@ def _read(source: TableSource) -> pl.DataFrame:
     if absent := [name for name in ("carrier", "airport", *_NUMBERS, *_BY_CAUSE) if key(name) not in columns]:
         raise OffblockError(f"{place}: no column {', '.join(absent)}.\nGive BTS's table of delay causes whole.")
 
+    # BTS leaves cells blank only in rows with no late flight.
+    delays = (texts(table[columns[key(name)]]).str.contains("[1-9]") for name in ("arr_del15", *_BY_CAUSE))
+    idle = ~pl.DataFrame(delays).select(pl.any_horizontal(pl.all()).fill_null(False)).to_series()
+
     def counts(name: str) -> pl.Series:
         given = table[columns[key(name)]]
         cells = texts(given).str.strip_chars_start("0").replace("", "0") if name == "month" else given
         numbers = numeric(cells).cast(pl.Float64, strict=False)
         # BTS's own rounding leaves a few counts at −0.01.
         least, most = {"year": (1980, 2200), "month": (1, 12)}.get(name, (-0.1, 1e12))
-        fits = numbers.is_between(least, most).fill_null(texts(given).is_null() & (name not in ("year", "month")))
+        fits = numbers.is_between(least, most).fill_null(
+            texts(given).is_null() & idle & (name not in ("year", "month"))
+        )
         if not fits.all():
             row = int(fits.arg_min() or 0)
             raise OffblockError(

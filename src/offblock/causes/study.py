@@ -230,8 +230,9 @@ def _of_monthly(table: pl.DataFrame, arrivals: pl.DataFrame | None, scope: _Scop
             )
         notes.append("Only the months, airports and carriers that both the statistics and the flights cover are used.")
     own = scope.of_carrier(table)
+    causes = monthly.causes_of(own)
     subject = f"statistics of {scope.words(own['flights'].sum(), 'arrival', own['day'], '%Y-%m')}"
-    study = _of_causes(monthly.causes_of(own), subject, tolerance, *notes)
+    study = _of_causes(causes, subject, tolerance, *notes)
     if arrivals is not None:
         return _beside(study, _of_flights(arrivals, "arrival", scope))
     comparisons, notes = scope.compared(table, by_month=True)

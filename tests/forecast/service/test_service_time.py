@@ -129,3 +129,9 @@ def test_an_updated_model_reports_its_errors_before_and_after():
     offblock.fit(rewind(ops, cut), model="bn").update(ops).model.report(page)
     assert page.html().count('<svg class="network"') == 2
     assert "after the first half" in page.html()
+
+
+def test_an_update_with_no_inbound_legs_leaves_service_time_as_it_was():
+    ops, cut = airline()
+    model = offblock.fit(rewind(ops, cut), model="bn")
+    assert model.update(bare(ops)).model.service is model.model.service

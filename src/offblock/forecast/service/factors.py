@@ -140,7 +140,7 @@ def _deicing(cases: Cases) -> Floats:
 def _recent_delay(cases: Cases, tight: Bools) -> Floats:
     """Minutes lately lost by the carrier at this airport, on turns as short of time as this one, or as free of it."""
     period, recent = cases.period, np.empty(len(cases))
-    measured = measures(period)
+    measured = period.kept(measures)
     for name, chosen, usual_min in ("tight_turn", tight, TIGHT_MIN), ("slack_delay", ~tight, 0):
         lost, mean = np.clip(measured[name].minutes - usual_min, -15, 25), np.zeros(chosen.sum())
         for group in _groups(period):
