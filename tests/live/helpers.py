@@ -1,5 +1,6 @@
 """A running service, in this process or in one of its own."""
 
+import itertools
 import json
 import re
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -140,6 +142,16 @@ def stored_events(http):
     while page := http.get("/events", params={"after": events[-1]["id"] if events else 0}).json()["events"]:
         events += page
     return events
+
+
+def batches():
+    numbers = map(str, itertools.count(1))
+    while True:
+        yield [event("09:00", flight(number), destination="CDG") for number in itertools.islice(numbers, 50)]
+
+
+def numbers_of(*groups):
+    return Counter(each["flight"]["number"] for group in groups for each in group)
 
 
 def post_until_killed(process, http, batches, after_s):

@@ -4,24 +4,12 @@ import itertools
 import json
 import resource
 import signal
-from collections import Counter
 from datetime import timedelta
 
 import offblock
 from offblock.ops.instants import instant
 from offblock.readers.export import write_tables
-from tests.live.helpers import post_until_killed, spawned, stored_events
-from tests.store.helpers import event, flight
-
-
-def batches():
-    numbers = map(str, itertools.count(1))
-    while True:
-        yield [event("09:00", flight(number), destination="CDG") for number in itertools.islice(numbers, 50)]
-
-
-def numbers_of(*groups):
-    return Counter(each["flight"]["number"] for group in groups for each in group)
+from tests.live.helpers import batches, numbers_of, post_until_killed, spawned, stored_events
 
 
 def test_sigkill_loses_no_acknowledged_event_and_stores_none_twice(place, model_file):

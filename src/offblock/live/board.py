@@ -12,10 +12,10 @@ from polars import col
 from offblock.core.export import as_text_times
 from offblock.forecast.cases import Cases
 from offblock.forecast.forecaster import Forecaster
-from offblock.forecast.moments import cases_at
+from offblock.live.periods import Periods
 from offblock.live.published import Publisher
 from offblock.live.rows import closed_rows, waiting_rows
-from offblock.live.service import Service
+from offblock.live.service import Service, departing_from
 from offblock.ops.airports import zone_of
 from offblock.ops.instants import minute_of
 from offblock.store.events import time_text
@@ -38,6 +38,7 @@ class Board:
 class Boards:
     def __init__(self, service: Service) -> None:
         self.service, self.publisher, self._lock = service, Publisher(), Lock()
+        self._periods = Periods()
         self._disruption: dict[str, float] = {}
         self._disruption_as_of: tuple[float, Forecaster] | None = None
 
@@ -45,13 +46,13 @@ class Boards:
         with self._lock:
             now, forecaster = self.service.clock.now(), self.service.model.current()
             ops = self.service.operations(now)
-            every = cases_at(ops, now)
+            every = self._periods.cases_at(ops, now)
             timeline, minute = every.timeline, minute_of(now)
             origin, codes = (
                 timeline.codes("origin"),
                 timeline.encode("origin", pl.Series(list(airports), dtype=pl.String)),
             )
-            watched = every.period.holds & np.isin(origin, codes)
+            watched = every.period.holds & departing_from(timeline, airports)
             cases = every[watched[every.rows]]
             watched[cases.rows] = False
             closed = Cases(every.period, np.flatnonzero(watched), np.full(watched.sum(), minute))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 from polars import col
 
@@ -11,27 +12,43 @@ from offblock.ops.assemble import withdraw
 from offblock.ops.operations import Operations
 from offblock.ops.sieve import Sieve, placed
 
+_NAMING = ["id", "inbound_id", *events.NAMING]
+
 
 def amended(ops: Operations, updates: pl.DataFrame) -> Operations:
     """What `assemble` would have given had `updates` come last in its table. `ops` must be whole, as it gave it."""
-    sieve, legs = Sieve(), ops.flights.with_columns(withdrawn_at=pl.lit(None, schema.TIME))
-    if len(ops.withdrawn):
-        legs = legs.merge_sorted(ops.withdrawn, "id")
-    added = events.updates_of(placed(updates, "updates"), legs, sieve)
-    touched = col("id").is_in(added["id"].unique().implode())
+    sieve = Sieve()
+    names = (
+        ops.flights.select(_NAMING).merge_sorted(ops.withdrawn.select(_NAMING), "id")
+        if len(ops.withdrawn)
+        else ops.flights
+    )
+    added = events.updates_of(placed(updates, "updates"), names, sieve)
+    ids = added["id"].unique().sort()
 
-    def spliced(table: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
-        return table.filter(~touched).merge_sorted(theirs, "id")
+    def theirs(table: pl.DataFrame) -> pl.DataFrame:
+        return table.filter(col("id").is_in(ids.implode()))
 
-    changes = pl.concat([ops.updates.filter(touched), added]).unique(keep="last", maintain_order=True)
+    changes = pl.concat([theirs(ops.updates), added]).unique(keep="last", maintain_order=True)
     changes = changes.sort("id", "known_at", maintain_order=True)
     last = events.last_updates(changes)
-    kept, withdrawn = withdraw(placed(events.with_last_values(legs, last).filter(touched), "flights"), last, sieve)
-    return replace(
-        ops,
-        flights=spliced(ops.flights, kept),
-        withdrawn=spliced(ops.withdrawn, withdrawn),
-        updates=spliced(ops.updates, changes),
-        tasks=spliced(ops.tasks, events.tasks_of([ops.tasks.filter(touched)], last, sieve)),
-        set_aside=pl.concat([ops.set_aside, sieve.listed()]),
-    )
+    legs = pl.concat([schema.conform(theirs(ops.flights), schema.WITHDRAWN), theirs(ops.withdrawn)]).sort("id")
+    legs = events.with_last_values(legs, last.with_columns(id=ids.search_sorted(last["id"])))
+    kept, withdrawn = withdraw(placed(legs, "flights"), last, sieve)
+    tasks = events.tasks_of([logged] if len(logged := theirs(ops.tasks)) else [], last, sieve)
+    tables = {"flights": kept, "withdrawn": withdrawn, "updates": changes, "tasks": tasks}
+    flights, withdrawn, changes, tasks = (_spliced(getattr(ops, name), ids, rows) for name, rows in tables.items())
+    set_aside = pl.concat([ops.set_aside, sieve.listed()])
+    return replace(ops, flights=flights, withdrawn=withdrawn, updates=changes, tasks=tasks, set_aside=set_aside)
+
+
+def _spliced(table: pl.DataFrame, ids: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
+    """The table with `rows` in place of all that it had for `ids`. Both are sorted by id."""
+    gone = table["id"].is_in(ids.implode())
+    if not (old := table.filter(gone))["id"].equals(rows["id"]):
+        return table.filter(~gone).merge_sorted(rows, "id")
+    # The same rows are there, so only the columns that differ need copying.
+    places = np.arange(len(table))
+    places[gone.to_numpy()] = len(table) + np.arange(len(rows))
+    changed = [name for name in table.columns if not old[name].equals(rows[name])]
+    return table.with_columns(pl.concat([table[name], rows[name]], rechunk=True).gather(places) for name in changed)

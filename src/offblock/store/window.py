@@ -16,6 +16,8 @@ from offblock.store.amend import amended
 from offblock.store.fold import STORED, facts_of, plans_of, updates_in, with_roles
 from offblock.store.store import ALWAYS, EventStore, Mark, Span
 
+_MOST_CHUNKS = 32
+
 
 class Window:
     """The legs scheduled within `span`."""
@@ -23,8 +25,10 @@ class Window:
     def __init__(self, store: EventStore, span: Span) -> None:
         self.store, self.span = store, span
         self._lock, self._mark, self._ops = Lock(), Mark(), Operations()
-        self._facts = with_roles(facts_of(STORED.to_frame()))
-        self._plans, self._updates = plans_of(self._facts), updates_in(self._facts)
+        self._facts = facts_of(STORED.to_frame())
+        # The tables last assembled, and the flights that have had events since.
+        self._plans, self._updates = plans_of(with_roles(self._facts)), updates_in(with_roles(self._facts))
+        self._stale = self._facts["key"]
 
     @property
     def facts(self) -> pl.DataFrame:
@@ -53,25 +57,30 @@ class Window:
         return replace(ops, weather=merged.weather, aircraft=merged.aircraft)
 
     def _with_facts(self, ops: Operations, new: pl.DataFrame) -> Operations:
-        touched = col("key").is_in(new["key"].unique().implode())
-        before = self._facts.filter(touched)
-        facts = with_roles(pl.concat([before.select(new.columns), new]))
-        is_new = col("id") > self._mark.event
-        plans = self._plans
-        updates = pl.concat([self._updates.filter(~touched), updates_in(facts)])
+        before = self._facts.filter(_among(new["key"]))
+        facts = with_roles(pl.concat([before, new]))
+        is_new, stale = col("id") > self._mark.event, pl.concat([self._stale, new["key"]], rechunk=True).unique()
         # Most events only add updates to flights that are there, and leave the roles of earlier facts as they were.
         if (
             not facts.filter(is_new)["plan"].any()
             and facts["key"].n_unique() == before["key"].n_unique()
-            and facts.filter(~is_new).equals(before.sort("key", "known_at", "id", "field"))
+            and facts.filter(~is_new).equals(with_roles(before))
         ):
-            ops = amended(ops, updates_in(facts.filter(is_new)).drop("key"))
+            ops, self._stale = amended(ops, updates_in(facts.filter(is_new)).drop("key")), stale
         else:
-            plans = pl.concat([plans.filter(~touched), plans_of(facts)], how="diagonal")
-            whole = assemble(plans.drop("key").sort("row"), updates=updates.drop("key").sort("row"))
+            others = self._facts.filter(_among(self._stale), ~_among(new["key"]))
+            facts = pl.concat([facts, with_roles(others)])
+            plans = pl.concat([self._plans.filter(~_among(stale)), plans_of(facts)], how="diagonal").sort("row")
+            updates = pl.concat([self._updates.filter(~_among(stale)), updates_in(facts)]).sort("row")
+            whole = assemble(plans.drop("key"), updates=updates.drop("key"))
             ops = replace(whole, weather=ops.weather, aircraft=ops.aircraft)
-        self._facts, self._plans, self._updates = pl.concat([self._facts.filter(~touched), facts]), plans, updates
+            self._plans, self._updates, self._stale = plans, updates, stale.clear()
+        self._facts = pl.concat([self._facts, new], rechunk=self._facts.n_chunks() > _MOST_CHUNKS)
         return ops
+
+
+def _among(keys: pl.Series) -> pl.Expr:
+    return col("key").is_in(keys.unique().implode())
 
 
 def _table(bodies: list[str], shape: pl.Schema) -> pl.DataFrame:
