@@ -100,9 +100,7 @@ def speed() -> None:
         now = np.maximum(in_block, off_block - 60)[rows]
         now = np.round(now + rng.random(count) * (off_block[rows] - now))
         for explain in (True, False):
-            took_s = best_s(
-                lambda: model.predict(timeline, rows, now, in_block[rows], explain=explain), 1 + 4 * (count < 1000)
-            )
+            took_s = best_s(partial(model.predict, timeline, rows, now, in_block[rows], explain=explain), 2)
             print(f"ready times, {count:,} aircraft in mid-turn, explain={explain}: {1000 * took_s:.0f} ms")
 
 

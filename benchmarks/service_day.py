@@ -44,9 +44,7 @@ def compare_replay(path, ops, start):
                 rows += len(batch)
                 differing += sum(ours != theirs for ours, theirs in zip(live.rows(), batch.rows(), strict=True))
                 largest = max(largest, (live["delay_q50"] - batch["delay_q50"]).abs().max())
-    print(
-        f"Replay: {differing} of {rows:,} forecasts differ in any column; the largest gap in the median is {largest} min"
-    )
+    print(f"Replay: {differing} of {rows:,} forecasts differ in any column; medians by at most {largest} min")
 
 
 def steadiness(model, ops, start, airports):

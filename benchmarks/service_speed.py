@@ -45,15 +45,14 @@ class Board(threading.Thread):
         self.awaited = text.encode()
 
     def run(self):
-        with suppress(httpx.TransportError), client(self.address) as http:
-            with http.stream("GET", "/board/stream", params={"airport": self.airport}) as stream:
-                tail = b""
-                for chunk in stream.iter_raw():
-                    if self.closed:
-                        return
-                    if self.awaited in (tail := tail[-60:] + chunk) and not self.seen.is_set():
-                        self.seen_at = time.perf_counter()
-                        self.seen.set()
+        tail, path = b"", f"/board/stream?airport={self.airport}"
+        with suppress(httpx.TransportError), client(self.address) as http, http.stream("GET", path) as stream:
+            for chunk in stream.iter_raw():
+                if self.closed:
+                    return
+                if self.awaited in (tail := tail[-60:] + chunk) and not self.seen.is_set():
+                    self.seen_at = time.perf_counter()
+                    self.seen.set()
 
 
 def open_boards(http, airports):
@@ -149,9 +148,7 @@ def main():
             start = time.perf_counter()
             stored = sum(json.loads(http.post("/events", content=body).content)["stored"] for body in bodies)
             rate = stored / (time.perf_counter() - start)
-            print(
-                f"{len(ops.flights):,} flights. The last day's {stored:,} events, with boards open: {rate:,.0f} a second"
-            )
+            print(f"{len(ops.flights):,} flights. Their last {stored:,} events, with boards open: {rate:,.0f} a second")
             time.sleep(2)
             show("50 boards of the 5 busiest airports", pushed_ms(http, airports[:5], boards, options.probes))
             close(boards)

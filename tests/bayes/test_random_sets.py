@@ -82,6 +82,13 @@ def test_finer_cuts_narrow_the_bounds():
         assert fine.width < coarse.width / 2
 
 
+def test_midpoints_sum_to_one_and_stay_within_their_bounds():
+    bounds = sums_below(cut(3), POINTS).between()
+    chances = bounds.midpoints()
+    assert chances.sum(-1) == pytest.approx(1)
+    assert ((bounds.lower <= chances) & (chances <= bounds.upper + 1e-12)).all()
+
+
 def test_the_papers_intervals_are_reproduced():
     levels = Bounds(np.array([0.099, 0.319, 0.626]), np.array([0.213, 0.413, 0.666])).between()
     assert levels.lower == pytest.approx([0.099, 0.106, 0.212, 0.334], abs=0.0011)

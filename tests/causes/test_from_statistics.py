@@ -110,6 +110,7 @@ def test_overlapping_downloads_count_once_and_bad_cells_are_named(written):
         causes.analyse(written("a.csv", MONTHLY.replace("100", "many")))
     with pytest.raises(OffblockError, match="row 1 below the header, column 'carrier_delay'"):
         causes.analyse(written("a.csv", MONTHLY.replace("450", "")))
+    assert "of 1,200 arrivals" in causes.analyse(written("a.csv", MONTHLY.replace("105", "1.105"))).subject
     with pytest.raises(OffblockError, match="No late arrival"):
         causes.analyse(written("a.csv", HEADER))
 

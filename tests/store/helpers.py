@@ -9,6 +9,8 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+from polars.testing import assert_frame_equal
+
 from offblock.store.events import parse_events
 from offblock.store.store import ALWAYS, Batch
 from offblock.store.window import Window
@@ -34,6 +36,12 @@ def post(store, *events):
 
 def everything(store):
     return Window(store, ALWAYS).operations()
+
+
+def assert_same(ours, theirs):
+    for table in ("flights", "withdrawn", "tasks", "weather", "aircraft"):
+        assert_frame_equal(getattr(ours, table), getattr(theirs, table))
+    assert_frame_equal(*(ops.updates.sort("id", "known_at", "field", maintain_order=True) for ops in (ours, theirs)))
 
 
 def free_port():

@@ -13,15 +13,9 @@ from offblock.store.events import from_micros, parse_event
 from offblock.store.store import ALWAYS, Batch, EventStore
 from offblock.store.unfold import batch_of
 from offblock.store.window import Window, read_store
-from tests.store.helpers import at, event, everything, flight, post
+from tests.store.helpers import assert_same, at, event, everything, flight, post
 
 PLAN = event("06:00", destination="CDG", sibt=at("11:15"), registration="GAAAA")
-
-
-def assert_same(ours, theirs):
-    for table in ("flights", "withdrawn", "tasks", "weather", "aircraft"):
-        assert_frame_equal(getattr(ours, table), getattr(theirs, table))
-    assert_frame_equal(*(ops.updates.sort("id", "known_at", "field", maintain_order=True) for ops in (ours, theirs)))
 
 
 def updates(ops):

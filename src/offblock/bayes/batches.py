@@ -70,11 +70,13 @@ class Batch:
             tally = counts[node].transpose(layout)
             if seen:
                 starts = np.arange(0, tally.size, math.prod(plan.shape(seen)))
-                share = np.bincount((starts[:, None] + self._cells(seen)).ravel(), share.ravel(), tally.size)
-            tally += share.reshape(tally.shape)
+                cells = (starts[:, None] + self._cells(seen)).ravel()
+                tally += np.bincount(cells, share.ravel(), tally.size).reshape(tally.shape)
+            else:
+                tally += share
 
     def _cells(self, seen: Axes) -> Ints:
-        cells = self.codes[seen[0]]
+        cells: Ints = self.codes[seen[0]]
         for member in seen[1:]:
             cells = cells * self.plan.sizes[member] + self.codes[member]
         return cells

@@ -76,7 +76,9 @@ class Cases:
     def distinct(self) -> tuple["Cases", Ints]:
         """Each different row once, with its total weight, and where every row went."""
         examples, inverse = group_rows(self.codes + 1)
-        return Cases(self.codes.take(examples, 1), np.bincount(inverse, self.weights, len(examples))), inverse
+        return Cases(
+            self.codes.take(examples, 1), np.bincount(inverse, self.weights, len(examples)).astype(float)
+        ), inverse
 
 
 def group_rows(codes: Ints) -> tuple[Ints, Ints]:

@@ -98,7 +98,7 @@ def _infer(network: Network, cases: Cases, asked: Sequence[int]) -> tuple[Floats
     """Each case's log-likelihood, and its posterior for each asked node."""
     observed = np.flatnonzero((cases.codes != MISSING).any(1)).tolist()
     tables, log_likelihood = [node.table for node in network], np.empty(len(cases))
-    chances = [np.empty((len(cases), network.sizes[place])) for place in asked]
+    chances: list[Floats] = [np.empty((len(cases), network.sizes[place])) for place in asked]
     for batch in track(batches(network, cases.codes, network.ancestry([*asked, *observed]), asked), "Inferring"):
         trace = batch.run(tables)
         log_likelihood[batch.rows] = trace.log_likelihood()

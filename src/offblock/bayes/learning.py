@@ -113,4 +113,5 @@ def _without_zeros(table: Floats) -> Floats:
 
 def _rows(counts: Floats, otherwise: Floats) -> Floats:
     totals = counts.sum(-1, keepdims=True)
-    return np.divide(counts, totals, out=np.array(otherwise), where=totals > 0)
+    table: Floats = np.divide(counts, totals, out=np.array(otherwise), where=totals > 0)
+    return table

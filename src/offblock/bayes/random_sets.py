@@ -44,10 +44,11 @@ class Bounds:
         return Bounds((lower[..., 1:] - upper[..., :-1]).clip(0, 1), (upper[..., 1:] - lower[..., :-1]).clip(0, 1))
 
     def midpoints(self) -> Floats:
-        """One distribution from bounds on levels: their midpoints, scaled to sum to 1."""
-        middle = self.lower + self.upper
-        scaled: Floats = middle / middle.sum(-1, keepdims=True)
-        return scaled
+        """One distribution from bounds on levels: their midpoints, moved alike within them to sum to 1."""
+        widths = self.upper - self.lower
+        share = (1 - self.lower.sum(-1, keepdims=True)) / np.maximum(widths.sum(-1, keepdims=True), 1e-300)
+        chances: Floats = self.lower + share.clip(0, 1) * widths
+        return chances
 
 
 @dataclass(frozen=True)

@@ -147,8 +147,7 @@ def _series(tallies: pl.DataFrame, change: Change, others: pl.Expr, monthly: boo
 
 
 def _comparison(series: pl.DataFrame, change: Change, control: str) -> Comparison:
-    overall = (series["rate"].dot(series["flights"]) or 0) + 1
-    chance = overall / (series["flights"].sum() + 2)
+    chance: float = series.select((col("rate").dot("flights") + 1) / (col("flights").sum() + 2)).item()
 
     def step(value: str, weight: str) -> Difference | None:
         days = series.drop_nulls(value)

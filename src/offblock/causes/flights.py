@@ -80,7 +80,7 @@ def _recorded_causes() -> pl.Expr:
     found["other"] = [codes.str.replace_all(code("|".join(IATA_CAUSES.values())), "").str.contains(r"\S")]
     for name in BTS_CAUSES:
         found.setdefault(name, []).append(col(f"{name}_delay") > 0)
-    return pl.struct(**{name: pl.any_horizontal(found[name]).fill_null(False) for name in CAUSES})
+    return pl.struct(pl.any_horizontal(found[name]).fill_null(False).alias(name) for name in CAUSES)
 
 
 def daily_tallies(flown: pl.DataFrame, late_min: float) -> pl.DataFrame:

@@ -10,11 +10,11 @@ from polars import col
 from offblock.causes.flights import BTS_CAUSES, UNCONTROLLABLE
 from offblock.causes.statistics import Cause, Minutes
 from offblock.core.errors import OffblockError
-from offblock.readers.cells import texts
+from offblock.readers.cells import AmbiguousError, numbers, texts
 from offblock.readers.documents import documents_in
 from offblock.readers.headers import key
 from offblock.readers.sheets import sheets_in
-from offblock.readers.table import TableSource, numeric, read_table
+from offblock.readers.table import TableSource, read_table
 
 RECORDED_FROM_MIN = 15
 """BTS records causes only for arrivals this late or later."""
@@ -56,20 +56,20 @@ def _read(source: TableSource) -> pl.DataFrame:
 
     def counts(name: str) -> pl.Series:
         given = table[columns[key(name)]]
-        cells = texts(given).str.strip_chars_start("0").replace("", "0") if name == "month" else given
-        numbers = numeric(cells).cast(pl.Float64, strict=False)
+        try:
+            values = numbers(given, whole=not name.endswith("_ct"))
+        except AmbiguousError as error:
+            raise OffblockError(f"{place}, column {name!r}: {error}") from None
         # BTS's own rounding leaves a few counts at −0.01.
         least, most = {"year": (1980, 2200), "month": (1, 12)}.get(name, (-0.1, 1e12))
-        fits = numbers.is_between(least, most).fill_null(
-            texts(given).is_null() & idle & (name not in ("year", "month"))
-        )
+        fits = values.is_between(least, most).fill_null(texts(given).is_null() & idle & (name not in ("year", "month")))
         if not fits.all():
             row = int(fits.arg_min() or 0)
             raise OffblockError(
                 f"{place}, row {row + 1} below the header, column {name!r}: {given[row] or ''!r} does not fit.\n"
                 f"Give a number from {round(least)}{f' to {most}' if most < 1e12 else ' up'}."
             )
-        return numbers.fill_null(0).clip(0).alias(name)
+        return values.fill_null(0).clip(0).alias(name)
 
     names = (table[columns[name]].cast(pl.String).str.to_uppercase().alias(name) for name in ("airport", "carrier"))
     return pl.DataFrame([*names, *map(counts, (*_NUMBERS, *_BY_CAUSE))]).select(

@@ -40,7 +40,7 @@ class Study:
 
     @property
     def rmse(self) -> float | None:
-        return self.learned and self.model.rmse(self.learned)
+        return self.model.rmse(self.learned) if self.learned else None
 
     def levels(self) -> pl.DataFrame:
         """The chance of each delay level; from statistics, with its bounds and the flights' own figure."""
@@ -191,9 +191,7 @@ def _of_flights(table: pl.DataFrame, side: Side, scope: _Scope) -> Study:
     own = scope.of_carrier(table)
     if (flown := own.drop_nulls("delay")).is_empty():
         raise OffblockError(f"No {side} has an actual time.\nGive flights that have flown; see `offblock check`.")
-    comparisons, notes = [], []
-    if scope.changes:
-        comparisons, notes = scope.compared(daily_tallies(table.drop_nulls("delay"), LATE_MIN), by_month=False)
+    comparisons, notes = scope.compared(daily_tallies(table.drop_nulls("delay"), LATE_MIN), by_month=False)
     if left_out := len(own) - len(flown):
         notes.append(f"Left out, being cancelled or without an actual time: {left_out:,} {side}s.")
     model = from_flights(flown, scope.changes)
@@ -231,7 +229,7 @@ def _of_monthly(table: pl.DataFrame, arrivals: pl.DataFrame | None, scope: _Scop
         notes.append("Only the months, airports and carriers that both the statistics and the flights cover are used.")
     own = scope.of_carrier(table)
     causes = monthly.causes_of(own)
-    subject = f"statistics of {scope.words(own['flights'].sum(), 'arrival', own['day'], '%Y-%m')}"
+    subject = f"statistics of {scope.words(float(own['flights'].sum()), 'arrival', own['day'], '%Y-%m')}"
     study = _of_causes(causes, subject, tolerance, *notes)
     if arrivals is not None:
         return _beside(study, _of_flights(arrivals, "arrival", scope))

@@ -58,7 +58,7 @@ class Course:
 
     @cached_property
     def late_min(self) -> Ints:
-        return np.maximum(self.times[READY], 0)
+        return np.asarray(np.maximum(self.times[READY], 0))
 
     @cached_property
     def overrun_min(self) -> Floats:

@@ -48,7 +48,7 @@ class Events:
         first, *others = self.parents[event]
         latest: Times = times[first]
         for parent in others:
-            latest = np.maximum(latest, times[parent])  # type: ignore[assignment]
+            latest = np.maximum(latest, times[parent])
         return latest
 
     def no_later_than(self, times: np.ndarray) -> np.ndarray:

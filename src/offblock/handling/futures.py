@@ -71,7 +71,7 @@ class Sampler:
                     np.maximum(time, self._gates[event][dealt], out=time)
             if (task := events.task[event]) in known.need:
                 own = events.of_task[task]
-                seen = logged[own].any(0)[:, None]
+                seen = logged[own, :, None].any(0)
                 futures.happened[event] = seen | (self._levels[own[0], 2, known.hand] < known.need[task][:, None])
                 np.copyto(time, base, where=~futures.happened[event])
             over = ~logged[event] & ~np.isnan(limit[event])
@@ -142,4 +142,4 @@ class Sampler:
     @cached_property
     def _gumbel(self) -> Floats:
         """With a median of zero."""
-        return -np.log(-np.log2(self._levels[IN_BLOCK, 0])).astype(np.float32)
+        return np.asarray(-np.log(-np.log2(self._levels[IN_BLOCK, 0])).astype(np.float32))

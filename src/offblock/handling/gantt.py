@@ -13,16 +13,16 @@ GRACE_MIN = 3
 
 SCHEMA = pl.Schema(
     {
-        "case": pl.Int64,  # the place among the cases asked for
-        "task": pl.String,
+        "case": pl.Int64(),  # the place among the cases asked for
+        "task": pl.String(),
         "start": TIME,  # as logged, or else the median forecast
         "end": TIME,
-        "start_logged": pl.Boolean,
-        "end_logged": pl.Boolean,
-        "p_started": pl.Float64,  # between 0 and 1 where a timestamp may have been lost
-        "critical": pl.Boolean,  # on the chain that most often sets the ready time
+        "start_logged": pl.Boolean(),
+        "end_logged": pl.Boolean(),
+        "p_started": pl.Float64(),  # between 0 and 1 where a timestamp may have been lost
+        "critical": pl.Boolean(),  # on the chain that most often sets the ready time
         "start_by": TIME,  # any later, and at the usual pace the aircraft is late to be ready, or later still
-        "overdue": pl.Boolean,  # critical, past `start_by`, and more likely than not still to start
+        "overdue": pl.Boolean(),  # critical, past `start_by`, and more likely than not still to start
     }
 )
 

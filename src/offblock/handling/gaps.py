@@ -22,7 +22,9 @@ def filled(turns: Turns, steps: Sequence[Step], rng: np.random.Generator) -> Int
         present = np.flatnonzero(turns.happened[:, alike[0]])
         own_events = Events(events.process, [events.names[event] for event in present])
         cells = np.ix_(present, alike)
-        gaps = _Gaps(own_events, [steps[event] for event in present], turns.times[cells], turns.stratum[alike], rng)
+        gaps = _Gaps(
+            own_events, [steps[event] for event in present.tolist()], turns.times[cells], turns.stratum[alike], rng
+        )
         times[cells] = gaps.filled(turns.off_block[alike])
     for event in np.flatnonzero(~turns.happened.all(1)).tolist():
         times[event] = np.where(turns.happened[event], times[event], events.base(event, times))

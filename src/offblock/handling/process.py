@@ -4,6 +4,7 @@ import graphlib
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from offblock.core.errors import OffblockError
 from offblock.ops.names import task_name
@@ -92,7 +93,7 @@ class Process:
             )
 
         def names(key: str, given: object) -> list[str]:
-            listed = given if isinstance(given, list) else [given]
+            listed: list[Any] = given if isinstance(given, list) else [given]
             if not all(isinstance(name, str) for name in listed):
                 raise OffblockError(f"{path}, {key!r}: expected a list of task names.\n{example}")
             return [task_name(name) or name for name in listed]

@@ -69,7 +69,8 @@ class Replay:
     def queues(self, task: str, vehicles: int | None) -> list[tuple[Ints, Queue]]:
         """At each airport, the turns that needed a vehicle for `task`, and their queue."""
         start, end = self.turns.events.of_task[task]
-        airport, found = self.turns.timeline.codes("origin")[self.turns.rows], []
+        airport = self.turns.timeline.codes("origin")[self.turns.rows]
+        found: list[tuple[Ints, Queue]] = []
         base = self.turns.events.base(start, self.times)
         called = self._called(start, base)
         lag, work = self.times[start] - called, self.times[end] - self.times[start]
@@ -106,7 +107,7 @@ class Replay:
 
     def _called(self, start: int, base: np.ndarray) -> np.ndarray:
         """A gate holds the start, so the call went out one usual approach before it."""
-        return np.maximum(base, self.gates[start] - self.steps[start].usual_lag[self.turns.stratum])
+        return np.asarray(np.maximum(base, self.gates[start] - self.steps[start].usual_lag[self.turns.stratum]))
 
     def _ready(self, in_block: Floats, lags: Floats, end: int, queues: list[tuple[Ints, Queue]], extra: int) -> Floats:
         events, times = self.turns.events, np.empty_like(lags)

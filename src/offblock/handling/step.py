@@ -47,7 +47,7 @@ class Table:
         return row * width + np.clip(value - (int(self.values[-1]) - width + 1), 0, width - 1)
 
     def at(self, row: Ints, value: Ints) -> Floats:
-        return self.mass.take(self.cell(row, value))
+        return np.asarray(self.mass.take(self.cell(row, value)))
 
     def up_to(self, row: Ints, value: Ints) -> Floats:
         return self.reached.take(self.cell(row, value))
@@ -58,7 +58,7 @@ class Table:
 
     @cached_property
     def _ladder(self) -> Floats:
-        return (self.reached + 2 * np.arange(len(self.reached))[:, None]).ravel()
+        return np.asarray((self.reached + 2 * np.arange(len(self.reached))[:, None]).ravel())
 
 
 @dataclass(frozen=True)
@@ -189,7 +189,7 @@ def _tally(table: Table, cells: Ints, turns: Floats | None = None) -> Floats:
 def _spread_below(table: Table, cells: Ints, turns: Floats) -> Floats:
     """Share out turns that are only known to lie in or below their cell."""
     scale = _tally(table, cells, turns / table.reached.take(cells))
-    return table.mass * np.cumsum(scale[:, ::-1], 1)[:, ::-1]
+    return np.asarray(table.mass * np.cumsum(scale[:, ::-1], 1)[:, ::-1])
 
 
 def _by_kind(counts: Floats) -> Floats:

@@ -115,8 +115,7 @@ class Turns:
     @cached_property
     def tracked(self) -> Bools:
         """Whether each turn has any task time."""
-        untimed: Bools = np.isnan(self.times[IN_BLOCK + 1 : READY]).all(0)
-        return ~untimed
+        return ~np.asarray(np.isnan(self.times[IN_BLOCK + 1 : READY]).all(0))
 
     @cached_property
     def happened(self) -> Bools:
@@ -166,7 +165,8 @@ def strata(timeline: Timeline, rows: Ints, now: Floats, traffic_limits: Mapping[
 
 def _task_times(timeline: Timeline, process: Process) -> dict[str, Floats]:
     """Times on stand. De-icing on a remote pad, for one, is no part of the turn."""
-    off_block, logged = after_sobt(timeline, timeline.fact("aobt").last), {}
+    off_block = after_sobt(timeline, timeline.fact("aobt").last)
+    logged: dict[str, Floats] = {}
     for task in timeline.task_names:
         if task in process.after and task not in LEAVING:
             start, end = (after_sobt(timeline, timeline.fact(f"{task}_{side}").last) for side in SIDES)

@@ -144,5 +144,6 @@ def _estimates(effects: list[Floats], day: Ints, rng: np.random.Generator) -> li
     means = np.einsum("rmd,rsd->mrs", sums, taken) / (taken @ turns)
     low, high = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=(1, 2))
     return [
-        Estimate(*np.round(row, 3).tolist()) for row in np.column_stack([sums.mean(0).sum(1) / turns.sum(), low, high])
+        Estimate(*(round(float(number), 3) for number in row))
+        for row in np.column_stack([sums.mean(0).sum(1) / turns.sum(), low, high])
     ]

@@ -2,7 +2,8 @@
 
 from datetime import datetime, time, timedelta
 from threading import Lock
-from typing import Any
+from time import monotonic
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -19,9 +20,16 @@ from offblock.store.window import Window
 
 LEAD_MIN = 60
 CLOSE_MIN = 15
-KEPT_FOR = timedelta(hours=1)
+KEPT_S, NONE_KEPT_S = 900, 30
 _ANY_YESTERDAY = timedelta(hours=49)
 _SCORED = dict.fromkeys(("sobt", "delay", "low", "median", "high"), pl.Float64) | {"origin": pl.String}
+
+
+class _Kept(NamedTuple):
+    as_of: datetime
+    forecaster: Forecaster
+    scored: pl.DataFrame
+    until_s: float
 
 
 class Accuracy:
@@ -29,7 +37,7 @@ class Accuracy:
 
     def __init__(self, service: Service) -> None:
         self._service, self._lock = service, Lock()
-        self._kept: tuple[datetime, Forecaster, pl.DataFrame] | None = None
+        self._kept: _Kept | None = None
 
     def yesterday(self, airport: str) -> dict[str, Any]:
         now, zone = self._service.clock.now(), ZoneInfo(zone_of(airport) or "UTC")
@@ -37,20 +45,19 @@ class Accuracy:
         start, end = (datetime.combine(day + timedelta(days=days), time(), zone) for days in (0, 1))
         with self._lock:
             kept = self._kept
-            if not kept or kept[1] is not forecaster or kept[0] < max(end, now - KEPT_FOR) or kept[2].is_empty():
-                kept = self._kept = now, forecaster, self._scored(now, forecaster)
+            if not kept or kept.forecaster is not forecaster or kept.as_of < end or kept.until_s < monotonic():
+                scored = self._scored(now, forecaster)
+                kept = self._kept = _Kept(
+                    now, forecaster, scored, monotonic() + (KEPT_S if len(scored) else NONE_KEPT_S)
+                )
         within = col("sobt").is_between(minute_of(start), minute_of(end), closed="left")
         error = (col("median") - col("delay")).abs()
-        figures = (
-            kept[2]
-            .filter(within, origin=airport)
-            .select(
-                flights=pl.len(),
-                error_min=error.mean(),
-                schedule_error_min=col("delay").abs().mean(),
-                within_15_min=(error <= CLOSE_MIN).mean(),
-                within_range=col("delay").is_between(col("low").round(), col("high").round()).mean(),
-            )
+        figures = kept.scored.filter(within, origin=airport).select(
+            flights=pl.len(),
+            error_min=error.mean(),
+            schedule_error_min=col("delay").abs().mean(),
+            within_15_min=(error <= CLOSE_MIN).mean(),
+            within_range=col("delay").is_between(col("low").round(), col("high").round()).mean(),
         )
         about = {"day": day.isoformat(), "lead_min": LEAD_MIN, "learned_from_it": forecaster.last >= start}
         return about | figures.row(0, named=True)

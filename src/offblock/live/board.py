@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from offblock.core.arrays import Bools
 from offblock.core.export import as_text_times
 from offblock.forecast.cases import Cases
 from offblock.forecast.forecaster import Forecaster
@@ -46,16 +47,7 @@ class Boards:
         with self._lock:
             now, forecaster = self.service.clock.now(), self.service.model.current()
             ops = self.service.operations(now)
-            every = self._periods.cases_at(ops, now)
-            timeline, minute = every.timeline, minute_of(now)
-            origin, codes = (
-                timeline.codes("origin"),
-                timeline.encode("origin", pl.Series(list(airports), dtype=pl.String)),
-            )
-            watched = every.period.holds & departing_from(timeline, airports)
-            cases = every[watched[every.rows]]
-            watched[cases.rows] = False
-            closed = Cases(every.period, np.flatnonzero(watched), np.full(watched.sum(), minute))
+            cases, closed = _watched(self._periods.cases_at(ops, now), airports, minute_of(now))
             tables = [waiting_rows(cases, forecaster.model, self.publisher)] if len(cases) else []
             flights = _by_airport(pl.concat([*tables, closed_rows(closed, CLOSED_SHOWN_MIN)], how="diagonal"))
 
@@ -69,13 +61,10 @@ class Boards:
                 "model_simulated": forecaster.simulated,
                 "model_fault": self.service.model.fault,
             }
-            last_word = minute_of(heard) if heard else 0
-            unheard = (
-                (last_word <= minute - STALE_AFTER_MIN) & (cases.planned < minute) & (cases.planned > last_word - 60)
-            )
-            boards = {}
-            for airport, code in zip(airports, codes, strict=True):
-                here = origin[cases.rows] == code
+            origins, boards = cases.timeline.legs["origin"][cases.rows], {}
+            unheard = _unheard(cases, minute_of(heard) if heard else 0)
+            for airport in airports:
+                here = (origins == airport).to_numpy()
                 own = {
                     "airport": airport,
                     "zone": zone_of(airport) or "UTC",
@@ -96,6 +85,20 @@ class Boards:
         if airport not in self._disruption:
             self._disruption[airport] = round(float(np.nan_to_num(measure(cases))), 2)
         return self._disruption[airport]
+
+
+def _watched(cases: Cases, airports: Collection[str], now: float) -> tuple[Cases, Cases]:
+    """The cases of these airports, and their other departures of the period: those gone or cancelled."""
+    watched = cases.period.holds & departing_from(cases.timeline, airports)
+    cases = cases[watched[cases.rows]]
+    watched[cases.rows] = False
+    return cases, Cases(cases.period, np.flatnonzero(watched), np.full(watched.sum(), now))
+
+
+def _unheard(cases: Cases, last_word: float) -> Bools:
+    """The overdue departures that a silent feed may be hiding. One that was long overdue before is no sign."""
+    silent = cases.now - last_word >= STALE_AFTER_MIN
+    return silent & (cases.planned < cases.now) & (cases.planned > last_word - 60)
 
 
 def _by_airport(rows: pl.DataFrame) -> dict[str, dict[str, str]]:

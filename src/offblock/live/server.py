@@ -1,13 +1,14 @@
 """Starting the service."""
 
 import re
+import signal
 import socket
 import sys
 import tempfile
 import webbrowser
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 
 import uvicorn
 
@@ -64,6 +65,9 @@ def serve(
         print(f"The board is at {address}, and the API at {address}/docs.\n{kept}. Ctrl+C stops.", file=sys.stderr)
         if browse:
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        if current_thread() is main_thread():
+            # Uvicorn raises the signal again once it has stopped, and this lets the store be closed after that.
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         with suppress(KeyboardInterrupt):
             Server(desk, token).run([listener])
 

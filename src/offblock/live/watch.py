@@ -1,5 +1,6 @@
 """Taking in whatever is dropped in a folder. The files are only read, never moved or changed."""
 
+import logging
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -20,6 +21,7 @@ from offblock.readers.reading import each_part
 from offblock.readers.settings import Settings
 from offblock.store.database import StoreError
 from offblock.store.events import canonical, digest_of
+from offblock.store.fold import PLAN
 from offblock.store.news import news
 from offblock.store.store import Batch, Record, Span
 from offblock.store.unfold import batch_of, facts_in
@@ -27,6 +29,8 @@ from offblock.store.window import Window
 
 _UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart")
 _AROUND = timedelta(days=1)
+
+log = logging.getLogger(__name__)
 
 Stamp = tuple[int, int]
 
@@ -61,6 +65,10 @@ class Folder:
                 raise
             except OffblockError as error:
                 self.faults[path.name] = str(error)
+            except Exception:
+                # One file must not hold up those behind it.
+                log.exception("%r could not be taken in.", name)
+                self.faults[path.name] = "This file could not be read. The service's log says why."
             self._done[path] = self._seen[path]
         return len(due)
 
@@ -89,11 +97,15 @@ class Folder:
         parts = list(each_part([path], replace(self._settings, issued=now), []))
         stored = Window(self._service.store, self._span(parts) or (now - _AROUND, now + _AROUND))
         known = stored.operations()
-        if not any("flights" in part.tables for part in parts):
+        if borrows := not any("flights" in part.tables for part in parts):
             # Tasks, updates and weather need flights to belong to.
             parts += [part for part in parts_of(known, self._settings, "stored") if isinstance(part, Part)]
         ops = combine(parts)
-        self._service.store.append(batch_of(ops, news(facts_in(ops), stored.facts, now)))
+        facts = facts_in(ops)
+        if borrows:
+            facts = facts.join(facts_in(known), ["flight", "known_at", "field", "value"], "anti", nulls_equal=True)
+            facts = facts.filter(pl.col("dated") | ~pl.col("field").is_in(PLAN))
+        self._service.store.append(batch_of(ops, news(facts, stored.facts, now)))
         if len(lost := ops.set_aside.filter(~pl.col("source").str.starts_with("stored, "))):
             _, row, reason, _ = lost.row(0)
             self.faults[path.name] = f"{len(lost):,} rows were set aside, such as row {row}: {reason}."

@@ -53,7 +53,7 @@ class Factor:
         if len(units) == 1 and all(units):
             return cls(column.name, "number", unit=units.pop())
         if not words or (few_words and any(isinstance(value, float) for value in counts)):
-            answers = [code for code in codes if code in YES_NO]
+            answers: list[float | str] = [code for code in codes if code in YES_NO]
             return cls(column.name, "number", answers, [YES_NO[str(answer)] for answer in answers])
         if places := ranks([str(code) for code in codes]):
             return cls(column.name, "grade", codes, [places[str(code)] for code in codes])
@@ -87,7 +87,7 @@ class Factor:
         plain = _numbers(distinct) if self.kind == "number" else [None] * len(distinct)
         known = [self.number(cell) if number is None else number for cell, number in zip(distinct, plain, strict=True)]
         places = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
-        return np.array([*known, np.nan])[places.to_numpy()]
+        return np.array([*known, np.nan], float).take(places.to_numpy())
 
     @cached_property
     def _number_of(self) -> dict[float | str, float]:

@@ -30,7 +30,7 @@ class Weather:
 
     def hour(self, minute: Floats) -> Ints:
         """The latest report at each minute."""
-        return np.clip((minute - self.observed[0]) // 60, 0, len(self.observed) - 1).astype(np.int64)
+        return np.asarray(np.clip((minute - self.observed[0]) // 60, 0, len(self.observed) - 1).astype(np.int64))
 
     def reports(self) -> pl.DataFrame:
         wet = self.precipitation_mm

@@ -56,11 +56,11 @@ def draw_work(
     size: Floats, passengers: Floats, bags: Floats, extra_minutes: Mapping[str, float], rng: np.random.Generator
 ) -> Work:
     count, usual = len(size), usual_minutes(size, passengers, bags)
-    minutes = {task: usual[task] * rng.lognormal(0, SPREAD, count) for task in TASKS}
+    minutes: dict[str, Floats] = {task: usual[task] * rng.lognormal(0, SPREAD, count) for task in TASKS}
     minutes["inspection"] += np.where(rng.random(count) < 0.015, rng.exponential(60, count), 0)
     for task, extra in extra_minutes.items():
         minutes[task] = np.maximum(minutes[task] + extra, 0)
-    approach = {
+    approach: dict[str, Floats] = {
         task: rng.uniform(1, 3, count) if task in VEHICLE_TASKS else rng.exponential(0.4, count) for task in TASKS
     }
     approach["chocks_on"] = np.zeros(count)

@@ -51,9 +51,10 @@ def test_time_left_matters_most_and_the_estimate_follows_the_turns(trial):
 
 
 def test_the_estimate_is_the_sum_over_midpoints_with_open_bins_at_their_means(designed):
-    model = designed("prior_weight = 0.001\n[parents]\nservice_time = []\n[standard_minutes]\nC = 54").model
+    trial = designed("[parents]\nservice_time = []\n[standard_minutes]\nC = 54")
+    model = trial.model
     chances, (count, total) = model.network["service_time"].table, model.tails[1]
-    row = model.by_class().filter(col("class") == "C").row(0, named=True)
+    row = trial.turns.filter(standard=54).row(0, named=True)
     assert row["expected"] == pytest.approx(chances @ [15, *range(25, 90, 10), total / count], abs=0.1)
     assert row["p_over"] == pytest.approx(chances[4] / 2 + chances[5:].sum())
 

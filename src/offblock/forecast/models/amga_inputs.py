@@ -42,7 +42,7 @@ def inputs(cases: Cases, standards: MinimumTurns, milestones: Sequence[str]) -> 
 
 def _lately(cases: Cases, tight: Floats) -> dict[str, Floats]:
     """How the airport's and the carrier's latest departures have gone."""
-    timeline, measured = cases.timeline, measures(cases.period)
+    timeline, measured = cases.timeline, cases.period.kept(measures)
     carrier, origin = timeline.codes("carrier"), timeline.codes("origin")
     station = np.where((carrier < 0) | (origin < 0), -1, carrier * len(timeline.names("origin")) + origin)
 

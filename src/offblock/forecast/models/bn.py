@@ -124,4 +124,4 @@ def _rows_in(sampler: Sampler, gauge: Gauge, design: Design, period: Period) -> 
 
 def _detail(rows: Rows) -> Floats:
     cells = rows.values["moment"].astype(np.intp) * BINS + bin_of(rows.values[TARGET])
-    return np.bincount(cells, rows.weight, len(NAMED_STATES["moment"]) * BINS).reshape(-1, BINS)
+    return np.bincount(cells, rows.weight, len(NAMED_STATES["moment"]) * BINS).reshape(-1, BINS).astype(float)

@@ -97,6 +97,10 @@ class CnnLstm:
         model = cls(options, settings.seed, reader, scaling, initial_weights(options, scaling, settings.seed))
         return model._trained(examples, held_out)._with_errors(days)
 
+    @property
+    def standards(self) -> MinimumTurns:
+        return self.reader.standards
+
     def update(self, days: Days) -> Self:
         """Go on training. The key tasks, frequencies and scales stay, since the weights were learned for them."""
         if not published.can_hold_out(days):
@@ -106,7 +110,7 @@ class CnnLstm:
 
     def predict(self, cases: Cases, *, explain: bool = False) -> Prediction:
         delay = self.errors.around(cases, self.estimates(cases)[1])
-        return Prediction(delay, rule_drivers(cases, self.reader.standards, delay) if explain else {})
+        return Prediction(delay, rule_drivers(cases, self.standards, delay) if explain else {})
 
     def estimates(self, cases: Cases) -> tuple[Floats, Floats]:
         """The network's own word: the chance of each delay level, and the delay in minutes after SOBT."""
@@ -117,7 +121,7 @@ class CnnLstm:
         if (doubtful := np.abs(beyond % 1 - 0.5) < NEAR_HALF_MIN).any():
             precise = Windows(windows.rows.astype(np.float64), windows.places[doubtful])
             beyond[doubtful] = _minutes(precise.outputs(self.weights, self.options.layers))
-        return sequence.softmax(found[:, :-1]), cases.rule(self.reader.standards) + beyond
+        return sequence.softmax(found[:, :-1]), cases.rule(self.standards) + beyond
 
     def report(self, page: "Page") -> None:
         from offblock.forecast.models.published_pages import cnn_lstm_sections

@@ -48,7 +48,7 @@ class Reader:
 
     def windows(self, cases: Cases) -> Windows:
         """A departure that has left appears as it stood when that became known, and so with its delay."""
-        delays = measures(cases.period)["delay"]
+        delays = cases.period.kept(measures)["delay"]
         earlier = latest_departures(cases, delays, self.length - 1)
         used = np.zeros(len(delays.known), bool)
         used[earlier[earlier >= 0]] = True

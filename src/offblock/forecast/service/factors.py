@@ -87,15 +87,17 @@ class Gauge:
 
     def _tasks(self, cases: Cases) -> tuple[Ints, Floats, Floats]:
         """Each row's case, its equipment, and how much longer than usual the slowest task before it took."""
-        parts, idle = [], np.ones(len(cases), bool)
+        parts: list[tuple[Ints, Floats, Floats]] = []
+        idle = np.ones(len(cases), bool)
         for equipment, task in enumerate(EQUIPMENT):
             if task in cases.timeline.task_names:
                 started = np.flatnonzero(~np.isnan(cases.known(f"{task}_start")))
                 overruns = [self._overrun(cases[started], earlier) for earlier in self.after.get(task, ())]
                 preceding = np.fmax.reduce([np.full(len(started), np.nan), *overruns])
-                parts.append((started, np.full(len(started), equipment), preceding))
+                parts.append((started, np.full(len(started), equipment, float), preceding))
                 idle[started] = False
-        parts.append((np.flatnonzero(idle), *np.full((2, idle.sum()), np.nan)))
+        unknown = np.full(np.count_nonzero(idle), np.nan)
+        parts.append((np.flatnonzero(idle), unknown, unknown))
         case, equipments, precedings = map(np.concatenate, zip(*parts, strict=True))
         return case, equipments, precedings
 

@@ -83,7 +83,7 @@ def _quantiles(rows: Rows, name: str) -> list[float]:
 
 
 def _coded(rows: Rows, design: Design, names: Sequence[str]) -> dict[str, Ints]:
-    codes = {}
+    codes: dict[str, Ints] = {}
     for name in names:
         values = rows.values[name]
         places = values if name in NAMED_STATES else np.searchsorted(design.bins[name], values, "right")

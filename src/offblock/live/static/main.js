@@ -9,7 +9,8 @@ import { showAccuracy, showStatus, showUnused } from "./status.js";
 import { showTimesIn } from "./words.js";
 
 const DRAW_EVERY_MS = 250;
-const POLL_EVERY_MS = 5000;
+const POLL_EVERY_MS = 15000;
+const AWAIT_FLIGHTS_MS = 2000;
 const ACCURACY_EVERY_MS = 300000;
 
 const given = new URLSearchParams(location.search);
@@ -106,5 +107,5 @@ byId("search").value = choices.search;
 fill(byId("scale"), scale());
 for (;;) {
   await poll();
-  await new Promise((resume) => setTimeout(resume, POLL_EVERY_MS));
+  await new Promise((resume) => setTimeout(resume, feed ? POLL_EVERY_MS : AWAIT_FLIGHTS_MS));
 }
