@@ -2,6 +2,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
+import polars as pl
 import pytest
 from polars import col
 from sklearn import metrics
@@ -67,12 +68,19 @@ def test_timed_targets_are_scored_on_the_same_cases_as_the_models(result):
 
 
 def test_swapped_aircraft_can_be_left_out(result):
-    assert 0 < scored(result, "sobt-60")["flights"] - scored(result, "sobt-60", "unswapped")["flights"] < 60
+    ops, cut = airline()
+    swaps = ops.flights.filter(col("sobt") > cut + timedelta(days=1), col("aobt") > col("sobt"))[::40][:3].select(
+        "id", known_at=col("sobt") - timedelta(hours=2), field=pl.lit("registration"), value=pl.lit("SPARE")
+    )
+    swapped = replace(ops, updates=pl.concat([ops.updates, swaps]).sort("id", "known_at"))
+    after = offblock.backtest(swapped, models="rule", cut=cut, moments=["sobt-60"])
+    assert scored(after, "sobt-60")["flights"] == scored(result, "sobt-60")["flights"]
+    assert scored(after, "sobt-60", "unswapped")["flights"] == scored(result, "sobt-60", "unswapped")["flights"] - 3
 
 
 def test_the_model_learns_nothing_from_after_the_cut(result):
     ops, cut = airline()
-    later = col("aobt") + (col("aobt") > cut) * timedelta(hours=2)
+    later = col("aobt") + pl.duration(hours=2 * (col("aobt") > cut).cast(pl.Int64))
     other = offblock.backtest(replace(ops, flights=ops.flights.with_columns(later)), models="rule", cut=cut)
     np.testing.assert_equal(other.models["rule"].model.state(), result.models["rule"].model.state())
 

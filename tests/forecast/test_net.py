@@ -75,7 +75,7 @@ class TestNet(ModelChecks):
         ops, cut = airline()
         table = model.forecast(ops, at="boarding_start", start=cut)
         assert (table["ready"] <= table["offblock"]).all(ignore_nulls=False)
-        assert table["reason"].str.contains_any(ops.tasks["task"].unique().implode()).any()
+        assert table["reason"].str.contains("|".join(ops.tasks["task"].unique())).any()
         assert model.forecast(ops, at="aibt", start=cut, airport="DTW")["ready"].is_null().all()
 
     def test_a_day_worse_than_any_learned_is_told_apart(self, model):

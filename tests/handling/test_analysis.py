@@ -22,8 +22,15 @@ def test_a_planted_bottleneck_is_found_and_followed_when_it_moves(lost):
     planted = {"fuelling": 15, "loading": 25, "water": 55}
     for task, minutes in planted.items():
         analysis = analyse(SecondApron(1200, slow={task: minutes}).log(lost))
-        assert analysis.key_tasks[0] == analysis.tasks["task"][0] == task
+        assert analysis.key_tasks[0] == task
         assert set(planted) & set(analysis.critical_path) == {task}
+
+
+@pytest.mark.parametrize("lost", [0, 0.7])
+def test_a_task_that_often_overruns_is_ranked_first_by_delay(lost):
+    for task, minutes in {"fuelling": 25, "loading": 35, "water": 65}.items():
+        apron = SecondApron(1200, slow={task: minutes}, where=np.arange(1200) % 3 == 0)
+        assert analyse(apron.log(lost)).tasks["task"][0] == task
 
 
 def test_a_shortage_of_vehicles_is_a_bottleneck_too():

@@ -103,13 +103,14 @@ def test_without_task_times_there_is_no_model_and_nothing_to_update(model):
 
 
 def test_de_icing_is_expected_in_snow(ops, model):
-    def median(phenomena):
+    def late_limit(phenomena):
         weather = ops.weather.with_columns(temperature_c=-3.0, precipitation_mm=0.0, phenomena=pl.lit(phenomena))
         timeline = Timeline(replace(ops, weather=weather))
-        readiness = model.predict(timeline, *cases(timeline, timeline.sobt[700]))
-        return readiness.distribution.quantile(0.9)[readiness.covered].mean()
+        rows, now, in_block = cases(timeline, timeline.sobt[700])
+        readiness = model.predict(timeline, rows, now, in_block)
+        return readiness.distribution.quantile(0.9)[readiness.covered & timeline.on_stand(rows, now)].mean()
 
-    assert median("SN") > median("BR") + 4
+    assert late_limit("SN") > late_limit("BR") + 4
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,8 @@ from offblock.store.store import Batch
 from offblock.store.unfold import batch_of
 
 
-def test_work_kept_from_tick_to_tick_changes_no_forecast_of_the_default_model(store, simulated):
+def test_work_kept_from_tick_to_tick_changes_no_forecast_of_the_default_model(store):
+    simulated = offblock.simulate(days=3, aircraft=64, seed=2, apron=False)
     model = offblock.fit(simulated, options={"most_cases": 1000, "epochs": 1, "units": 8})
     service, batch = Service(store, Followed(model, offblock.load)), batch_of(simulated)
     swaps = simulated.updates.filter(field="registration")["known_at"].sort()

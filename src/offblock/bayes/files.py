@@ -84,7 +84,7 @@ def _pgmpy(path: Path) -> Iterator[Any]:
             from pgmpy import readwrite
         except ImportError as error:
             raise OffblockError(
-                f'{path}: BIF and XDSL files need pgmpy.\nInstall it with: pip install "offblock[networks]"'
+                f"{path}: BIF and XDSL files need pgmpy.\nInstall offblock with its `networks` extra."
             ) from error
         yield readwrite
 

@@ -10,11 +10,11 @@ from scipy.special import gammaincinv, ndtri
 
 from offblock.bayes.network import spelling
 from offblock.bayes.random_sets import FURTHEST, RandomSet
-from offblock.bayes.toml import listed, number, read_toml, section
 from offblock.causes.flights import UNCONTROLLABLE
 from offblock.causes.network import NO_CAUSE, POLICY
 from offblock.core.arrays import Floats
 from offblock.core.errors import OffblockError
+from offblock.core.toml import listed, number, read_toml, section
 
 MOST_CAUSES = 10
 

@@ -1,13 +1,17 @@
 """The `offblock` command."""
 
 import importlib
-import pkgutil
 import sys
 
 import typer
 
-from offblock.cli import commands
 from offblock.core.errors import OffblockError
+
+COMMANDS = (
+    "demo", "check", "backtest", "fit", "update", "forecast", "serve",
+    "process", "causes", "bn", "risk", "simulate", "download",
+)  # fmt: skip
+"""In the order that `--help` lists them. Each is the `command` of a module in `commands`."""
 
 app = typer.Typer(
     help="When each aircraft will leave, how sure that is, and why.",
@@ -17,12 +21,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.callback()(lambda: None)
-for _module in pkgutil.iter_modules(commands.__path__):
-    _command = importlib.import_module(f"{commands.__name__}.{_module.name}").command
+for _name in COMMANDS:
+    _command = importlib.import_module(f"offblock.cli.commands.{_name}").command
     if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_module.name)
+        app.add_typer(_command, name=_name)
     else:
-        app.command(_module.name)(_command)
+        app.command(_name)(_command)
 
 
 def main(words: list[str] | None = None) -> None:

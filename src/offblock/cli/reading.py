@@ -15,6 +15,8 @@ from offblock.core.errors import OffblockError
 
 if TYPE_CHECKING:
     from offblock.ops.operations import Operations
+    from offblock.readers.archive import Archive
+    from offblock.readers.reading import Read, Reading
     from offblock.readers.settings import Settings
 
 Column = Annotated[
@@ -41,9 +43,21 @@ def read_files(
     settings: Path | None = None,
 ) -> "Operations":
     """Read FILES, and say on standard error what was left out."""
+    from offblock.readers.parts import combine
     from offblock.readers.reading import examine
 
-    reading = examine(files, settings_from(column, timezone, station, day_first, settings))
+    return _remarked(examine(files, settings_from(column, timezone, station, day_first, settings), combine))
+
+
+def read_record(files: list[Path], settings: "Settings") -> "Operations | Archive":
+    """Like `read_files`, for work that goes a period at a time: a large record is left on disk."""
+    from offblock.readers.archive import record_of
+    from offblock.readers.reading import examine
+
+    return _remarked(examine(files, settings, record_of))
+
+
+def _remarked(reading: "Reading[Read]") -> "Read":
     for source in reading.skipped:
         remark(f"Skipped {source}: no layout that offblock knows.")
     reasons = reading.ops.set_aside["reason"].value_counts().sort("count", "reason", descending=True).rows()

@@ -14,7 +14,7 @@ def _edges() -> Floats:
     early = [-720, -360, -200, -120, -80, -56, -40, -31, -25, -21, -18, -16, -14, -12, *range(-11, 0)]
     late = [*range(10), 10, 12, 14, 16, 18, 20, 23, 26, 29, 33, 37, 42, 48, 55, 63, 72, 83, 96, 112, 130, 152]
     tail = [180, 215, 260, 320, 400, 520, 720, 1020, 1800]
-    return np.array([*early, *late, *tail]) - 0.5
+    return np.asarray(np.array([*early, *late, *tail]) - 0.5)
 
 
 EDGES = _edges()
@@ -30,7 +30,7 @@ def open_share(floor: Floats) -> Floats:
     """For each floor, the share of each bin of EDGES that lies above it. The last bin always stays open."""
     share = (EDGES[1:].astype(np.float32) - floor.astype(np.float32)[:, None]) / np.diff(EDGES).astype(np.float32)
     share[:, -1] = 1
-    return np.clip(share, 0, 1, out=share)
+    return np.asarray(np.clip(share, 0, 1, out=share))
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,11 @@ class Distribution:
     def quantile(self, level: float) -> Floats:
         bins = (self._reached[:, :-1] < np.float32(level)).sum(1, dtype=np.uint8).astype(np.intp)
         start, end, before, mass = self._spans(bins)
-        return start + (end - start) * np.clip((level - before) / np.maximum(mass, 1e-30), 0, 1)
+        return np.asarray(start + (end - start) * np.clip((level - before) / np.maximum(mass, 1e-30), 0, 1))
 
     def median(self) -> Floats:
         """The median, as the whole minute that holds it."""
-        return np.floor(self.quantile(0.5) + 0.5)
+        return np.asarray(np.floor(self.quantile(0.5) + 0.5))
 
     def cdf(self, minutes: Floats | float) -> Floats:
         start, end, before, mass = self._spans(bin_of(minutes - self.origin))

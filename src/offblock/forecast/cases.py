@@ -110,7 +110,7 @@ class Cases:
     @cached_property
     def floor(self) -> Floats:
         """The least delay still possible: the flight has not left in the current minute."""
-        return np.floor(0.5 - self.lead) + 0.5
+        return np.asarray(np.floor(0.5 - self.lead) + 0.5)
 
     @property
     def outcome(self) -> Floats:
@@ -161,7 +161,7 @@ class Cases:
     def rule(self, standards: MinimumTurns) -> Floats:
         """The A-CDM estimate, max(EIBT + minimum turn, EOBT, now), in whole minutes after SOBT."""
         earliest = np.fmax(self.in_block + self.minimum_turn(standards), np.maximum(self.planned, self.now))
-        return np.floor(earliest - self.sobt + 0.5)
+        return np.asarray(np.floor(earliest - self.sobt + 0.5))
 
 
 def first_known(*choices: Floats) -> Floats:

@@ -21,7 +21,7 @@ from offblock.ops.operations import Operations
 from offblock.ops.record import Record
 from offblock.ops.rewind import Rewound
 from offblock.ops.rotations import LONGEST_GAP_MIN
-from offblock.readers import Source, read
+from offblock.readers import Archive, Source, record
 
 LONGEST_PERIOD = timedelta(days=32)
 LONGEST_LEAD = timedelta(minutes=LONGEST_GAP_MIN)
@@ -43,13 +43,13 @@ class Days:
     @classmethod
     def of(
         cls,
-        source: Source,
+        source: Source | Archive,
         start: datetime | None = None,
         end: datetime | None = None,
         *,
         executor: Executor | None = None,
     ) -> "Days":
-        ops = read(source)
+        ops = record(source)
         if (span := ops.span) is None:
             raise OffblockError(
                 "The input holds no departures.\n"

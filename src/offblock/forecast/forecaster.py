@@ -19,7 +19,7 @@ from offblock.forecast.table import LATE_AFTER_MIN, QUANTILES, forecast_schema, 
 from offblock.ops.airports import iata
 from offblock.ops.instants import Instant, instant, minute_of
 from offblock.ops.standards import MinimumTurns
-from offblock.readers import Source
+from offblock.readers import Archive, Source
 
 FEWEST_FLIGHTS = 50
 
@@ -49,7 +49,7 @@ class Forecaster:
         model = kind.fit(days, replace(settings, options={**MODELS[name][1], **settings.options}))
         return cls(name, model, days.flown, *days.flown_span, days.ops.simulated)
 
-    def update(self, source: Source) -> "Forecaster":
+    def update(self, source: Source | Archive) -> "Forecaster":
         """A new model that has also learned from the departures after `last`. Earlier ones serve only as context."""
         days = Days.of(source, start=self.last + TICK)
         if not days.flown:
@@ -63,7 +63,7 @@ class Forecaster:
 
     def forecast(
         self,
-        source: Source,
+        source: Source | Archive,
         *,
         at: Instant | None = None,
         start: Instant | None = None,
@@ -84,7 +84,7 @@ class Forecaster:
         )
         return pl.concat([empty, *tables])
 
-    def cautions(self, source: Source, forecasts: pl.DataFrame, airport: str | None = None) -> list[str]:
+    def cautions(self, source: Source | Archive, forecasts: pl.DataFrame, airport: str | None = None) -> list[str]:
         """What a reader of these forecasts should know: why there are none, or that they are too good to be true."""
         if forecasts.is_empty():
             return [_why_empty(Days.of(source), airport)]
@@ -139,7 +139,7 @@ def settings_from(
 
 
 def fit(
-    source: Source,
+    source: Source | Archive,
     *,
     model: str = "net",
     minimum_turn: float | str | None = None,

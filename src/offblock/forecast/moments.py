@@ -30,10 +30,11 @@ class Milestone:
         return f"{self.name}{self.minutes:+}" if self.minutes else self.name
 
     def cases(self, period: Period) -> Cases:
-        timeline, rows = period.timeline, np.flatnonzero(period.holds)
+        timeline = period.timeline
         if self.name == "aibt":
             rows, reached = period.rotations.in_blocks()
         else:
+            rows = np.flatnonzero(period.holds)
             reached = (timeline.sobt if self.name == "sobt" else timeline.fact(self.name).first[0])[rows]
         now = reached + self.minutes
         return period.cases(

@@ -1,18 +1,17 @@
 """Which task follows which: the default process, or the user's own."""
 
 import graphlib
-import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from offblock.core.errors import OffblockError
+from offblock.core.toml import read_toml
 from offblock.ops.names import task_name
 
 MOST_TASKS = 60
 MOST_PATHS = 500
 MOST_OCCASIONAL = 4
-MOST_FILE_BYTES = 100_000
 
 OPTIONAL = ("crew_arrival", "bridge_off", "tug", "release", "deicing")
 _EVERY_TASK = {
@@ -77,16 +76,7 @@ class Process:
     def load(cls, path: str | Path) -> "Process":
         """Read a TOML file whose `[after]` table has a line such as `boarding = ["cleaning"]` for each task."""
         example = 'Under [after], give each task a line such as boarding = ["cleaning", "catering"].'
-        try:
-            with Path(path).open("rb") as file:
-                content = file.read(MOST_FILE_BYTES + 1)
-            if len(content) > MOST_FILE_BYTES:
-                raise OffblockError(f"{path}: over {MOST_FILE_BYTES:,} bytes, which no process is.\n{example}")
-            document = tomllib.loads(content.decode("utf-8-sig"))
-        except OSError as error:
-            raise OffblockError(f"{path}: cannot read this file ({error.strerror}).\nCheck the path.") from error
-        except (ValueError, RecursionError) as error:
-            raise OffblockError(f"{path}: not TOML in UTF-8 ({error}).\n{example}") from error
+        document = read_toml(path)
         if not isinstance(document.get("after"), dict) or set(document) - {"after", "occasional"}:
             raise OffblockError(
                 f"{path}: expected a table [after], with at most a list `occasional` above it.\n{example}"

@@ -11,8 +11,8 @@ from polars import col
 from offblock.core.errors import OffblockError
 from offblock.core.export import as_text_times
 from offblock.forecast.cases import Cases, Period
+from offblock.forecast.days import LONGEST_OVERDUE
 from offblock.forecast.models.protocol import Model
-from offblock.forecast.moments import LONGEST_OVERDUE
 from offblock.forecast.table import forecast_table
 from offblock.live.alerts import handling_of
 from offblock.live.published import Issue

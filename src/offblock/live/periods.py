@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from offblock.forecast.cases import Cases, Period
-from offblock.forecast.days import TICK
+from offblock.forecast.days import LONGEST_OVERDUE, TICK
 from offblock.forecast.features.history import Keys
-from offblock.forecast.moments import HORIZON, LONGEST_OVERDUE, visible_span
+from offblock.forecast.moments import HORIZON, visible_span
 from offblock.ops import schema
 from offblock.ops.instants import minute_of
 from offblock.ops.operations import Operations

@@ -88,7 +88,7 @@ def evolve(
 def tournaments(random: Generator, fitness: Floats) -> Ints:
     """A full set of parents, each the fitter of two drawn at random."""
     first, second = random.integers(len(fitness), size=(2, len(fitness)))
-    return np.where(fitness[first] <= fitness[second], first, second)
+    return np.asarray(np.where(fitness[first] <= fitness[second], first, second))
 
 
 def roulette(random: Generator, fitness: Floats) -> Ints:
@@ -100,19 +100,19 @@ def roulette(random: Generator, fitness: Floats) -> Ints:
 def adaptive_rate(own: Floats, fitness: Floats, most: float) -> Floats:
     """After Srinivas and Patnaik: nil for the population's fittest, rising to `most` at its mean fitness."""
     spread = fitness.mean() - fitness.min()
-    return most * np.minimum((own - fitness.min()) / max(spread, 1e-12), 1)
+    return np.asarray(most * np.minimum((own - fitness.min()) / max(spread, 1e-12), 1))
 
 
 def mates(size: int) -> Ints:
     """Neighbours pair up. One that is left over is its own mate."""
-    return np.minimum(np.arange(size) ^ 1, size - 1)
+    return np.asarray(np.minimum(np.arange(size) ^ 1, size - 1))
 
 
 def crossed(random: Generator, parents: Population, rate: Floats | float) -> Population:
     """One-point crossover of control genes and whole arithmetic crossover of real ones. Mates share a rate."""
     size, controls = parents.control.shape
     mate, pair = parents[mates(size)], np.arange(size) // 2
-    crosses = (random.random(size)[pair] < rate)[:, None]
+    crosses = np.reshape(random.random(size)[pair] < rate, (size, 1))
     beyond_cut = np.arange(controls) >= random.integers(1, max(controls, 2), (size, 1))[pair]
     share = random.random((size, 1))[pair] * crosses
     control = np.where(crosses & beyond_cut, mate.control, parents.control)

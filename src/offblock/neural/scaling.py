@@ -28,7 +28,7 @@ class MinMax:
 
     def __call__(self, rows: Floats) -> Floats:
         held = np.clip(np.where(np.isnan(rows), self.mean, rows), self.low, self.high)
-        return (held - self.low) / np.maximum(self.high - self.low, 1e-6)
+        return np.asarray((held - self.low) / np.maximum(self.high - self.low, 1e-6))
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ def gated(sums: Array, cell: Array) -> tuple[Array, Array]:
     """One step's output and new cell. The gates' sums lie in the order input, forget, candidate, output."""
     xp = sums.__array_namespace__()
     # sigmoid(x) = (1 + tanh(x / 2)) / 2, so one tanh serves all four gates.
-    slope = np.repeat(np.float32([0.5, 0.5, 1, 0.5]), sums.shape[-1] // 4)
+    slope = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), sums.shape[-1] // 4)
     enter, forget, candidate, leave = xp.split(xp.tanh(sums * slope), 4, axis=-1)
     cell = ((1 + forget) * cell + (1 + enter) * candidate) * 0.5
     return (1 + leave) * xp.tanh(cell) * 0.5, cell

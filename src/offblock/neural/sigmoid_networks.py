@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from offblock.core.arrays import Bools
 from offblock.neural.genetic import Population
 
 Weights = dict[str, Any]
@@ -28,7 +27,7 @@ def pruned(individual: Population) -> Weights:
     return weights | {"hidden": weights["hidden"][:, on], "output": weights["output"][:, on]}
 
 
-def outputs(weights: Weights, inputs: Any, on: Bools | bool = True) -> Any:
+def outputs(weights: Weights, inputs: Any, on: Any = True) -> Any:
     """Each network's output [network, row] for the rows of `inputs`, on NumPy or JAX as those are."""
     xp = inputs.__array_namespace__()
     size, units, _ = weights["hidden"].shape

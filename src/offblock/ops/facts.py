@@ -13,7 +13,7 @@ _TIME_BITS = 33
 def position(group: Ints, minute: Floats) -> Ints:
     """One integer that sorts by group and then by time, to the second, so that one search finds both."""
     seconds = np.clip(minute * 60 + 0.01, 0, 2**_TIME_BITS - 1)
-    return (group.astype(np.int64) << _TIME_BITS) + seconds.astype(np.int64)
+    return np.asarray((group.astype(np.int64) << _TIME_BITS) + seconds.astype(np.int64))
 
 
 def padded(values: Floats, filler: float = np.nan) -> Floats:

@@ -36,7 +36,7 @@ def time_of(minute: float) -> datetime:
 
 def to_minutes(times: pl.Series) -> Floats:
     """Null becomes NaN."""
-    return times.dt.epoch("us").to_numpy() / 60e6
+    return np.asarray(times.dt.epoch("us").to_numpy() / 60e6)
 
 
 def to_times(minutes: Floats) -> pl.Series:

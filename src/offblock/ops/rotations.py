@@ -49,7 +49,7 @@ class Rotations:
 
     def connects(self, earlier: Ints, later: Ints) -> Bools:
         arrives_at = self.timeline.codes("destination")[earlier]
-        return (arrives_at >= 0) & (arrives_at == self.timeline.codes("origin")[later])
+        return np.asarray((arrives_at >= 0) & (arrives_at == self.timeline.codes("origin")[later]))
 
     def inbound(self, rows: Ints, now: Floats) -> Ints:
         """The leg that brings the aircraft to each departure's airport, or −1."""

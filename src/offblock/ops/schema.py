@@ -1,10 +1,10 @@
 """The tables of the record. Every time is UTC; airports go by IATA code where they have one."""
 
-from typing import Final
+from typing import Any, Final
 
 import polars as pl
 
-TIME: Final = pl.Datetime("us", "UTC")
+TIME: Final[Any] = pl.Datetime("us", "UTC")
 
 KEY = ["carrier", "number", "origin", "sobt"]
 """What names a departure. A retiming is an update and never changes it."""

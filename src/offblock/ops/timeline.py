@@ -84,7 +84,7 @@ class Timeline:
 
     def gone(self, rows: Ints, now: Floats) -> Bools:
         """Whether each leg was known to have left its stand. Any later movement says so too."""
-        return np.logical_or.reduce([self.fact(name).holds(rows, now) for name in MOVEMENTS])
+        return np.asarray(np.logical_or.reduce([self.fact(name).holds(rows, now) for name in MOVEMENTS]))
 
     def dropped(self, rows: Ints, now: Floats) -> Bools:
         """Whether each leg was known to be cancelled, or had been contradicted by its own times."""

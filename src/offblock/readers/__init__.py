@@ -6,11 +6,13 @@ from pathlib import Path
 
 from offblock.ops.instants import Instant, instant
 from offblock.ops.operations import Operations
+from offblock.readers.archive import Archive, record_of
 from offblock.readers.kinds import Source, singles
-from offblock.readers.reading import examine
+from offblock.readers.parts import combine
+from offblock.readers.reading import Read, Reading, examine
 from offblock.readers.settings import Settings
 
-__all__ = ["Source", "read"]
+__all__ = ["Archive", "Source", "read", "record"]
 
 
 def read(
@@ -40,7 +42,15 @@ def read(
         "day_first": day_first,
         "issued": issued and instant(issued, "issued"),
     }
-    reading = examine(sources, saved.overridden(columns, **given))
+    return _record(examine(sources, saved.overridden(columns, **given), combine))
+
+
+def record(source: Source | Archive) -> Operations | Archive:
+    """Like `read`, for work that goes a period at a time: a large record is left on disk."""
+    return source if isinstance(source, Operations | Archive) else _record(examine([source], Settings(), record_of))
+
+
+def _record(reading: Reading[Read]) -> Read:
     if reading.skipped:
-        warnings.warn(f"Skipped, being of no known layout: {'; '.join(reading.skipped)}", stacklevel=2)
+        warnings.warn(f"Skipped, being of no known layout: {'; '.join(reading.skipped)}", stacklevel=3)
     return reading.ops

@@ -14,7 +14,7 @@ from offblock.readers.parts import Part
 from offblock.readers.reading import Reading
 
 
-def account_of(reading: Reading) -> dict[str, Any]:
+def account_of(reading: Reading[Operations]) -> dict[str, Any]:
     """Plain values, ready for JSON. For each table and for all together, rows read = kept + set aside."""
     ops, reasons = reading.ops, reading.reasons()
     read, span = sum(part.rows for part in reading.parts), ops.span or (None, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 import polars as pl
 
@@ -35,24 +36,28 @@ def combine(parts: Iterable[Part]) -> Operations:
     parts = list(parts)
     gathered = [part.tables for part in parts]
     if reports := [part.reports for part in parts if part.reports is not None]:
-        gathered += [_decoded(rows, _whole(gathered, "flights")) for rows in reports]
+        times = schema.conform(_whole(gathered, "flights"), pl.Schema({"sobt": schema.TIME, "sibt": schema.TIME}))
+        first, last = times.select(first=SCHEDULED.min(), last=SCHEDULED.max()).row(0)
+        gathered += [decoded(rows, first and (first, last)) for rows in reports]
     if messages := [(part.source, part.messages) for part in parts if part.messages is not None]:
-        from offblock.readers.messages_files import message_tables
-
-        told = message_tables(messages, _assembled(gathered))
-        gathered.append(dict(zip(("flights", "updates", "set_aside"), told, strict=True)))
-    return _assembled(gathered)
+        gathered.append(told(messages, assembled(gathered)))
+    return assembled(gathered)
 
 
-def _decoded(reports: pl.DataFrame, flights: pl.DataFrame) -> Tables:
-    times = schema.conform(flights, pl.Schema({"sobt": schema.TIME, "sibt": schema.TIME}))
-    first, last = times.select(first=SCHEDULED.min(), last=SCHEDULED.max()).row(0)
+def decoded(reports: pl.DataFrame, span: tuple[datetime, datetime] | None) -> Tables:
+    """METAR as weather, dated by the `span` of the flights."""
     sieve = Sieve()
-    weather = metar.decoded(reports, first and (first, last), sieve)
-    return {"weather": weather, "set_aside": sieve.listed()}
+    return {"weather": metar.decoded(reports, span, sieve), "set_aside": sieve.listed()}
 
 
-def _assembled(gathered: list[Tables]) -> Operations:
+def told(messages: list[tuple[str, str]], schedule: Operations) -> Tables:
+    """What files of messages, each a name and its text, add to the schedule."""
+    from offblock.readers.messages_files import message_tables
+
+    return dict(zip(("flights", "updates", "set_aside"), message_tables(messages, schedule), strict=True))
+
+
+def assembled(gathered: list[Tables]) -> Operations:
     others = {name: _whole(gathered, name) for name in ("updates", "tasks", "weather", "aircraft")}
     ops = assemble(_whole(gathered, "flights"), **others)
     set_aside = _whole([*gathered, {"set_aside": ops.set_aside}], "set_aside")

@@ -1,25 +1,29 @@
 """Reading any mix of sources into one record, with an account of what was done."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.progress import track
 from offblock.ops.operations import Operations
+from offblock.readers.archive import Archive
 from offblock.readers.documents import files_in
 from offblock.readers.headers import UnrecognisedError, check_column_map, key
 from offblock.readers.kinds import OneSource, Source, parts_of, singles, url_in
-from offblock.readers.parts import Part, combine
+from offblock.readers.parts import Part
 from offblock.readers.settings import Settings
+
+Read = TypeVar("Read", bound=Operations | Archive)
 
 
 @dataclass(frozen=True)
-class Reading:
-    ops: Operations
+class Reading(Generic[Read]):
+    ops: Read
     parts: list[Part]
     """Each without its tables."""
     skipped: list[str]
@@ -31,19 +35,31 @@ class Reading:
         return counts.sort("source", "rows", "reason", descending=[False, True, False])
 
 
-def examine(sources: Sequence[Source], settings: Settings) -> Reading:
+def examine(sources: Sequence[Source], settings: Settings, join: Callable[[Iterator[Part]], Read]) -> Reading[Read]:
+    """`join` makes the record of the parts: `combine` in memory, or `record_of` on disk if it is large."""
     skipped: list[UnrecognisedError] = []
-    parts = list(each_part(sources, settings, skipped))
-    if skipped and not any("flights" in part.tables for part in parts):
-        raise skipped[0]
-    headers = {key(name) for part in parts for name in part.meanings}
+    accounts: list[Part] = []
+
+    def checked() -> Iterator[Part]:
+        any_flights = False
+        for part in each_part(sources, settings, skipped):
+            accounts.append(replace(part, tables={}, reports=None, messages=None))
+            any_flights |= "flights" in part.tables
+            yield part
+        if skipped and not any_flights:
+            raise skipped[0]
+        _check_renamed(settings, accounts)
+
+    return Reading(join(checked()), accounts, [error.source for error in skipped])
+
+
+def _check_renamed(settings: Settings, parts: list[Part]) -> None:
+    names = dict.fromkeys(name for part in parts for name in part.meanings)
+    headers = set(map(key, names))
     if absent := [theirs for theirs in settings.columns if headers and key(theirs) not in headers]:
-        names = dict.fromkeys(name for part in parts for name in part.meanings)
         raise OffblockError(
             f"No table has a column {absent[0]!r} to rename.\nTheir columns: {', '.join(list(names)[:80])}."
         )
-    accounts = [replace(part, tables={}, reports=None, messages=None) for part in parts]
-    return Reading(combine(parts), accounts, [error.source for error in skipped])
 
 
 def each_part(sources: Sequence[Source], settings: Settings, skipped: list[UnrecognisedError]) -> Iterator[Part]:

@@ -1,7 +1,6 @@
 """What a user may have to say about their files."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -10,10 +9,8 @@ from typing import Any
 from zoneinfo import available_timezones
 
 from offblock.core.errors import OffblockError
+from offblock.core.toml import read_toml
 from offblock.ops.airports import is_zone
-from offblock.readers.documents import documents_in
-
-MAX_SETTINGS_BYTES = 2**17
 
 
 @dataclass(frozen=True)
@@ -36,14 +33,11 @@ class Settings:
     @classmethod
     def load(cls, path: str | Path) -> "Settings":
         """Read a TOML file that has any of `timezone`, `station`, `day_first` and a table `columns`."""
-        document = next(documents_in(Path(path)))
+        given = {name.lower().replace("-", "_"): value for name, value in read_toml(path).items()}
         try:
-            if len(document.content) > MAX_SETTINGS_BYTES:
-                raise ValueError(f"it is over {MAX_SETTINGS_BYTES // 1024} KiB")
-            given = {name.lower().replace("-", "_"): value for name, value in tomllib.loads(document.text).items()}
             _check_fields(given)
             return cls(**given)
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise OffblockError(
                 f"{path}: cannot read these settings ({error}).\n"
                 'Write lines such as timezone = "local", station = "PEK" and day_first = true; '

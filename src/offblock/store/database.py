@@ -124,4 +124,4 @@ def _postgresql(url: URL) -> Engine:
     try:
         return create_engine(url, connect_args=settings, pool_pre_ping=True)
     except ImportError:
-        raise OffblockError("PostgreSQL needs its driver.\nRun: pip install 'offblock[postgres]'") from None
+        raise OffblockError("PostgreSQL needs its driver.\nInstall offblock with its `postgres` extra.") from None

@@ -200,7 +200,8 @@ def _text(value: object) -> str:
 
 
 def _shown(value: object) -> str:
-    return {list: "a list", dict: "an object"}.get(type(value)) or json.dumps(value, default=str)[:60]
+    kinds: dict[type, str] = {list: "a list", dict: "an object"}
+    return kinds.get(type(value)) or json.dumps(value, default=str)[:60]
 
 
 def _plain(name: str) -> str:

@@ -39,8 +39,8 @@ def _with_retimings(facts: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     """Where a departure has taken the place of a stored one of its number, its facts go to that one's key."""
     ours, theirs = (table.select("flight").unique() for table in (stored, facts))
     new = with_names(theirs.join(ours, "flight", "anti")).with_columns(retimed=col("sobt").dt.strftime(ISO_UTC))
-    missing = stored.join(theirs, "flight", "anti").group_by(key="flight")
-    missing = missing.agg(left=(col("field") == "aobt").any(), sobts=col("value").filter(col("field") == "sobt"))
+    dropped = stored.join(theirs, "flight", "anti").group_by(key="flight")
+    missing = dropped.agg(left=(col("field") == "aobt").any(), sobts=col("value").filter(col("field") == "sobt"))
     moved = new.join(with_names(missing.with_columns(flight="key")), ["carrier", "number", "origin"])
     near = ((col("sobt") - col("sobt_right")).abs() <= LONGEST_RETIMING) & ~col("left")
     moved = moved.filter(near | col("sobts").list.contains(col("retimed"))).select("flight", "key", "retimed")

@@ -85,7 +85,7 @@ class EventStore:
         query = select(*(EVENTS.c[name] for name in STORED)).where(
             *_between(EVENTS, EVENTS.c.scheduled, span, after.event, upto.event)
         )
-        plain = pl.Schema({**STORED, "known_at": pl.Int64})
+        plain = pl.Schema({**STORED, "known_at": pl.Int64()})
         with self._database.reading() as connection:
             parts = connection.execute(query, execution_options={"yield_per": _ROWS_AT_A_TIME}).partitions()
             frames = [pl.DataFrame(list(zip(*rows, strict=True)), plain, orient="col") for rows in parts]

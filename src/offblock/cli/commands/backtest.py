@@ -5,7 +5,7 @@ from typer import Option
 from offblock.cli.fitting import Cluster, MinimumTurn, ProcessFile, Set, options_from
 from offblock.cli.options import Files, Json, Report, Seed
 from offblock.cli.output import say, show_json
-from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_files
+from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_record, settings_from
 from offblock.core.files import spare_inputs
 
 
@@ -36,7 +36,7 @@ def command(
 
     spare_inputs(report, [*files, *filter(None, (process, settings))])
     result = backtest(
-        read_files(files, column, timezone, station, day_first, settings),
+        read_record(files, settings_from(column, timezone, station, day_first, settings)),
         models=[name.strip() for name in models.split(",")],
         cut=cut,
         moments=at or MOMENTS,

@@ -26,9 +26,10 @@ def command(
     """Show what was read, what each column was taken to mean, and what was set aside and why."""
     from offblock.readers.account import account_of
     from offblock.readers.export import write_tables
+    from offblock.readers.parts import combine
     from offblock.readers.reading import examine
 
-    reading = examine(files, settings_from(column, timezone, station, day_first, settings))
+    reading = examine(files, settings_from(column, timezone, station, day_first, settings), combine)
     account = account_of(reading)
     if out:
         write_tables(reading.ops, out, inputs=files)

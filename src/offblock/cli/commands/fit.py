@@ -5,7 +5,7 @@ from typer import Option
 from offblock.cli.fitting import Cluster, MinimumTurn, ProcessFile, Set, options_from
 from offblock.cli.options import Files, ModelOut, Report, Seed
 from offblock.cli.output import say
-from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_files
+from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_record, settings_from
 from offblock.core.files import spare_inputs
 from offblock.forecast.models import MODELS, model_class
 
@@ -32,7 +32,7 @@ def command(
     model_class(model)
     for written in (out, report):
         spare_inputs(written, [*files, *filter(None, (process, settings))])
-    ops = read_files(files, column, timezone, station, day_first, settings)
+    ops = read_record(files, settings_from(column, timezone, station, day_first, settings))
     fitted = fit(
         ops,
         model=model,

@@ -4,7 +4,7 @@ from typer import Option
 
 from offblock.cli.options import Airport, Files, From, Json, ModelFile, TableOut, To
 from offblock.cli.output import remark, say, show_json
-from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_files
+from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_record, settings_from
 from offblock.core.errors import OffblockError
 from offblock.core.files import spare_inputs
 
@@ -41,7 +41,7 @@ def command(
         check_table_name(out)
     spare_inputs(out, [model, *files, *filter(None, [settings])])
     levels, fitted = _levels(quantiles), load(model)
-    ops = read_files(files, column, timezone, station, day_first, settings)
+    ops = read_record(files, settings_from(column, timezone, station, day_first, settings))
     table = fitted.forecast(ops, at=at, start=start, end=end, airport=airport, quantiles=levels, late_after=late_after)
     for caution in fitted.cautions(ops, table, airport):
         remark(caution)

@@ -1,6 +1,6 @@
 from offblock.cli.options import Files, ModelFile, ModelOut
 from offblock.cli.output import say
-from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_files
+from offblock.cli.reading import Column, DayFirst, SettingsFile, Station, Timezone, read_record, settings_from
 from offblock.core.files import spare_inputs
 
 
@@ -21,6 +21,6 @@ def command(
     from offblock.forecast.forecaster import load
 
     spare_inputs(out, [*files, *filter(None, [settings])])
-    updated = load(model).update(read_files(files, column, timezone, station, day_first, settings))
+    updated = load(model).update(read_record(files, settings_from(column, timezone, station, day_first, settings)))
     updated.save(out)
     say(f"Wrote {out}: {updated}.")

@@ -19,7 +19,7 @@ from offblock.forecast.forecaster import Forecaster, settings_from
 from offblock.forecast.models import model_class
 from offblock.forecast.moments import Milestone, moment
 from offblock.ops.instants import Instant, instant, minute_of
-from offblock.readers import Source
+from offblock.readers import Archive, Source
 
 __all__ = ["MOMENTS", "Backtest", "backtest"]
 
@@ -28,7 +28,7 @@ TRAINING_SHARE = 0.7
 
 
 def backtest(
-    source: Source,
+    source: Source | Archive,
     *,
     models: Sequence[str] = ("rule", "net"),
     cut: Instant | None = None,

@@ -61,7 +61,8 @@ class Keys:
         series = timeline.names("registration").str.replace(r"\d\d(\D*)$|\D$", "$1")
         columns["series"] = fingerprints(series.to_list())[timeline.codes("registration")]
         columns["hour"] = np.nan_to_num(period.local_sobt % DAY_MIN // 120, nan=-1).astype(np.int64) + 1
-        self.distinct, self.index = {}, {}
+        self.distinct: dict[str, Ints] = {}
+        self.index: dict[str, Ints] = {}
         for table, (names, _) in TABLES.items():
             keys, complete = np.ones(len(timeline) + 1, np.int64), np.ones(len(timeline) + 1, bool)
             for name in names:
@@ -120,10 +121,10 @@ class Usual:
     def mean(self, table: str, quantity: str, prior: Floats | float, strength: float) -> Floats:
         """The mean for each leg's key, drawn toward `prior` as if `strength` more flights had had that value."""
         count, total = self._table(table)[TABLES[table][1].index(quantity)]
-        return (total + strength * prior) / (count + strength)
+        return np.asarray((total + strength * prior) / (count + strength))
 
     def count(self, table: str) -> Floats:
-        return self._table(table)[:, 0].max(0)
+        return np.asarray(self._table(table)[:, 0].max(0))
 
     def _table(self, table: str) -> Floats:
         if table not in self._totals:

@@ -74,7 +74,8 @@ class Traffic:
         return np.array(worst)
 
     def features(self, cases: Cases, previous: Ints) -> dict[str, Floats]:
-        now, found = cases.now, {}
+        now = cases.now
+        found: dict[str, Floats] = {}
         origin, carrier, station, destination, aircraft = (
             self.groups[name][cases.rows] for name in ("origin", "carrier", "station", "destination", "aircraft")
         )
@@ -126,7 +127,7 @@ class Traffic:
 def _surprises(measures: dict[str, Measure], habits: dict[str, Floats]) -> dict[str, Stream]:
     """Each measure, less what is usual for the leg where that says more."""
     minutes = {name: measure.minutes for name, measure in measures.items()}
-    values = {
+    values: dict[str, list[Floats]] = {
         "slack_delay": [
             np.clip(minutes["slack_delay"], -15, 90) - habits["wave.calm"],
             np.clip(minutes["slack_delay"], -12, 6) - habits["flight.fine"],
@@ -137,7 +138,7 @@ def _surprises(measures: dict[str, Measure], habits: dict[str, Floats]) -> dict[
         "air": [np.clip(minutes["air"] - habits["service.air"], -45, 45)],
         "arrival_delay": [minutes["arrival_delay"]],
     }
-    streams = {}
+    streams: dict[str, Stream] = {}
     for name, columns in values.items():
         legs = np.flatnonzero(~np.isnan(columns[0]))
         streams[name] = legs, measures[name].known[legs], [column[legs] for column in columns]

@@ -42,4 +42,4 @@ class Window:
         ends = position(group, now)
         order, last = np.argsort(ends), np.empty(len(now), np.intp)
         last[order] = np.searchsorted(self._positions, ends[order], "right")
-        return self._totals[0, last].astype(np.float32) / _PARTS
+        return np.asarray(self._totals[0, last].astype(np.float32) / _PARTS)

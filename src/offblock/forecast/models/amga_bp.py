@@ -146,7 +146,7 @@ class AmgaBp:
         scaled = sigmoid_networks.outputs(self.weights, self.components(_rows(cases, self.standards, self.milestones)))[
             0
         ]
-        return cases.rule(self.standards) + LEAST_BEYOND_MIN + SPAN_MIN * scaled.clip(0, 1)
+        return np.asarray(cases.rule(self.standards) + LEAST_BEYOND_MIN + SPAN_MIN * scaled.clip(0, 1))
 
     def report(self, page: "Page") -> None:
         from offblock.forecast.models.published_pages import amga_bp_sections
@@ -158,7 +158,7 @@ class AmgaBp:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        parts = {
+        parts: State = {
             "options": Options(**state["options"]),
             "standards": MinimumTurns(**state["standards"]),
             "components": Components.from_state(state["components"]),

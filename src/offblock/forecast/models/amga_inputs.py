@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from offblock.core.arrays import Floats
+from offblock.core.arrays import Floats, Ints
 from offblock.forecast.cases import Cases
 from offblock.forecast.days import LONGEST_PERIOD, Days
 from offblock.forecast.features.measures import LONGEST_WINDOW_MIN, measures
@@ -46,10 +46,10 @@ def _lately(cases: Cases, tight: Floats) -> dict[str, Floats]:
     carrier, origin = timeline.codes("carrier"), timeline.codes("origin")
     station = np.where((carrier < 0) | (origin < 0), -1, carrier * len(timeline.names("origin")) + origin)
 
-    def mean(name: str, group: Floats, span_min: float, prior: Floats | float, least: float, most: float) -> Floats:
+    def mean(name: str, group: Ints, span_min: float, prior: Floats | float, least: float, most: float) -> Floats:
         window = Window(group, measured[name].known, measured[name].minutes.clip(least, most))
         count, total = window.over(group[cases.rows], cases.now, span_min)[0].astype(np.float64)
-        return (total + 5 * prior) / (count + 5)
+        return np.asarray((total + 5 * prior) / (count + 5))
 
     day = LONGEST_WINDOW_MIN
     turn = mean("tight_turn", station, day, mean("tight_turn", carrier, day, 45, 20, 75), 20, 75)

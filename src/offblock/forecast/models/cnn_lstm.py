@@ -133,7 +133,7 @@ class CnnLstm:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        parts = {
+        parts: State = {
             "options": Options(**state["options"]),
             "reader": Reader(**state["reader"] | {"standards": MinimumTurns(**state["reader"]["standards"])}),
             "scaling": Standard.from_state(state["scaling"]),

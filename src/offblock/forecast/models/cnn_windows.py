@@ -77,8 +77,9 @@ class Reader:
         texts = texts.with_columns(stand=cases.text("stand"), aircraft_type=cases.text("aircraft_type"))
         months = cases.period.local_sobt[cases.rows].astype("datetime64[m]").astype("datetime64[M]").astype(np.int64)
         slack = cases.planned - cases.in_block - cases.minimum_turn(self.standards)
-        return {text.name: self._frequency(text) for text in texts.select(**CATEGORIES)} | {
-            "month": months % 12,
+        return {
+            **{text.name: self._frequency(text) for text in texts.select(**CATEGORIES)},
+            "month": months % 12.0,
             "weekday": cases.weekday,
             "clock": cases.clock,
             "seats": cases.seats,
@@ -110,7 +111,7 @@ class Reader:
         counts = self.frequencies[texts.name]
         known = pl.Series(list(counts), dtype=pl.String)
         places = texts.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64).fill_null(-1)
-        return np.array([*counts.values(), 0], float)[places.to_numpy()]
+        return np.asarray(np.array([*counts.values(), 0], float)[places.to_numpy()])
 
 
 def frequencies_in(days: Days) -> dict[str, dict[str, int]]:

@@ -36,7 +36,7 @@ class Errors:
 
 
 def _origin(cases: Cases, point: Floats) -> Floats:
-    return np.maximum(np.round(point), cases.floor + 0.5)
+    return np.asarray(np.maximum(np.round(point), cases.floor + 0.5))
 
 
 def _stratum(cases: Cases, origin: Floats) -> Ints:

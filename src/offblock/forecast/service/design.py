@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from offblock.bayes.toml import listed, number, read_toml, section
 from offblock.core.errors import OffblockError
 from offblock.core.modelfile import State
+from offblock.core.toml import listed, number, read_toml, section
 from offblock.ops.standards import CLASSES, MinimumTurns
 
 EQUIPMENT = {

@@ -1,4 +1,4 @@
-"""Reading the TOML files in which users describe networks."""
+"""Reading the TOML files in which users give settings, processes and networks."""
 
 import math
 import tomllib
@@ -8,14 +8,16 @@ from typing import Any
 
 from offblock.core.errors import OffblockError
 
-MOST_BYTES = 10_000_000
+MOST_BYTES = 1_000_000
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
     try:
-        if Path(path).stat().st_size > MOST_BYTES:
+        with Path(path).open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
             raise OffblockError(f"{path}: over {MOST_BYTES:,} bytes.\nGive a TOML file of settings.")
-        return tomllib.loads(Path(path).read_text("utf-8-sig"))
+        return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
         raise OffblockError(f"{path}: cannot read this file ({error.strerror}).\nCheck the path.") from error
     except (ValueError, RecursionError) as error:

@@ -1,0 +1,108 @@
+"""Fuzz one reader with Atheris. Any error but an OffblockError stops the run, and its input is saved.
+
+python -m benchmarks.fuzz mvt|aidx|toml|model [SECONDS]
+"""
+
+import io
+import sys
+import tempfile
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["offblock", "tomllib"]):
+    import offblock
+    from offblock import OffblockError, risk
+    from offblock.causes.statistics import read_causes
+    from offblock.core.modelfile import MANIFEST
+    from offblock.forecast.service.design import Design
+    from offblock.handling.process import Process
+    from offblock.readers.messages_files import message_tables
+    from offblock.readers.settings import Settings
+
+from tests.readers import test_aidx, test_mvt
+
+MOVEMENTS = [
+    test_mvt.DEPARTURE,
+    "COR\nMVT\nXA12/31.GAAAA.CDG\nAA010105/0112\nFLD31",
+    "MVT\nXA12/31.GAAAA.LHR\nED010030\nDL72/0060\n\nMVT\nXA12/31.GAAAA.LHR\nAD2355 RR0005\nNI010100",
+    "QU LHRKKXA\n.CDGKKXA 010120\nDIV\nXA12/31.GAAAA.CDG\nEA0135 ORY\nDR71 PX112",
+]
+
+SETTINGS = [
+    'timezone = "local"\nstation = "PEK"\nday_first = true\n[columns]\nSTD = "sobt"',
+    'occasional = ["deicing"]\n[after]\nchocks_on = []\nboarding = ["chocks_on"]\ndeicing = ["boarding"]',
+    'keep = 5\nfading = 0.1\nremote_stands = ["R1"]\n[bins]\nservice_time = [30, 45]\n[parents]\n'
+    'service_time = ["passengers"]\n[priors]\npassengers = [0.9, 0.1]\n[standard_minutes]\nC = 60',
+    '[causes.weather]\nprobability = 0.1\ndistribution = "lognormal"\nmean = 55\nsd = 40\n'
+    "[policy]\nprobability = 0.5\nintervals = [[0, 30, 0.2], [30, inf, 0.8]]",
+]
+
+
+def messages(samples):
+    schedule = test_mvt.schedule()
+    return [text.encode() for text in samples], lambda data: message_tables(
+        [("fuzzed", data.decode(errors="replace"))], schedule
+    )
+
+
+def files(path, readers):
+    def read(data):
+        path.write_bytes(data)
+        for reader in readers:
+            with suppress(OffblockError):
+                reader(path)
+
+    return read
+
+
+def models(path):
+    """The first byte picks a model. The rest is its whole file, or a manifest to put in a sound archive."""
+    ops, saved = offblock.simulate(days=3, aircraft=8, apron=False), []
+    for model in (
+        offblock.fit(ops, model="rule"),
+        offblock.fit(ops, options={"units": 4}),
+        offblock.fit(ops, model="bn"),
+    ):
+        model.save(path)
+        saved.append(path.read_bytes())
+    risk.fit(risk.simulate(flights=90), "risk_level").save(path)
+    archives = [zipfile.ZipFile(io.BytesIO(content)) for content in (*saved, path.read_bytes())]
+    read = files(path, [offblock.load, risk.load])
+
+    def load(data):
+        if not data or data[0] >= len(archives):
+            return read(data[1:])
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            for name in archives[data[0]].namelist():
+                archive.writestr(name, data[1:] if name == MANIFEST else archives[data[0]].read(name))
+        return read(content.getvalue())
+
+    return [b"\xff" + saved[0], *(bytes([at]) + each.read(MANIFEST) for at, each in enumerate(archives))], load
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        path, corpus = Path(folder, "fuzzed"), Path(folder, "corpus")
+        targets = {
+            "mvt": lambda: messages(MOVEMENTS),
+            "aidx": lambda: messages([test_aidx.FULL]),
+            "toml": lambda: (
+                [text.encode() for text in SETTINGS],
+                files(path, [Settings.load, Process.load, Design.load, read_causes]),
+            ),
+            "model": lambda: models(path),
+        }
+        name, seconds = [*sys.argv[1:], "600", ""][:2]
+        samples, read = targets.get(name, lambda: sys.exit(__doc__))()
+        corpus.mkdir()
+        for number, sample in enumerate(samples):
+            (corpus / str(number)).write_bytes(sample)
+        atheris.Setup([sys.argv[0], str(corpus), f"-max_total_time={seconds}", "-timeout=20"], read)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+"""A record too large for memory: its rows wait on disk, a month to a file, and are assembled a stretch at a time."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+from polars import col
+
+from offblock.core.errors import OffblockError
+from offblock.core.progress import track
+from offblock.ops import schema
+from offblock.ops.operations import Operations
+from offblock.ops.sieve import PLACE, once_each, out_of_range
+from offblock.readers.parts import Part, Tables, assembled, combine, decoded, told
+
+MOST_ROWS_IN_MEMORY = 1_500_000
+
+MARGIN = timedelta(days=2)
+"""Rows that belong together, such as a leg's arrival and its departure record, are no further apart than this."""
+
+_PLACED_BY = {
+    **dict.fromkeys(("flights", "updates", "tasks"), ("sobt", "sibt", "inbound_sibt")),
+    "weather": ("observed",),
+}
+_TIMELESS = datetime(1900, 1, 1, tzinfo=UTC)
+"""Where rows with no usable time are filed, to be set aside."""
+
+_MONTH = timedelta(days=31)
+
+
+def record_of(parts: Iterable[Part]) -> "Operations | Archive":
+    """The parts as one record: in memory, or on disk once they pass MOST_ROWS_IN_MEMORY."""
+    held, waiting = [], iter(parts)
+    for part in waiting:
+        held.append(part)
+        if sum(each.rows for each in held) > MOST_ROWS_IN_MEMORY:
+            return Archive(chain((held.pop(0) for _ in range(len(held))), waiting))
+    return combine(held)
+
+
+class Archive:
+    """A `Record` in a temporary folder, which goes when this does. Ids hold only within one stretch."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="offblock-")
+        self._files: list[tuple[datetime, str, Path]] = []
+        self._undated: list[Tables] = []
+        self._scheduled: list[datetime] = []
+        reports, messages = [], []
+        for part in parts:
+            self._file(part.tables)
+            reports += [] if part.reports is None else [part.reports]
+            messages += [] if part.messages is None else [(part.source, part.messages)]
+        span = (min(self._scheduled), max(self._scheduled)) if self._scheduled else None
+        for rows in reports:
+            self._file(decoded(rows, span))
+        if messages:
+            self._file(told(messages, self.between(span[0], span[1] + MARGIN) if span else Operations()))
+
+        months = sorted({month for month, _, _ in self._files})
+        departures, set_aside, simulated = zip(
+            *map(self._survey, track(months or [_TIMELESS], "Checking")), strict=True
+        )
+        self.departures: pl.DataFrame = pl.concat(departures)
+        self.set_aside = once_each(pl.concat([assembled(self._undated).set_aside, *set_aside]))
+        self.simulated = any(simulated)
+
+    @property
+    def span(self) -> tuple[datetime, datetime] | None:
+        return (self.departures["sobt"][0], self.departures["sobt"][-1]) if len(self.departures) else None
+
+    def between(self, start: datetime, end: datetime) -> Operations:
+        fleet = [{"aircraft": tables["aircraft"]} for tables in self._undated if "aircraft" in tables]
+        ops = assembled([*self._rows(start - MARGIN, end + MARGIN), *fleet]).between(start, end)
+        return replace(ops, set_aside=ops.set_aside.clear())
+
+    def _file(self, tables: Tables) -> None:
+        self._undated.append({kind: table for kind, table in tables.items() if kind not in _PLACED_BY})
+        for kind in _PLACED_BY.keys() & tables.keys():
+            given = [col(name).cast(schema.TIME) for name in _PLACED_BY[kind] if name in tables[kind]]
+            time = pl.coalesce(*given, pl.lit(None, schema.TIME))
+            rows = tables[kind].with_columns(_at=pl.when(~out_of_range(time)).then(time))
+            if kind == "flights":
+                self._scheduled += filter(None, rows.select(first=col("_at").min(), last=col("_at").max()).row(0))
+            rows = rows.with_columns(col("_at").fill_null(_TIMELESS))
+            for (month,), part in rows.group_by(col("_at").dt.truncate("1mo").alias("month")):
+                self._files.append((month, kind, Path(self._folder.name, f"{len(self._files)}.parquet")))
+                _write(part, self._files[-1][2])
+
+    def _rows(self, start: datetime, end: datetime) -> Iterator[Tables]:
+        """The rows filed from `start` up to `end`, in the order in which they were read."""
+        for month, kind, path in self._files:
+            if start - _MONTH < month < end:
+                yield {kind: pl.scan_parquet(path).filter(col("_at").is_between(start, end, closed="left")).collect()}
+
+    def _survey(self, month: datetime) -> tuple[pl.DataFrame, pl.DataFrame, bool]:
+        """A month's departures, its rows set aside, and whether any is simulated."""
+        end = (month + _MONTH).replace(day=1)
+        gathered = list(self._rows(month - MARGIN, end + MARGIN))
+        ops = assembled(gathered)
+        own = col("_at").is_between(month, end, closed="left")
+        places = [schema.conform(table.filter(own), PLACE) for tables in gathered for table in tables.values()]
+        set_aside = ops.set_aside.join(pl.concat([PLACE.to_frame(), *places]), [*PLACE], "semi")
+        return ops.between(month, end).departures, set_aside, ops.simulated
+
+
+def _write(rows: pl.DataFrame, path: Path) -> None:
+    try:
+        rows.write_parquet(path, compression="lz4")
+    except (OSError, pl.exceptions.ComputeError) as error:
+        raise OffblockError(
+            f"{path.parent}: cannot keep the flights here while they are worked on ({error}).\n"
+            "Free some space, or set TMPDIR to a folder that has some."
+        ) from error

@@ -1,0 +1,62 @@
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+import pytest
+from polars import col
+from polars.testing import assert_frame_equal
+
+import offblock
+from offblock.readers import Archive, archive, record
+from offblock.readers.export import tables_of
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Seven simulated weeks over three months, each table dealt into two files, with some faulty rows."""
+    folder = tmp_path_factory.mktemp("years")
+    tables = tables_of(offblock.simulate(days=49, aircraft=6, start="2024-01-20"))
+    flights = tables["flights"]
+    faulty = [flights[5:7], flights[:1].with_columns(sobt=None, sibt=None), flights[900:901].with_columns(origin=None)]
+    tables["flights"] = pl.concat([flights, *faulty], how="vertical_relaxed")
+    tables["updates"] = pl.concat([tables["updates"], tables["updates"][-1:].with_columns(number=pl.lit("9999"))])
+    for name in ("flights", "updates", "tasks", "weather", "aircraft"):
+        for half in (0, 1):
+            tables[name][half::2].write_parquet(folder / f"{name}-{half}.parquet")
+    (folder / "metar.txt").write_text("202402101151 METAR KJFK 101151Z 27010KT 10SM FEW250 04/M06 A3012\n")
+    (folder / "mvt.txt").write_text("MVT\nZZ1/10.NZZZZ.JFK\nAD1200/1210\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def both(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(archive, "MOST_ROWS_IN_MEMORY", 500)
+        return record(folder), offblock.read(folder)
+
+
+def test_only_a_large_record_goes_to_disk(folder, both):
+    assert isinstance(both[0], Archive)
+    assert isinstance(record(folder), offblock.Operations)
+
+
+def test_it_has_the_same_departures_and_sets_the_same_rows_aside(both):
+    on_disk, whole = both
+    assert (on_disk.span, on_disk.simulated) == (whole.span, True)
+    assert_frame_equal(on_disk.departures, whole.departures)
+    assert len(whole.set_aside) >= 6
+    assert_frame_equal(on_disk.set_aside.drop("content"), whole.set_aside.drop("content"))
+
+
+@pytest.mark.parametrize(("first", "days"), [("2024-01-01", 90), ("2024-01-31T18:00", 1), ("2024-02-09", 25)])
+def test_any_stretch_is_the_same_as_in_memory(both, first, days):
+    start = datetime.fromisoformat(first).replace(tzinfo=UTC)
+    ours, theirs = (each.between(start, start + timedelta(days=days)) for each in both)
+    for name in ("flights", "updates", "tasks", "weather", "aircraft"):
+        shift = theirs.flights["id"][0] - ours.flights["id"][0]
+        shifted = getattr(ours, name).with_columns(col("^(inbound_)?id$") + shift)
+        assert_frame_equal(shifted, getattr(theirs, name))
+
+
+def test_a_backtest_from_disk_equals_one_from_memory(both):
+    ours, theirs = (offblock.backtest(each, models="rule", moments=["sobt-60", "aibt"]) for each in both)
+    assert_frame_equal(ours.scores, theirs.scores)
