@@ -102,7 +102,7 @@ def layers(count):
         ("[after]", "0 tasks"),
         ("a = ", "not TOML"),
         pytest.param("a = " + "[" * 40_000, "not TOML", id="nested"),
-        pytest.param("#" * 200_000, "over 100,000 bytes", id="long"),
+        pytest.param("#" * 2_000_000, "over 1,000,000 bytes", id="long"),
         pytest.param(layers(31), "62 tasks", id="many tasks"),
         pytest.param(layers(25), "33,554,432 paths", id="many paths"),
     ],

@@ -31,6 +31,12 @@ HANDLING_HISTORY = timedelta(days=90)
 CONDITIONS = ("weather", "airport", "carrier", "destination", "aircraft", "habit")
 """Kinds of feature whose share in a forecast is found by setting them to their usual values."""
 
+FEWEST_STEPS = 1500
+"""A small log is gone through more often, so that training makes about this many steps."""
+
+WEATHER_BLUR = 0.3
+"""Of the other features' blur: a few stormy days must be enough to learn from."""
+
 UNFAMILIAR_FLIGHTS = 3
 UNFAMILIAR_WIDENING = 1.2
 """Where a carrier has fewer flights than this in an airport's history, logits are divided by this."""
@@ -114,9 +120,10 @@ class Net:
         from offblock.forecast.models.net_training import Plan, trained
 
         options, total = self.options, self.flights + flights
+        batch_size = 1024 if len(examples) > 300_000 else 256
         plan = Plan(
-            epochs=options.epochs,
-            batch_size=1024 if len(examples) > 300_000 else 256,
+            epochs=max(options.epochs, round(FEWEST_STEPS * batch_size / len(examples))),
+            batch_size=batch_size,
             learning_rate=options.learning_rate * flights / total,
             weight_decay=options.weight_decay * min(max((200_000 / total) ** 0.5, 1), 10),
             seed=seed,
@@ -125,9 +132,9 @@ class Net:
         sharp = np.any([self.scaling.of_kind(kind) for kind in SHARP], 0) | self.scaling.flags
         # With few flights a network would learn them by heart, so the fewer there are, the more it is blurred.
         blur = ~sharp * min(1.5 * (2000 / flights) ** 0.45, 2)
-        return replace(
-            self, layers=trained(self.layers, examples, np.array(optional, np.float32), blur, plan), flights=total
-        )
+        blur[self.scaling.of_kind("weather")] *= WEATHER_BLUR
+        layers = trained(self.layers, examples, np.array(optional, np.float32), blur, plan)
+        return replace(self, layers=layers, flights=total)
 
     def _scene(self, period: Period) -> Scene:
         return Scene(period, self.history, self.handling)
@@ -138,7 +145,7 @@ class Net:
         widening = np.where(view.features["habit.station.count"] < UNFAMILIAR_FLIGHTS, UNFAMILIAR_WIDENING, 1)
         delay = self._distribution(inputs, widening, cases.floor, view.anchor)
         drivers = self._drivers(cases, view, inputs, widening, delay) if explain else {}
-        return Prediction(delay, drivers, view.ready, view.readiness and view.readiness.task)
+        return Prediction(delay, drivers, view.ready, view.readiness.task if view.readiness else None)
 
     def _distribution(self, inputs: Floats, widening: Floats, floor: Floats, anchor: Floats) -> Distribution:
         outputs = sum(perceptron.logits(self.layers, member, inputs) for member in perceptron.members_of(self.layers))
@@ -174,5 +181,5 @@ class Net:
 
 def _sampler(days: Days, options: Options, seed: int) -> Sampler:
     """A small log is drawn from more often: more instants of a flight teach more than the same ones repeated."""
-    draws = float(np.clip(200_000 / (CASES_PER_DRAW * days.flown), 1.5, 8))
+    draws = float(np.clip(200_000 / (CASES_PER_DRAW * days.flown), 1.5, 16))
     return days.sampler(most=options.most_cases, seed=seed, draws=draws)
