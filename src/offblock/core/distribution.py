@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -63,7 +64,7 @@ class Distribution:
         return Distribution(self.mass[rows], self.origin[rows], self.floor[rows])
 
     def quantile(self, level: float) -> Floats:
-        bins = (self._reached[:, :-1] < np.float32(level)).sum(1, dtype=np.uint8).astype(np.intp)
+        bins = (self._reached[:-1] < np.float32(level)).view(np.uint8).sum(0, dtype=np.uint8).astype(np.intp)
         start, end, before, mass = self._spans(bins)
         return np.asarray(start + (end - start) * np.clip((level - before) / np.maximum(mass, 1e-30), 0, 1))
 
@@ -81,11 +82,15 @@ class Distribution:
 
     @cached_property
     def _reached(self) -> Floats:
-        return np.cumsum(self.mass, axis=1)
+        """The mass up to the end of each bin, a row for each bin. Adding whole rows is far faster than `cumsum`."""
+        reached = self.mass.T.copy()
+        for before, row in pairwise(reached):
+            row += before
+        return reached
 
     def _spans(self, bins: Ints) -> tuple[Floats, Floats, Floats, Floats]:
         """Where each row's given bin starts and ends, the mass before it, and its own."""
-        cells = np.arange(len(self)) * BINS + bins
-        mass = self.mass.take(cells).astype(np.float64)
+        rows = np.arange(len(self))
+        mass = self.mass[rows, bins].astype(np.float64)
         start, end = (np.maximum(self.origin + EDGES[edge], self.floor) for edge in (bins, bins + 1))
-        return start, end, self._reached.take(cells) - mass, mass
+        return start, end, self._reached[bins, rows] - mass, mass

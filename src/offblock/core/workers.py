@@ -2,13 +2,17 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from offblock.core.errors import OffblockError
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_IN_FLIGHT = 16
@@ -18,12 +22,27 @@ CONNECT_TIMEOUT_S = 10
 MOST_THREADS = 4
 
 
+def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
+    """`work` on each item, in threads."""
+    if len(items) < 2:
+        return [*map(work, items)]
+    count = min(os.cpu_count() or 1, MOST_THREADS)
+    # BLAS's own threads would fight these for the cores.
+    with (
+        _blas().limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(count) as threads,
+    ):
+        return [*threads.map(work, items)]
+
+
 def in_batches(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
-    """`work` on each `size` rows of `count`, in threads. The first batch runs alone, and fills any caches."""
-    first, *rest = (slice(start, start + size) for start in range(0, count, size))
-    results = [work(first)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-        return [*results, *threads.map(work, rest)]
+    """`work` on each `size` rows of `count`, in threads."""
+    return in_threads(work, [slice(start, start + size) for start in range(0, count, size)])
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def in_order(pieces: Iterable[Callable[[], Result]], executor: Executor | None) -> Iterator[Result]:

@@ -13,6 +13,7 @@ from offblock.ops.standards import MinimumTurns
 WORDS = {
     "inbound": "late inbound",
     "short turn": "short scheduled turn",
+    "swap": "aircraft changed",
     "retimed": "retimed",
     "overdue": "still on stand",
     "handling": "slow handling",
@@ -41,7 +42,10 @@ def timing_drivers(cases: Cases, earliest: Floats, in_block: Floats) -> dict[str
     inbound = np.minimum(knock_on, late)
     retimed = np.maximum(cases.planned - cases.sobt - knock_on, 0)
     overdue = np.maximum(-cases.lead - knock_on - retimed, 0)
-    return {"inbound": inbound, "short turn": knock_on - inbound, "retimed": retimed, "overdue": overdue}
+    # No plan has an aircraft leave before it is due in.
+    swapped = cases.timeline.sibt[cases.inbound] >= cases.sobt
+    planned = {"short turn": (knock_on - inbound) * ~swapped, "swap": (knock_on - inbound) * swapped}
+    return {"inbound": inbound, **planned, "retimed": retimed, "overdue": overdue}
 
 
 def rule_drivers(cases: Cases, standards: MinimumTurns, delay: Distribution) -> dict[str, Floats]:
@@ -50,8 +54,8 @@ def rule_drivers(cases: Cases, standards: MinimumTurns, delay: Distribution) -> 
     return drivers | {"other": delay.median() - sum(drivers.values())}
 
 
-def reasons(cases: Cases, prediction: Prediction) -> pl.Series:
-    median, minutes = prediction.delay.median(), np.column_stack(list(prediction.drivers.values()))
+def reasons(cases: Cases, prediction: Prediction, median: Floats) -> pl.Series:
+    minutes = np.column_stack(list(prediction.drivers.values()))
     parts = pl.DataFrame(
         {
             "words": pl.Series([WORDS[name] for name in prediction.drivers]).gather(minutes.argmax(1)),

@@ -8,6 +8,7 @@ import numpy as np
 from offblock.core.arrays import Floats, Ints
 from offblock.forecast.cases import LOOK_AHEAD, LOOK_BACK, Cases, first_known
 from offblock.forecast.features.traffic import Traffic
+from offblock.forecast.features.windows import Asked
 
 LEGS_BACK = 3
 TAXI_IN_MIN = 6
@@ -46,7 +47,7 @@ class Rotation:
         for _ in range(LEGS_BACK):
             previous = rotations.previous(rows[-1], cases.now)
             rows.append(np.where(cases.timeline.scheduled[previous] >= cases.now - _BACK_MIN, previous, -1))
-        (self._headwind,) = traffic.means("air", "route", traffic.groups["route"][rows[1]], cases.now, 600)
+        (self._headwind,) = traffic.means("air", "route", Asked(traffic.groups["route"][rows[1]], cases.now), 600)
 
         self.legs: list[Leg] = []
         self.in_block = np.full(len(cases), np.nan)

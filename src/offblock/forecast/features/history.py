@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import Period
 from offblock.forecast.features.measures import Measure, measures
 from offblock.ops.instants import DAY_MIN
@@ -61,13 +62,16 @@ class Keys:
         series = timeline.names("registration").str.replace(r"\d\d(\D*)$|\D$", "$1")
         columns["series"] = fingerprints(series.to_list())[timeline.codes("registration")]
         columns["hour"] = np.nan_to_num(period.local_sobt % DAY_MIN // 120, nan=-1).astype(np.int64) + 1
-        self.distinct: dict[str, Ints] = {}
-        self.index: dict[str, Ints] = {}
-        for table, (names, _) in TABLES.items():
+
+        def numbered(table: str) -> tuple[Ints, Ints]:
             keys, complete = np.ones(len(timeline) + 1, np.int64), np.ones(len(timeline) + 1, bool)
-            for name in names:
+            for name in TABLES[table][0]:
                 keys, complete = keys * 0x2545F4914F6CDD1D + columns[name], complete & (columns[name] != 0)
-            self.distinct[table], self.index[table] = np.unique(keys * complete, return_inverse=True)
+            return np.unique(keys * complete, return_inverse=True)
+
+        distinct, index = zip(*in_threads(numbered, TABLES), strict=True)
+        self.distinct: dict[str, Ints] = dict(zip(TABLES, distinct, strict=True))
+        self.index: dict[str, Ints] = dict(zip(TABLES, index, strict=True))
 
 
 @dataclass(frozen=True)
@@ -116,31 +120,30 @@ class Usual:
     def __init__(self, history: History, period: Period, *, learned: bool) -> None:
         self._history, self._period, self._keys = history, period, period.kept(Keys)
         self._learned = quantities(period.kept(measures)) if learned else None
-        self._totals: dict[str, Floats] = {}
+        self._totals = dict(zip(TABLES, in_threads(self._table, TABLES), strict=True))
 
     def mean(self, table: str, quantity: str, prior: Floats | float, strength: float) -> Floats:
         """The mean for each leg's key, drawn toward `prior` as if `strength` more flights had had that value."""
-        count, total = self._table(table)[TABLES[table][1].index(quantity)]
+        count, total = self._totals[table][TABLES[table][1].index(quantity)]
         return np.asarray((total + strength * prior) / (count + strength))
 
     def count(self, table: str) -> Floats:
-        return np.asarray(self._table(table)[:, 0].max(0))
+        return np.asarray(self._totals[table][:, 0].max(0))
 
     def _table(self, table: str) -> Floats:
-        if table not in self._totals:
-            known, wanted = self._history.keys[table], self._keys.distinct[table]
-            place = np.searchsorted(known, wanted).clip(max=len(known) - 1)
-            totals = (self._history.totals[table][..., place] * (known[place] == wanted)).take(
-                self._keys.index[table], 2
-            )
-            if self._learned:
-                days, cell = np.unique((self._keys.index[table] << 20) + self._day, return_inverse=True)
-                weight = _weights(self._period, self._history.until)
-                for total, name in zip(totals, TABLES[table][1], strict=True):
-                    total -= _tally(cell, len(days), weight, self._learned[name]).take(cell, 1)
-                    total *= total[0] > 0.01
-            self._totals[table] = totals
-        return self._totals[table]
+        known, wanted, index = self._history.keys[table], self._keys.distinct[table], self._keys.index[table]
+        place = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+        totals: Floats = (self._history.totals[table][..., place] * (known[place] == wanted)).take(index, 2)
+        if self._learned:
+            days, cell = np.unique((index << 20) + self._day, return_inverse=True)
+            for total, name in zip(totals, TABLES[table][1], strict=True):
+                total -= _tally(cell, len(days), self._weight, self._learned[name]).take(cell, 1)
+                total *= total[0] > 0.01
+        return totals
+
+    @cached_property
+    def _weight(self) -> Floats:
+        return _weights(self._period, self._history.until)
 
     @cached_property
     def _day(self) -> Ints:

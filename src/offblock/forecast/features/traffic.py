@@ -3,9 +3,10 @@
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases
 from offblock.forecast.features.measures import LATEST_NEWS_MIN, LONGEST_WINDOW_MIN, Measure
-from offblock.forecast.features.windows import Window
+from offblock.forecast.features.windows import Asked, Window
 from offblock.ops.timeline import MOVEMENTS, Timeline
 
 BACKLOG_MIN = 240
@@ -22,12 +23,51 @@ STRAIN_DOUBT = 50
 
 DAY = LONGEST_WINDOW_MIN
 
+MEANS = (
+    ("airport.slack_delay", "slack_delay", "origin", "origin", (45, 180, DAY)),
+    ("airport.tight_turn", "tight_turn", "origin", "origin", (180,)),
+    ("airport.delay", "delay", "origin", "origin", (180,)),
+    ("airport.taxi", "taxi", "origin", "origin", (60,)),
+    ("airport.inflow_delay", "slack_delay", "destination", "origin", (120,)),
+    ("airport.station_slack_delay", "slack_delay", "station", "station", (90, DAY)),
+    ("airport.station_tight_turn", "tight_turn", "station", "station", (360,)),
+    ("airport.station_delay", "delay", "station", "station", (180,)),
+    ("airport.station_arrival_delay", "arrival_delay", "far_station", "station", (120,)),
+    ("airport.station_inflow_delay", "delay", "far_station", "station", (150,)),
+    ("carrier.slack_delay", "slack_delay", "carrier", "carrier", (240,)),
+    ("carrier.tight_turn", "tight_turn", "carrier", "carrier", (240,)),
+    ("destination.slack_delay", "slack_delay", "destination", "destination", (120,)),
+    ("destination.taxi", "taxi", "destination", "destination", (90,)),
+    ("aircraft.slack_delay", "slack_delay", "aircraft", "aircraft", (DAY,)),
+    ("aircraft.tight_turn", "tight_turn", "aircraft", "aircraft", (DAY,)),
+    ("aircraft.upstream_delay", "slack_delay", "origin", "upstream", (120,)),
+    ("aircraft.upstream_taxi", "taxi", "origin", "upstream", (60,)),
+)
+"""Each feature's name, its stream, how the legs are grouped, which of the case's groups is asked about, and the spans.
+
+Grouping legs by their destination, and asking about this airport, gives the flights that are coming here.
+"""
+
+BACKLOGS = {
+    "origin": ("airport.", "destination"),
+    "station": ("airport.station_", "far_station"),
+    "carrier": ("carrier.", None),
+}
+"""For each group, how its features' names start, and the grouping of the legs that are coming to it."""
+
+_ALWAYS_ASKED = {
+    *((stream, by) for _, stream, by, _, _ in MEANS),
+    *((stream, by) for stream in ("scheduled", "cancelled", "overdue", "stuck") for by in BACKLOGS),
+    *(("awaited", arriving) for _, arriving in BACKLOGS.values() if arriving),
+    ("air", "route"),
+}
+
 Stream = tuple[Ints, Floats, list[Floats]]
 """Events of one kind: the leg of each, when it became known, and its values."""
 
 
 class Traffic:
-    """Windows over a period's legs, each built when it is first asked for."""
+    """Windows over a period's legs."""
 
     def __init__(self, timeline: Timeline, measures: dict[str, Measure], habits: dict[str, Floats]) -> None:
         carrier, origin, destination = (timeline.codes(name) for name in ("carrier", "origin", "destination"))
@@ -47,6 +87,7 @@ class Traffic:
         }
         self._streams = _surprises(measures, habits) | _counts(timeline)
         self._windows: dict[tuple[str, str], Window] = {}
+        in_threads(lambda each: self.window(*each), _ALWAYS_ASKED)
 
     def window(self, stream: str, by: str) -> Window:
         """A stream's events, grouped `by` one of `groups`."""
@@ -55,73 +96,46 @@ class Traffic:
             self._windows[stream, by] = Window(self.groups[by][legs], known, *values)
         return self._windows[stream, by]
 
-    def means(self, stream: str, by: str, group: Ints, now: Floats, *spans_min: float) -> list[Floats]:
+    def means(self, stream: str, by: str, asked: Asked, *spans_min: float) -> list[Floats]:
         """The recent mean of each of the stream's values, for each span."""
-        totals = self.window(stream, by).over(group, now, *spans_min)
+        totals = self.window(stream, by).over(asked, *spans_min)
         return [total / (count + DOUBT) for count, *sums in totals for total in sums]
 
     def strain(self, cases: Cases) -> Floats:
         """The most minutes lost per flight in the last day: across the network, and at the cases' worst airport."""
         worst = []
         for by in ("network", "origin"):
-            group = self.groups[by][cases.rows]
-            (((left, minutes),), ((cancelled,),)) = (
-                self.window(stream, by).over(group, cases.now, DAY) for stream in ("delay", "cancelled")
-            )
-            worst.append(
-                np.max((minutes + CANCELLATION_MIN * cancelled) / (left + cancelled + STRAIN_DOUBT), initial=0)
-            )
+            asked = Asked(self.groups[by][cases.rows], cases.now)
+            left, minutes = self.window("delay", by).over(asked, DAY)[0]
+            (cancelled,) = self.window("cancelled", by).over(asked, DAY)[0]
+            lost = (minutes + CANCELLATION_MIN * cancelled) / (left + cancelled + STRAIN_DOUBT)
+            worst.append(np.max(lost, initial=0))
         return np.array(worst)
 
     def features(self, cases: Cases, previous: Ints) -> dict[str, Floats]:
-        now = cases.now
+        own = {name: self.groups[name][cases.rows] for name in (*BACKLOGS, "destination", "aircraft")}
+        own["upstream"] = self.groups["origin"][previous]
+        asked = {name: Asked(group, cases.now) for name, group in own.items()}
         found: dict[str, Floats] = {}
-        origin, carrier, station, destination, aircraft = (
-            self.groups[name][cases.rows] for name in ("origin", "carrier", "station", "destination", "aircraft")
-        )
-        # Grouping legs by their destination, and asking about this airport, gives the flights that are coming here.
-        for name, stream, by, group, spans_min in (
-            ("airport.slack_delay", "slack_delay", "origin", origin, (45, 180, DAY)),
-            ("airport.tight_turn", "tight_turn", "origin", origin, (180,)),
-            ("airport.delay", "delay", "origin", origin, (180,)),
-            ("airport.taxi", "taxi", "origin", origin, (60,)),
-            ("airport.inflow_delay", "slack_delay", "destination", origin, (120,)),
-            ("airport.station_slack_delay", "slack_delay", "station", station, (90, DAY)),
-            ("airport.station_tight_turn", "tight_turn", "station", station, (360,)),
-            ("airport.station_delay", "delay", "station", station, (180,)),
-            ("airport.station_arrival_delay", "arrival_delay", "far_station", station, (120,)),
-            ("airport.station_inflow_delay", "delay", "far_station", station, (150,)),
-            ("carrier.slack_delay", "slack_delay", "carrier", carrier, (240,)),
-            ("carrier.tight_turn", "tight_turn", "carrier", carrier, (240,)),
-            ("destination.slack_delay", "slack_delay", "destination", destination, (120,)),
-            ("destination.taxi", "taxi", "destination", destination, (90,)),
-            ("aircraft.slack_delay", "slack_delay", "aircraft", aircraft, (DAY,)),
-            ("aircraft.tight_turn", "tight_turn", "aircraft", aircraft, (DAY,)),
-            ("aircraft.upstream_delay", "slack_delay", "origin", self.groups["origin"][previous], (120,)),
-            ("aircraft.upstream_taxi", "taxi", "origin", self.groups["origin"][previous], (60,)),
-        ):
-            means = self.means(stream, by, group, now, *spans_min)
+        for name, stream, by, about, spans_min in MEANS:
+            means = self.means(stream, by, asked[about], *spans_min)
             found |= {f"{name}_{number}": mean for number, mean in enumerate(means)}
+        found["schedule.station_arrivals"] = self._counts("arrival_delay", "far_station", asked["station"], 30)[0]
 
-        found["schedule.station_arrivals"] = self.window("arrival_delay", "far_station").over(station, now, 30)[0][0]
-
-        for name, by, group in (
-            ("airport.", "origin", origin),
-            ("airport.station_", "station", station),
-            ("carrier.", "carrier", carrier),
-        ):
-            lately, today = (count[0] + DOUBT for count in self.window("scheduled", by).over(group, now, 180, DAY))
-            cancelled, cancelled_today = (count[0] for count in self.window("cancelled", by).over(group, now, 180, DAY))
+        for by, (name, arriving) in BACKLOGS.items():
+            lately, today = (count + DOUBT for count in self._counts("scheduled", by, asked[by], 180, DAY))
+            cancelled, cancelled_today = self._counts("cancelled", by, asked[by], 180, DAY)
             found |= {f"{name}cancelled": cancelled / lately, f"{name}cancelled_today": cancelled_today / today}
-            found |= {
-                name + state: self.window(state, by).balance(group, now) / lately for state in ("overdue", "stuck")
-            }
-            if by != "carrier":
-                arriving = "destination" if by == "origin" else "far_station"
-                found[f"{name}awaited"] = self.window("awaited", arriving).balance(group, now) / lately
+            for state in ("overdue", "stuck"):
+                found[name + state] = self.window(state, by).balance(asked[by]) / lately
+            if arriving:
+                found[f"{name}awaited"] = self.window("awaited", arriving).balance(asked[by]) / lately
                 found[f"schedule.{by}_flights"] = lately
-                found[f"schedule.{by}_peak"] = self.window("scheduled", by).over(group, cases.sobt + 20, 40)[0][0]
+                found[f"schedule.{by}_peak"] = self._counts("scheduled", by, Asked(own[by], cases.sobt + 20), 40)[0]
         return found
+
+    def _counts(self, stream: str, by: str, asked: Asked, *spans_min: float) -> list[Floats]:
+        return [totals[0] for totals in self.window(stream, by).over(asked, *spans_min)]
 
 
 def _surprises(measures: dict[str, Measure], habits: dict[str, Floats]) -> dict[str, Stream]:

@@ -8,7 +8,7 @@ from offblock.core.arrays import Floats, Ints
 from offblock.forecast.cases import Cases
 from offblock.forecast.days import LONGEST_PERIOD, Days
 from offblock.forecast.features.measures import LONGEST_WINDOW_MIN, measures
-from offblock.forecast.features.windows import Window
+from offblock.forecast.features.windows import Asked, Window
 from offblock.forecast.models.published import softened
 from offblock.ops.standards import MinimumTurns
 
@@ -48,7 +48,7 @@ def _lately(cases: Cases, tight: Floats) -> dict[str, Floats]:
 
     def mean(name: str, group: Ints, span_min: float, prior: Floats | float, least: float, most: float) -> Floats:
         window = Window(group, measured[name].known, measured[name].minutes.clip(least, most))
-        count, total = window.over(group[cases.rows], cases.now, span_min)[0].astype(np.float64)
+        count, total = window.over(Asked(group[cases.rows], cases.now), span_min)[0].astype(np.float64)
         return np.asarray((total + 5 * prior) / (count + 5))
 
     day = LONGEST_WINDOW_MIN

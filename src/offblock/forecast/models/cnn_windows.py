@@ -12,7 +12,7 @@ from offblock.forecast.cases import Cases
 from offblock.forecast.days import LONGEST_PERIOD, Days
 from offblock.forecast.features.measures import Measure, measures
 from offblock.forecast.features.weather import Weather
-from offblock.forecast.features.windows import Window
+from offblock.forecast.features.windows import Asked, Window
 from offblock.forecast.models.published import softened
 from offblock.forecast.table import LATE_AFTER_MIN
 from offblock.neural.windows import Windows
@@ -135,7 +135,7 @@ def latest_departures(cases: Cases, delays: Measure, count: int) -> Ints:
 def _airport(cases: Cases, delays: Measure) -> dict[str, Floats]:
     origin = cases.timeline.codes("origin")
     window = Window(origin, delays.known, (delays.minutes > LATE_AFTER_MIN) * 1.0, delays.minutes)
-    day, (count, late, minutes) = window.over(origin[cases.rows], cases.now, DAY_MIN, 60)
+    day, (count, late, minutes) = window.over(Asked(origin[cases.rows], cases.now), DAY_MIN, 60)
     return {
         "late_yesterday": np.log1p(day[1]),
         "late_last_hour": np.log1p(late),

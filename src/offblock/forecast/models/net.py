@@ -26,7 +26,7 @@ from offblock.handling.ready import ReadyModel
 from offblock.neural import perceptron
 from offblock.neural.perceptron import Layers
 
-BATCH = 16_384
+BATCH = 12_000
 HANDLING_HISTORY = timedelta(days=90)
 CONDITIONS = ("weather", "airport", "carrier", "destination", "aircraft", "habit")
 """Kinds of feature whose share in a forecast is found by setting them to their usual values."""
@@ -168,10 +168,11 @@ class Net:
 
         conditions = {kind: np.zeros(len(cases)) for kind in CONDITIONS}
         unclear = np.flatnonzero((median >= NOTABLE_MIN - 0.5) & (timing.max(0) < median / 2))
+        doubted = inputs[unclear]
         for kind, minutes in conditions.items():
             if len(unclear) and (columns := self.scaling.of_kind(kind) & ~self.scaling.flags).any():
                 usual = self._distribution(
-                    inputs[unclear] * ~columns, widening[unclear], cases.floor[unclear], view.anchor[unclear]
+                    doubted * ~columns, widening[unclear], cases.floor[unclear], view.anchor[unclear]
                 )
                 minutes[unclear] = np.maximum(median[unclear] - usual.quantile(0.5), 0)
         rest, anchored = np.maximum(median - timing.sum(0) - sum(conditions.values()), 0), timing.max(0) > 0

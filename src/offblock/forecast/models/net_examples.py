@@ -17,7 +17,7 @@ from offblock.forecast.features.scene import OPTIONAL, Scene
 from offblock.forecast.sampling import Sampler
 from offblock.handling.ready import ReadyModel
 
-BATCH = 32_768
+BATCH = 16_384
 SCALING_CASES = 30_000
 INPUT_PARTS = 4096
 """Inputs are held as 16-bit counts of this part of one, which halves their memory."""
@@ -89,7 +89,8 @@ class Lessons:
 
         def scale(numbers: slice) -> None:
             batch, end = waiting.pop(numbers.start), ends[numbers.start]
-            inputs[end - len(batch.floor) : end] = scaling.matrix(batch.features(), len(batch.floor)) * INPUT_PARTS
+            matrix, rows = scaling.matrix(batch.features(), len(batch.floor)), inputs[end - len(batch.floor) : end]
+            np.multiply(matrix, INPUT_PARTS, out=rows, casting="unsafe")
 
         in_batches(scale, len(waiting), 1)
         # A flight that left within the current minute counts as leaving in the next.
@@ -99,7 +100,7 @@ class Lessons:
 def _lessons(sampler: Sampler, earlier: History, handling: ReadyModel | None, period: Period) -> Lessons:
     history, cases = earlier.then(History.of(period)), sampler.cases(period)
     scene = Scene(period, history, handling, learned=True)
-    batches = in_batches(lambda rows: _batch(scene, cases[rows]), len(cases), BATCH) if len(cases) else []
+    batches = in_batches(lambda rows: _batch(scene, cases[rows]), len(cases), BATCH)
     return Lessons(batches, history, scene.traffic.strain(cases[:: 1 + len(cases) // SCALING_CASES]))
 
 

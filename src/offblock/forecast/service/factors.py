@@ -12,7 +12,7 @@ from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import LONGEST_PERIOD, Days
 from offblock.forecast.features.measures import LONGEST_WINDOW_MIN, TIGHT_MIN, measures
 from offblock.forecast.features.weather import Weather
-from offblock.forecast.features.windows import Window
+from offblock.forecast.features.windows import Asked, Window
 from offblock.forecast.models.protocol import Settings
 from offblock.forecast.service.design import EQUIPMENT, Design
 from offblock.handling.process import Process
@@ -128,7 +128,7 @@ def _density(cases: Cases) -> Floats:
     # These limits keep the hour within the legs that every period holds.
     around = np.fmin(np.maximum(cases.in_block, cases.now - 12 * 60), cases.sobt + 6 * 60)
     around = np.where(np.isnan(cases.in_block), cases.sobt, around)
-    count: Floats = movements.over(airports[cases.rows], around + DENSITY_SPAN_MIN / 2, DENSITY_SPAN_MIN)[0][0]
+    count: Floats = movements.over(Asked(airports[cases.rows], around + DENSITY_SPAN_MIN / 2), DENSITY_SPAN_MIN)[0][0]
     return count
 
 
@@ -147,7 +147,7 @@ def _recent_delay(cases: Cases, tight: Bools) -> Floats:
         lost, mean = np.clip(measured[name].minutes - usual_min, -15, 25), np.zeros(chosen.sum())
         for group in _groups(period):
             window = Window(group, measured[name].known, lost)
-            count, total = window.over(group[cases.rows[chosen]], cases.now[chosen], LONGEST_WINDOW_MIN)[0]
+            count, total = window.over(Asked(group[cases.rows[chosen]], cases.now[chosen]), LONGEST_WINDOW_MIN)[0]
             mean = (total + DOUBT * mean) / (count + DOUBT)
         recent[chosen] = mean
     return recent
