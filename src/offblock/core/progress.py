@@ -7,9 +7,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def track(items: Iterable[Item], label: str, *, total: int | None = None, unit: str = "step") -> Iterator[Item]:
-    """Yield `items`, with a bar once they have taken a second. A log file gets a line every five."""
+def track(items: Iterable[Item], label: str | None, *, total: int | None = None, unit: str = "step") -> Iterator[Item]:
+    """Yield `items`, with a bar once they have taken a second. A log file gets a line every five; no label, no bar."""
     from tqdm import tqdm
 
     wait_s, refresh_s = (1, 0.2) if sys.stderr.isatty() else (5, 5)
-    yield from tqdm(items, label, total, unit=unit, delay=wait_s, mininterval=refresh_s, leave=False)
+    yield from tqdm(items, label, total, unit=unit, delay=wait_s, mininterval=refresh_s, leave=False, disable=label is None)

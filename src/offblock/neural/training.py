@@ -45,7 +45,7 @@ def train(
     seed: int = 0,
     held_out: Callable[[Tree], float] | None = None,
     patience: int | None = None,
-    label: str = "Training",
+    label: str | None = "Training",
 ) -> Trained:
     """Descend `loss` over shuffled batches of the rows 0 to `count`.
 

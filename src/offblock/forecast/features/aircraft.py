@@ -12,6 +12,9 @@ from offblock.forecast.features.windows import Asked
 
 LEGS_BACK = 3
 TAXI_IN_MIN = 6
+REST_MIN = 300
+"""After this long on the ground, an aircraft is taken to have a fresh crew."""
+
 SOONEST_MIN = 3
 """A movement that is overdue is expected this long from now."""
 
@@ -82,6 +85,8 @@ class Rotation:
         following = np.where(timeline.scheduled[following] <= sobt + _AHEAD_MIN, following, -1)
         number, origin, destination = (timeline.codes(name) for name in ("number", "origin", "destination"))
         ground, next_ground = sobt - last.sibt, timeline.sobt[following] - timeline.sibt[rows]
+        earlier = np.where(second.sobt - third.sibt < REST_MIN, third.sobt, second.sobt)
+        on_duty_since = np.where(last.sobt - second.sibt < REST_MIN, earlier, last.sobt)
         found = {
             "exists": last.rows >= 0,
             "ground": ground,
@@ -94,6 +99,11 @@ class Rotation:
             "diverted": timeline.fact("diverted").holds(last.rows, now),
             "left_late": last.off_block - last.sobt,
             "lost_on_stand": np.maximum(first_known(last.aobt, now) - np.fmax(last.sobt, last.earliest), -15),
+            "little_lost": np.clip(last.aobt - np.fmax(last.sobt, last.earliest), -12, 20),
+            "second_lost_on_stand": np.clip(second.aobt - np.fmax(second.sobt, second.earliest), -15, 90),
+            "on_duty": sobt - on_duty_since,
+            "spare_ground": np.clip(ground - self._habits["turn"][rows], -25, 40),
+            "flown": last.in_block - last.off_block,
             "taxied": np.nan_to_num(first_known(last.atot, now) - last.aobt),
             "comes_late": last.in_block - last.sibt,
             "until_off": np.clip(last.sobt - now, -240, 240),

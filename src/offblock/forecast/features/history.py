@@ -12,7 +12,8 @@ from offblock.forecast.cases import Period
 from offblock.forecast.features.measures import Measure, measures
 from offblock.ops.instants import DAY_MIN
 
-HALF_LIFE_DAYS = 28
+HALF_LIFE_DAYS = 14
+LEFT_OUT_DAYS = 2
 FORGOTTEN = 0.05
 """A key whose flights have faded to this weight is dropped, so the history stays small over the years."""
 
@@ -113,7 +114,7 @@ class History:
 class Usual:
     """The history as each leg of a period meets it.
 
-    If the history has `learned` the period already, each leg's own day is left out:
+    If the history has `learned` the period already, the LEFT_OUT_DAYS in which a leg lies are left out:
     otherwise a model would be trained on means that hold the very delay that it is to forecast.
     """
 
@@ -135,9 +136,9 @@ class Usual:
         place = np.searchsorted(known, wanted).clip(max=len(known) - 1)
         totals: Floats = (self._history.totals[table][..., place] * (known[place] == wanted)).take(index, 2)
         if self._learned:
-            days, cell = np.unique((index << 20) + self._day, return_inverse=True)
+            runs, cell = np.unique((index << 20) + self._run, return_inverse=True)
             for total, name in zip(totals, TABLES[table][1], strict=True):
-                total -= _tally(cell, len(days), self._weight, self._learned[name]).take(cell, 1)
+                total -= _tally(cell, len(runs), self._weight, self._learned[name]).take(cell, 1)
                 total *= total[0] > 0.01
         return totals
 
@@ -146,9 +147,9 @@ class Usual:
         return _weights(self._period, self._history.until)
 
     @cached_property
-    def _day(self) -> Ints:
-        """Each leg's operating day, which turns at 03:00 local time."""
-        return np.nan_to_num((self._period.local_sobt - 180) // DAY_MIN).astype(np.int64)
+    def _run(self) -> Ints:
+        """Each leg's run of LEFT_OUT_DAYS, which turns at 03:00 local time."""
+        return np.nan_to_num((self._period.local_sobt - 180) // (LEFT_OUT_DAYS * DAY_MIN)).astype(np.int64)
 
 
 def _weights(period: Period, until: float) -> Floats:

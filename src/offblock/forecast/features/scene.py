@@ -65,7 +65,7 @@ class Scene:
         waits_for = np.fmax.reduce([cases.planned, cases.now, turned, cases.known("tsat")])
         anchor = np.round(waits_for - cases.sobt)
 
-        features = _timing(cases, anchor, rotation) | rotation.features()
+        features = _timing(cases, anchor, rotation, self._habits) | rotation.features()
         features |= {f"habit.{name}": self._habits[name][cases.rows] for name in HABITS}
         features |= self.traffic.features(cases, rotation.legs[0].rows)
         features |= _told(cases, cases.sobt + anchor) | self._weather_features(cases)
@@ -89,7 +89,7 @@ class Scene:
         }
 
 
-def _timing(cases: Cases, anchor: Floats, rotation: Rotation) -> dict[str, Floats]:
+def _timing(cases: Cases, anchor: Floats, rotation: Rotation, habits: dict[str, Floats]) -> dict[str, Floats]:
     """The few figures that shape the distribution most, each also clipped to the range where it bites."""
     earliest, last = rotation.earliest, rotation.legs[0]
     lead, slack, turn = cases.lead, cases.sobt - earliest, cases.clock.astype(np.float32) * (2 * np.pi / DAY_MIN)
@@ -110,6 +110,10 @@ def _timing(cases: Cases, anchor: Floats, rotation: Rotation) -> dict[str, Float
         "inbound_left": ~np.isnan(last.aobt),
         "inbound_in": ~np.isnan(last.aibt),
         "until_in": last.in_block - cases.now,
+        "since_in": np.clip(cases.now - last.in_block, -30, 90),
+        "ground_left": np.clip(cases.sobt - last.in_block, -30, 90),
+        "turn": np.clip(habits["turn"][cases.rows], 25, 80),
+        "quick_slack": np.clip(cases.sobt - last.in_block - habits["flight.quick"][cases.rows], -15, 15),
     }
     return {f"timing.{name}": values for name, values in found.items()} | {
         "schedule.block": cases.timeline.sibt[cases.rows] - cases.sobt,

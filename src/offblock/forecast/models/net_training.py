@@ -10,6 +10,7 @@ import optax
 
 from offblock.core.arrays import Floats
 from offblock.core.distribution import BINS, EDGES
+from offblock.core.workers import in_threads
 from offblock.forecast.models.net_examples import INPUT_PARTS, Examples
 from offblock.neural.perceptron import Layers, logits, members_of
 from offblock.neural.training import Tree, steps_per_epoch, train
@@ -54,17 +55,23 @@ def trained(layers: Layers, examples: Examples, optional: Floats, blur: Floats, 
         [rise],
     )
     decayed = [{"weights": True, "bias": False}] * len(layers)
-    result = train(
-        partial(_loss, optional),
-        layers,
-        (examples.inputs, examples.bins, examples.floor, noise.astype(np.float32)),
-        count=len(examples),
-        batch_size=plan.batch_size,
-        epochs=plan.epochs,
-        optimiser=optax.adamw(rate, b2=0.99, weight_decay=plan.weight_decay, mask=decayed),
-        seed=plan.seed,
-    )
-    return list(result.weights)
+    data = jax.device_put((examples.inputs, examples.bins, examples.floor, noise.astype(np.float32)))
+
+    def train_member(member: int) -> Tree:
+        return train(
+            partial(_loss, optional),
+            jax.tree.map(lambda values: values[member : member + 1], layers),
+            data,
+            count=len(examples),
+            batch_size=plan.batch_size,
+            epochs=plan.epochs,
+            optimiser=optax.adamw(rate, b2=0.99, weight_decay=plan.weight_decay, mask=decayed),
+            seed=plan.seed + member,
+            label=None if member else "Training",
+        ).weights
+
+    # Networks this small keep the cores busier side by side than XLA does within one.
+    return list(jax.tree.map(lambda *each: np.concatenate(each), *in_threads(train_member, members_of(layers))))
 
 
 def _loss(optional: Floats, layers: Layers, data: Tree, rows: jax.Array, key: jax.Array) -> jax.Array:
@@ -75,12 +82,8 @@ def _loss(optional: Floats, layers: Layers, data: Tree, rows: jax.Array, key: ja
         inputs *= 1 - jax.random.bernoulli(key, WITHHELD_SHARE, (len(rows), len(optional))) @ optional
     still_possible = jnp.clip((_EDGES[1:] - floor[:, None]) / _WIDTHS, 0, 1)
     hit, reached = jnp.arange(BINS) == bins[:, None], jnp.arange(BINS) >= bins[:, None]
-
-    def member_loss(member: int) -> jax.Array:
-        outputs = logits(layers, member, inputs)
-        weights = jnp.exp(outputs - jax.lax.stop_gradient(outputs.max(1, keepdims=True))) * still_possible
-        mass = weights / (weights.sum(1, keepdims=True) + 1e-20)
-        crps = (mass @ _RUNNING_SUM - reached) ** 2 @ _TO_NEXT
-        return jnp.mean(CRPS_WEIGHT * crps - jnp.log((mass * hit).sum(1) + 1e-9))
-
-    return jnp.mean(jnp.stack([member_loss(member) for member in members_of(layers)]))
+    outputs = logits(layers, 0, inputs)
+    weights = jnp.exp(outputs - jax.lax.stop_gradient(outputs.max(1, keepdims=True))) * still_possible
+    mass = weights / (weights.sum(1, keepdims=True) + 1e-20)
+    crps = (mass @ _RUNNING_SUM - reached) ** 2 @ _TO_NEXT
+    return jnp.mean(CRPS_WEIGHT * crps - jnp.log((mass * hit).sum(1) + 1e-9))
