@@ -90,7 +90,7 @@ def test_a_faulty_file_is_refused_by_name(tmp_path, name, text, message):
 
 def test_without_pgmpy_the_message_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pgmpy", None)
-    with pytest.raises(OffblockError, match=r"offblock\[networks\]"):
+    with pytest.raises(OffblockError, match="`networks` extra"):
         bayes.write_network(ODD, tmp_path / "net.bif")
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offblock.forecast.days import Days
-from offblock.forecast.features.history import History, Usual
+from offblock.forecast.features.history import HALF_LIFE_DAYS, History, Usual
 from offblock.forecast.features.weather import Weather
 from offblock.forecast.features.windows import Asked, Window
 from offblock.ops.assemble import assemble
@@ -40,8 +40,10 @@ def test_a_flight_is_trained_on_a_history_without_its_own_day():
     left_out, whole = (
         Usual(history, period, learned=learned).mean("flight", "calm", 0, 1e-9) for learned in (True, False)
     )
-    assert left_out[:3] == pytest.approx([25, 20, 5], abs=1.1)
-    assert whole[:3] == pytest.approx(np.mean(delays), abs=1.5)
+    weights = 0.5 ** (np.array([4, 2, 0]) / HALF_LIFE_DAYS)
+    others = [np.average(delays, weights=weights * (np.arange(3) != day)) for day in range(3)]
+    assert left_out[:3] == pytest.approx(others, abs=1e-3)
+    assert whole[:3] == pytest.approx(np.average(delays, weights=weights), abs=1e-3)
 
 
 def test_weather_is_the_latest_report_while_it_is_fresh():

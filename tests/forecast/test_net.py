@@ -63,7 +63,9 @@ class TestNet(ModelChecks):
         ops, cut = airline()
         renamed = replace(ops, flights=ops.flights.with_columns(col("carrier") + "?"))
         known, unseen = (model.forecast(record, at="sobt-60", start=cut) for record in (ops, renamed))
-        assert ((unseen["delay_q90"] - unseen["delay_q10"]) > (known["delay_q90"] - known["delay_q10"])).mean() > 0.9
+        widening = (unseen["delay_q90"] - unseen["delay_q10"]) / (known["delay_q90"] - known["delay_q10"])
+        assert widening.quantile(0.25) > 1
+        assert widening.median() > 1.1
 
     def test_a_late_inbound_is_given_as_the_reason(self, model):
         legs = [leg(1, "ORD-DTW", 840, 910, aobt=960, atot=975), leg(2, "DTW-ORD", 955, 1030)]

@@ -4,6 +4,7 @@ import itertools
 import json
 import resource
 import signal
+import sys
 from datetime import timedelta
 
 import offblock
@@ -25,11 +26,10 @@ def test_sigkill_loses_no_acknowledged_event_and_stores_none_twice(place, model_
         assert numbers_of(stored_events(http)) == numbers_of(*acknowledged, *unanswered)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit the files of a running process")
 def test_when_the_disk_takes_no_more_nothing_is_acknowledged(model_file, tmp_path):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
-
-    with spawned(model_file, "--db", tmp_path / "events.db", preexec_fn=limit_files) as (_, http):
+    with spawned(model_file, "--db", tmp_path / "events.db") as (process, http):
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (300_000, 300_000))
         answers = [(batch, http.post("/events", json=batch)) for batch in itertools.islice(batches(), 40)]
         assert {answer.status_code for _, answer in answers} == {200, 503}
         assert numbers_of(stored_events(http)) == numbers_of(*(batch for batch, answer in answers if answer.is_success))

@@ -12,4 +12,6 @@ def track(items: Iterable[Item], label: str | None, *, total: int | None = None,
     from tqdm import tqdm
 
     wait_s, refresh_s = (1, 0.2) if sys.stderr.isatty() else (5, 5)
-    yield from tqdm(items, label, total, unit=unit, delay=wait_s, mininterval=refresh_s, leave=False, disable=label is None)
+    yield from tqdm(
+        items, label, total, unit=unit, delay=wait_s, mininterval=refresh_s, leave=False, disable=label is None
+    )

@@ -112,7 +112,7 @@ def crossed(random: Generator, parents: Population, rate: Floats | float) -> Pop
     """One-point crossover of control genes and whole arithmetic crossover of real ones. Mates share a rate."""
     size, controls = parents.control.shape
     mate, pair = parents[mates(size)], np.arange(size) // 2
-    crosses = np.reshape(random.random(size)[pair] < rate, (size, 1))
+    crosses = (random.random((size,))[pair] < rate)[:, None]
     beyond_cut = np.arange(controls) >= random.integers(1, max(controls, 2), (size, 1))[pair]
     share = random.random((size, 1))[pair] * crosses
     control = np.where(crosses & beyond_cut, mate.control, parents.control)

@@ -131,7 +131,7 @@ class Net:
         optional = [columns for kind in OPTIONAL if (columns := self.scaling.of_kind(kind)).any()]
         sharp = np.any([self.scaling.of_kind(kind) for kind in SHARP], 0) | self.scaling.flags
         # With few flights a network would learn them by heart, so the fewer there are, the more it is blurred.
-        blur = ~sharp * min(1.5 * (2000 / flights) ** 0.45, 2)
+        blur = ~sharp * min(1.5 * (2000 / flights) ** 0.45, 2.0)
         blur[self.scaling.of_kind("weather")] *= WEATHER_BLUR
         layers = trained(self.layers, examples, np.array(optional, np.float32), blur, plan)
         return replace(self, layers=layers, flights=total)
