@@ -7,6 +7,8 @@ import signal
 import sys
 from datetime import timedelta
 
+import pytest
+
 import offblock
 from offblock.ops.instants import instant
 from offblock.readers.export import write_tables

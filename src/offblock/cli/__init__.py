@@ -1,5 +1,7 @@
 """The `offblock` command."""
 
+import atexit
+import gc
 import importlib
 import sys
 
@@ -30,6 +32,9 @@ for _name in COMMANDS:
 
 
 def main(words: list[str] | None = None) -> None:
+    # The collector would spend a tenth of a short command on the modules' objects, while they load and at the end.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(words, prog_name="offblock")
     except OffblockError as error:

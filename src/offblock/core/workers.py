@@ -35,11 +35,6 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[
         return [*threads.map(work, items)]
 
 
-def in_batches(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
-    """`work` on each `size` rows of `count`, in threads."""
-    return in_threads(work, [slice(start, start + size) for start in range(0, count, size)])
-
-
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController()

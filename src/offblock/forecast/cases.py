@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from threading import RLock
 from typing import TypeVar, cast
 
 import numpy as np
@@ -24,6 +25,9 @@ LOOK_BACK = timedelta(hours=48)
 LOOK_AHEAD = timedelta(hours=12)
 """Nor on one scheduled longer than this after both its instant and its own SOBT."""
 
+BATCH = 12_000
+"""So many cases' arrays fit the processor's cache."""
+
 Kept = TypeVar("Kept")
 
 
@@ -38,11 +42,13 @@ class Period:
         self.rotations = Rotations(self.timeline)
         self.holds = (minute_of(start) <= self.timeline.sobt) & (self.timeline.sobt < minute_of(end))
         self._kept: dict[object, object] = {}
+        self._keeping = RLock()
 
     def kept(self, make: "Callable[[Period], Kept]") -> Kept:
-        """`make(self)`, worked out only once however many moments and models ask for it."""
-        if make not in self._kept:
-            self._kept[make] = make(self)
+        """`make(self)`, worked out only once however many moments, models and threads ask for it."""
+        with self._keeping:
+            if make not in self._kept:
+                self._kept[make] = make(self)
         return cast("Kept", self._kept[make])
 
     @cached_property
@@ -85,6 +91,9 @@ class Cases:
 
     def __getitem__(self, chosen: Ints | Bools | slice) -> "Cases":
         return Cases(self.period, self.rows[chosen], self.now[chosen])
+
+    def batches(self) -> "list[Cases]":
+        return [self] if len(self) <= BATCH else [self[start : start + BATCH] for start in range(0, len(self), BATCH)]
 
     @property
     def timeline(self) -> Timeline:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from offblock.core import modelfile
 from offblock.core.errors import OffblockError
-from offblock.core.workers import connected
+from offblock.core.workers import connected, in_threads
 from offblock.forecast.cases import Cases
 from offblock.forecast.days import TICK, Days
 from offblock.forecast.models import MODELS, model_class
@@ -78,11 +79,12 @@ class Forecaster:
         """
         when, empty = moment(at or datetime.now(UTC).replace(microsecond=0)), forecast_schema(quantiles).to_frame()
         days = Days.of(source, instant(start, "--from") if start else None, instant(end, "--to") if end else None)
-        tables = (
-            forecast_table(cases, self.model.predict(cases, explain=True), quantiles, late_after)
-            for cases in _selected(days, when, airport)
-        )
-        return pl.concat([empty, *tables])
+
+        def table(cases: Cases) -> pl.DataFrame:
+            return forecast_table(cases, self.model.predict(cases, explain=True), quantiles, late_after)
+
+        periods = (in_threads(table, cases.batches()) for cases in _selected(days, when, airport))
+        return pl.concat([empty, *chain.from_iterable(periods)])
 
     def cautions(self, source: Source | Archive, forecasts: pl.DataFrame, airport: str | None = None) -> list[str]:
         """What a reader of these forecasts should know: why there are none, or that they are too good to be true."""

@@ -9,14 +9,12 @@ import polars as pl
 from offblock.core.arrays import Floats
 from offblock.core.distribution import Distribution
 from offblock.core.errors import OffblockError
-from offblock.core.workers import in_batches
 from offblock.forecast.cases import Cases
 from offblock.forecast.models.protocol import Prediction
 from offblock.forecast.reasons import reasons
 from offblock.ops.instants import to_times
 from offblock.ops.schema import KEY, TIME
 
-BATCH = 8192
 QUANTILES = (0.1, 0.5, 0.9)
 LATE_AFTER_MIN = 15
 LEVEL_LIMITS_MIN = (15, 60, 120, 240)
@@ -50,10 +48,9 @@ def forecast_schema(quantiles: Sequence[float] = QUANTILES) -> pl.Schema:
 def forecast_table(
     cases: Cases, prediction: Prediction, quantiles: Sequence[float] = QUANTILES, late_after: float = LATE_AFTER_MIN
 ) -> pl.DataFrame:
-    """A row for each of one or more cases, in their order. `prediction` must have been made with `explain`."""
-    delay, levels = prediction.delay, quantile_columns(quantiles)
-    figures = pl.concat(in_batches(lambda rows: _figures(delay[rows], levels, late_after), len(cases), BATCH))
-    median = figures.drop_in_place("median").to_numpy()
+    """A row for each case, in their order. `prediction` must have been made with `explain`."""
+    delay = prediction.delay
+    median = delay.median()
     offblock = cases.sobt + median
     ready = np.full(len(cases), np.nan) if prediction.ready is None else cases.sobt + prediction.ready
     turnaround = np.where(offblock >= cases.in_block, offblock - cases.in_block, np.nan)
@@ -63,17 +60,8 @@ def forecast_table(
         to_times(offblock).alias("offblock"),
         to_times(np.minimum(ready, offblock)).alias("ready"),
         pl.Series("turnaround", turnaround.round(), nan_to_null=True),
-        *figures,
+        *(pl.Series(name, delay.quantile(level).round(3)) for name, level in quantile_columns(quantiles).items()),
+        pl.Series("p_late", delay.chance_over(late_after)),
+        *(pl.Series(f"p_{level}", chance) for level, chance in zip(LEVELS, level_chances(delay).T, strict=True)),
         reasons(cases, prediction, median),
-    )
-
-
-def _figures(delay: Distribution, levels: dict[str, float], late_after: float) -> pl.DataFrame:
-    return pl.DataFrame(
-        {
-            "median": delay.median(),
-            **{name: delay.quantile(level).round(3) for name, level in levels.items()},
-            "p_late": delay.chance_over(late_after),
-            **{f"p_{level}": chance for level, chance in zip(LEVELS, level_chances(delay).T, strict=True)},
-        }
     )

@@ -17,6 +17,7 @@ from offblock.core import modelfile
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.errors import OffblockError
 from offblock.core.progress import track
+from offblock.core.workers import in_threads
 from offblock.readers.table import TableSource, read_table
 from offblock.risk.columns import FLIGHT_KEY, place_of
 from offblock.risk.factors import Factor
@@ -155,8 +156,7 @@ class RiskModel:
         def fill(factor: int) -> None:
             values[:, factor] = self.candidates[factor].encode(flights[given[factor]])
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(fill, [factor for factor in given if factor is not None]))
+        in_threads(fill, [factor for factor in given if factor is not None])
         return values
 
     def _place(self, name: str) -> int | None:

@@ -34,7 +34,7 @@ class Scaling:
                 continue
             low, median, high = np.quantile(values, [0.1, 0.5, 0.9])
             spread = max((high - low) / 2.5, values.std() / 2)
-            squashed = np.arcsinh((values - median) / spread)
+            squashed = _arcsinh((values - median) / spread)
             names.append(name)
             factors.append([median, spread, squashed.mean(), squashed.std()])
             if name.partition(".")[0] in flagged:
@@ -52,7 +52,7 @@ class Scaling:
                 column[:] = ~missing
             else:
                 column[missing] = median
-                np.clip((np.arcsinh((column - median) / spread) - mean) / deviation, -LIMIT, LIMIT, out=column)
+                np.clip((_arcsinh((column - median) / spread) - mean) / deviation, -LIMIT, LIMIT, out=column)
                 column[missing] = 0
         return columns.T
 
@@ -63,3 +63,8 @@ class Scaling:
     def flags(self) -> Bools:
         """The columns that say whether a feature was known."""
         return np.array([name.endswith(PRESENT) for name in self.names])
+
+
+def _arcsinh(values: Floats) -> Floats:
+    """NumPy's own is vectorised only on processors with AVX-512, and is five times as slow on the others."""
+    return np.asarray(np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values))

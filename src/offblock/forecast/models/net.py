@@ -11,7 +11,7 @@ from offblock.core.arrays import Floats
 from offblock.core.distribution import BINS, Distribution
 from offblock.core.errors import OffblockError
 from offblock.core.modelfile import State
-from offblock.core.workers import in_batches
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
 from offblock.forecast.features.history import History
@@ -26,7 +26,6 @@ from offblock.handling.ready import ReadyModel
 from offblock.neural import perceptron
 from offblock.neural.perceptron import Layers
 
-BATCH = 12_000
 HANDLING_HISTORY = timedelta(days=90)
 CONDITIONS = ("weather", "airport", "carrier", "destination", "aircraft", "habit")
 """Kinds of feature whose share in a forecast is found by setting them to their usual values."""
@@ -87,7 +86,9 @@ class Net:
 
     def predict(self, cases: Cases, *, explain: bool = False) -> Prediction:
         scene = cases.period.kept(self._scene)
-        parts = in_batches(lambda rows: self._predict(scene, cases[rows], explain), len(cases), BATCH)
+        parts = in_threads(lambda batch: self._predict(scene, batch, explain), cases.batches())
+        if len(parts) == 1:
+            return parts[0]
         return Prediction(
             Distribution.concat([part.delay for part in parts]),
             {name: np.concatenate([part.drivers[name] for part in parts]) for name in parts[0].drivers},

@@ -8,7 +8,7 @@ import numpy as np
 
 from offblock.core.arrays import Floats, Ints
 from offblock.core.distribution import bin_of
-from offblock.core.workers import in_batches
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
 from offblock.forecast.features.history import History
@@ -17,7 +17,6 @@ from offblock.forecast.features.scene import OPTIONAL, Scene
 from offblock.forecast.sampling import Sampler
 from offblock.handling.ready import ReadyModel
 
-BATCH = 16_384
 SCALING_CASES = 30_000
 INPUT_PARTS = 4096
 """Inputs are held as 16-bit counts of this part of one, which halves their memory."""
@@ -87,12 +86,12 @@ class Lessons:
         waiting = dict(enumerate(self.batches))
         self.batches.clear()
 
-        def scale(numbers: slice) -> None:
-            batch, end = waiting.pop(numbers.start), ends[numbers.start]
+        def scale(number: int) -> None:
+            batch, end = waiting.pop(number), ends[number]
             matrix, rows = scaling.matrix(batch.features(), len(batch.floor)), inputs[end - len(batch.floor) : end]
             np.multiply(matrix, INPUT_PARTS, out=rows, casting="unsafe")
 
-        in_batches(scale, len(waiting), 1)
+        in_threads(scale, range(len(waiting)))
         # A flight that left within the current minute counts as leaving in the next.
         return Examples(inputs, bin_of(np.maximum(outcome, floor + 0.5)).astype(np.int32), floor.astype(np.float32))
 
@@ -100,7 +99,7 @@ class Lessons:
 def _lessons(sampler: Sampler, earlier: History, handling: ReadyModel | None, period: Period) -> Lessons:
     history, cases = earlier.then(History.of(period)), sampler.cases(period)
     scene = Scene(period, history, handling, learned=True)
-    batches = in_batches(lambda rows: _batch(scene, cases[rows]), len(cases), BATCH)
+    batches = in_threads(partial(_batch, scene), cases.batches()) if len(cases) else []
     return Lessons(batches, history, scene.traffic.strain(cases[:: 1 + len(cases) // SCALING_CASES]))
 
 
