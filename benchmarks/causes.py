@@ -1,8 +1,8 @@
 """Check the causes of delay on real flights, and time the random sets.
 
-python benchmarks/causes.py speed
-python benchmarks/causes.py placebo BTS_MONTH...     made-up change dates, and a planted effect
-python benchmarks/causes.py statistics BTS_MONTH...  the network from statistics against the one from flights
+python -m benchmarks.causes speed
+python -m benchmarks.causes placebo BTS_MONTH...     made-up change dates, and a planted effect
+python -m benchmarks.causes statistics BTS_MONTH...  the network from statistics against the one from flights
 """
 
 import argparse

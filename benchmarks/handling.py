@@ -3,15 +3,13 @@
 PART is `ready`, `bottleneck`, `what-if` or `speed`.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measure import command, median_s
 from offblock.handling.analysis import analyse
 from offblock.handling.ready import ReadyModel
 from offblock.handling.turns import inbounds
@@ -69,29 +67,19 @@ def what_ifs() -> None:
             print(f"seed {seed}, {lost:.0%} lost: {inside} of {3 * len(changes)} intervals hold the rerun's figure")
 
 
-def best_s(work, repeats: int = 3) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return min(once() for _ in range(repeats))
-
-
 def speed() -> None:
-    print(f"simulate, 10,000 flights: {best_s(simulate, 2):.2f} s")
+    print(f"simulate, 10,000 flights: {median_s(simulate):.2f} s")
     apron = SecondApron(100_000, SEEDS[0], every_min=2)
     with tempfile.TemporaryDirectory() as folder:
         for lost in (0.1, 0.7):
             apron.table(lost).write_parquet(visits := Path(folder, "turnarounds.parquet"))
             write_tables(apron.log(lost), tables := Path(folder, "tables"))
             for layout, path in (("turnarounds", visits), ("flights and tasks", tables)):
-                command = [sys.executable, "-m", "offblock", "process", path, "--json"]
-                took_s = best_s(partial(subprocess.run, command, check=True, capture_output=True), 2)
+                took_s = median_s(command, "process", path, "--json")
                 print(f"process, 100,000 turns as {layout}, {lost:.0%} lost: {took_s:.2f} s")
 
     ops, rng = simulate(seed=SEEDS[0]), np.random.default_rng(0)
-    print(f"fit, 5,000 turns: {best_s(lambda: ReadyModel.fit(ops)):.2f} s")
+    print(f"fit, 5,000 turns: {median_s(ReadyModel.fit, ops):.2f} s")
     model, timeline = ReadyModel.fit(ops), Timeline(ops)
     in_block, off_block = timeline.fact("aibt").last[inbounds(timeline)], timeline.fact("aobt").last
     handled = np.flatnonzero(np.isfinite(timeline.fact("boarding_end").last + in_block))
@@ -100,7 +88,7 @@ def speed() -> None:
         now = np.maximum(in_block, off_block - 60)[rows]
         now = np.round(now + rng.random(count) * (off_block[rows] - now))
         for explain in (True, False):
-            took_s = best_s(partial(model.predict, timeline, rows, now, in_block[rows], explain=explain), 2)
+            took_s = median_s(model.predict, timeline, rows, now, in_block[rows], explain=explain)
             print(f"ready times, {count:,} aircraft in mid-turn, explain={explain}: {1000 * took_s:.0f} ms")
 
 

@@ -1,32 +1,23 @@
 """Time EM and batch posteriors beside pyAgrum's, on simulated cases with 10% of their cells missing.
 
-python benchmarks/networks.py em [--network alarm.bif] [--rows N] [--iterations N]
-python benchmarks/networks.py posteriors [--network alarm.bif] [--rows N]
+python -m benchmarks.networks em [--network alarm.bif] [--rows N] [--iterations N]
+python -m benchmarks.networks posteriors [--network alarm.bif] [--rows N]
 
 Without --network, the network has the paper's nodes and states, and random tables. Both programs start EM from the
 same tables, read the same CSV file, and add one pseudo-count a cell.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pyagrum
 
-sys.path.append(str(Path(__file__).parents[1]))
-
+from benchmarks.measure import command, timed
 from offblock import bayes
 from offblock.readers.table import read_table
 from tests.bayes.oracle import in_pyagrum, paper_network, with_random_tables
-
-
-def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
 
 
 def em(truth: bayes.Network, rows: int, iterations: int, folder: Path) -> None:
@@ -46,7 +37,7 @@ def em(truth: bayes.Network, rows: int, iterations: int, folder: Path) -> None:
     done, theirs_s = timed(pyagrums)
     _, ours_s = timed(lambda: bayes.learn(start, read_table(cases), iterations=done, tolerance=0))
     words = ["bn", "learn", folder / "start.bif", cases, "--out", folder / "out.bif", "--iterations", str(done)]
-    _, command_s = timed(lambda: subprocess.run([sys.executable, "-m", "offblock", *words], check=True))
+    _, command_s = timed(command, *words)
     print(f"{rows:,} rows, {done} iterations: pyAgrum {theirs_s:.1f} s")
     for label, seconds in ("offblock", ours_s), ("the whole command", command_s):
         print(f"{label} {seconds:.3f} s ({theirs_s / seconds:.1f} x)")

@@ -1,7 +1,7 @@
 """Repeat a paper's comparison of its network with its baselines, over three seeds. Prints a Markdown table.
 
-python benchmarks/neural_ablations.py amga-bp [FILES --cut DATE] [--carrier X] [--set NAME=VALUE]
-python benchmarks/neural_ablations.py cnn-lstm-att ...
+python -m benchmarks.neural_ablations amga-bp [FILES --cut DATE] [--carrier X] [--set NAME=VALUE]
+python -m benchmarks.neural_ablations cnn-lstm-att ...
 
 With no files it runs on the simulated apron, and scores only the turns that have tasks.
 """
@@ -13,18 +13,18 @@ import numpy as np
 from polars import col
 
 import offblock
+from benchmarks.league import scorable
+from benchmarks.measure import print_table
 from offblock.core.scores import confusion, macro_f1, point_errors
 from offblock.forecast.days import Days
 from offblock.forecast.forecaster import Forecaster
 from offblock.forecast.models.cnn_lstm import level_of
 from offblock.forecast.models.protocol import Settings
-from offblock.forecast.moments import Milestone
 from offblock.forecast.table import LEVELS
 from offblock.ops.instants import instant
 from offblock.ops.standards import MinimumTurns
 
 SEEDS = (0, 1, 2)
-LONGEST_LEAD_MIN = 180
 
 
 def service_time_scores(cases, model):
@@ -54,19 +54,15 @@ PAPERS = {
 
 
 def scored_cases(days, at):
-    cases = Milestone(at).cases(next(iter(days.periods("Building cases"))))
-    wanted = ~np.isnan(cases.outcome + cases.in_block) & (cases.lead <= LONGEST_LEAD_MIN)
-    if cases.timeline.task_names:
-        wanted &= np.isin(cases.rows, cases.timeline.rows_of(cases.timeline.ops.tasks["id"]))
-    return cases[wanted]
+    cases = scorable(next(days.periods("Building cases")), at)
+    return cases[~np.isnan(cases.in_block)]
 
 
 def row(label, runs, names):
     def cell(values):
         return f"{np.mean(values):.2f}" + (f" ± {np.std(values, ddof=1):.2f}" if len(values) > 1 else "")
 
-    cells = (cell([run[name] for run in runs]) if name in runs[0] else "" for name in names)
-    return f"| {label} | {' | '.join(cells)} |"
+    return [label, *(cell([run[name] for run in runs]) if name in runs[0] else "" for name in names)]
 
 
 def main():
@@ -98,9 +94,8 @@ def main():
         runs = {label: [scores(cases, model) for model in fitted] for label, fitted in models.items()}
         columns = list(runs[f"`{given.paper}`"][0])
         kind = "simulated " if ops.simulated else ""
-        print(f"\nAt {at}: {len(cases):,} {kind}flights, after learning from {learned.flown:,}\n")
-        print(f"| Model | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-        print(*(row(label, found, columns) for label, found in runs.items()), sep="\n")
+        print(f"\nAt {at}: {len(cases):,} {kind}flights, after learning from {learned.flown:,}")
+        print_table(["Model", *columns], (row(label, found, columns) for label, found in runs.items()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Time a full AMGA search, beside the same individuals trained one by one with scikit-learn.
 
-python benchmarks/neural_amga_speed.py [FILES]
+python -m benchmarks.neural_amga_speed [FILES]
 
 With no files it runs on the simulated apron.
 """

@@ -1,8 +1,8 @@
 """How soon CNN-LSTM-ATT reaches the best held-out loss of the paper's 85-epoch recipe in PyTorch.
 
-python benchmarks/neural_cnn_speed.py FILES --before 2021-12-21 --examples examples.npz
+python -m benchmarks.neural_cnn_speed FILES --before 2021-12-21 --examples examples.npz
 TORCH_PYTHON benchmarks/neural_torch_recipe.py examples.npz curve.json
-python benchmarks/neural_cnn_speed.py FILES --before 2021-12-21 --curve curve.json
+python -m benchmarks.neural_cnn_speed FILES --before 2021-12-21 --curve curve.json
 
 Both train on the same 38,000 flights, each as of its inbound's in-block, and hold out 9,500 of later days.
 The loss is the cross-entropy of the five delay levels. PyTorch goes in an environment of its own.

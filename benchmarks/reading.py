@@ -1,14 +1,10 @@
 """Time reading and pairing a month of BTS flights, beside a plain pandas script that does less.
 
-python benchmarks/reading.py bts/2021-12.parquet
+python -m benchmarks.reading bts/2021-12.parquet
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +12,7 @@ import airportsdata
 import pandas as pd
 import polars as pl
 
+from benchmarks.measure import command, median_s
 from offblock import read
 from offblock.ops.rotations import Rotations
 from offblock.ops.timeline import Timeline
@@ -46,19 +43,6 @@ def pandas_peer(path: Path) -> int:
     return int(((before["DEST"] == flown["ORIGIN"]) & (before["aibt"] <= flown["aobt"])).sum())
 
 
-def check_command(path: Path) -> None:
-    subprocess.run([sys.executable, "-m", "offblock", "check", path, "--json"], check=True, capture_output=True)
-
-
-def median_s(work: Callable[[Path], object], path: Path) -> float:
-    seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
-        work(path)
-        seconds.append(time.perf_counter() - start)
-    return sorted(seconds)[1]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("month", type=Path, help="a Parquet file with TranStats columns")
@@ -69,8 +53,8 @@ def main() -> None:
         table.head(1000).write_csv(small)
         print(f"{len(table):,} rows; paired by offblock {read_and_pair(month):,}, by pandas {pandas_peer(month):,}")
         for label, path in {"month, Parquet": month, "month, CSV": whole, "1,000 rows, CSV": small}.items():
-            works = (read, read_and_pair, check_command, pandas_peer)
-            print(f"{label:16}", *(f"{work.__name__} {median_s(work, path):.2f} s " for work in works))
+            works = {"read": read, "and pair": read_and_pair, "check": partial(command, "check"), "pandas": pandas_peer}
+            print(f"{label:16}", *(f"{name} {median_s(work, path):.2f} s " for name, work in works.items()))
 
 
 if __name__ == "__main__":

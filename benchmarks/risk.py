@@ -1,17 +1,12 @@
 """The figures in docs/risk.md.
 
-python benchmarks/risk.py simulated
-python benchmarks/risk.py ntsb ntsb-accidents.csv
-python benchmarks/risk.py speed
+python -m benchmarks.risk simulated
+python -m benchmarks.risk ntsb ntsb-accidents.csv
+python -m benchmarks.risk speed
 """
 
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -21,6 +16,7 @@ import typer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss
 
+from benchmarks.measure import command, median_s
 from offblock import risk
 from offblock.cli.output import show_table
 from offblock.core.arrays import Floats
@@ -107,19 +103,6 @@ def ntsb(table: Path, first_test_year: int = 2019) -> None:
     show_table(pl.DataFrame(rows), f"Fitted on {len(past):,} accidents, tested on {len(new):,}")
 
 
-def seconds(work: Callable[..., object], *given: Any, repeats: int = 3, **named: Any) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work(*given, **named)
-        return time.perf_counter() - start
-
-    return median(once() for _ in range(repeats))
-
-
-def command(*words: object) -> None:
-    subprocess.run([sys.executable, "-m", "offblock", "risk", *map(str, words)], check=True, capture_output=True)
-
-
 @app.command()
 def speed() -> None:
     """scikit-learn gets only the kept factors, as a ready matrix, and the faster of one thread and all."""
@@ -129,14 +112,14 @@ def speed() -> None:
         model = risk.fit(past, LABEL, method=method)
         rows.append({
             "what": method,
-            "one_flight_ms": 1000 * seconds(model.score_flight, flight, repeats=500),
-            "100k_flights_s": seconds(model.score, new),
-            "fit_s": seconds(risk.fit, past, LABEL, method=method, repeats=1),
+            "one_flight_ms": 1000 * median_s(model.score_flight, flight, repeats=500),
+            "100k_flights_s": median_s(model.score, new),
+            "fit_s": median_s(risk.fit, past, LABEL, method=method, repeats=1),
         })  # fmt: skip
     columns = columns_of(pl.concat([past, new]).select(TRUE_FACTORS))
     forest = plain_forest(columns[:450], past[LABEL])
-    many_s = seconds(forest.predict_proba, columns[450:])
-    one_s = seconds(forest.set_params(n_jobs=1).predict_proba, columns[:1], repeats=20)
+    many_s = median_s(forest.predict_proba, columns[450:])
+    one_s = median_s(forest.set_params(n_jobs=1).predict_proba, columns[:1], repeats=20)
     rows.append({"what": "scikit-learn, 500 trees", "one_flight_ms": 1000 * one_s, "100k_flights_s": many_s})
     with tempfile.TemporaryDirectory() as folder:
         small, one, large, saved, out = (Path(folder, name) for name in ("a.csv", "b.csv", "c.csv", "model", "d.csv"))
@@ -144,9 +127,9 @@ def speed() -> None:
             table.write_csv(path)
         rows.append({
             "what": "the command, from CSV to CSV",
-            "fit_s": seconds(command, "fit", small, "--label", LABEL, "--out", saved, repeats=1),
-            "one_flight_ms": 1000 * seconds(command, "score", saved, one, "--out", out),
-            "100k_flights_s": seconds(command, "score", saved, large, "--out", out, repeats=1),
+            "fit_s": median_s(command, "risk", "fit", small, "--label", LABEL, "--out", saved, repeats=1),
+            "one_flight_ms": 1000 * median_s(command, "risk", "score", saved, one, "--out", out),
+            "100k_flights_s": median_s(command, "risk", "score", saved, large, "--out", out, repeats=1),
         })  # fmt: skip
     show_table(pl.DataFrame(rows), "Simulated flights")
 
