@@ -147,3 +147,10 @@ def test_the_page_has_the_network_and_every_chart(tab, tmp_path):
     tab.goto((tmp_path / "page.html").as_uri())
     assert (tab.locator(".node").count(), tab.locator(".js-plotly-plot").count()) == (5, 6)
     assert "simulated" in tab.title()
+
+
+@pytest.mark.parametrize("codes", ["93,41", "41/93", "93; 41", "93/41/0015/0010", "93:15 41:10"])
+def test_delay_codes_may_be_parted_in_any_usual_way(codes):
+    ops = record(origin=["KEF"] * 2, sobt=[START] * 2, aobt=[START] * 2, delay_codes=[codes, "0"])
+    found = [{name for name, holds in row.items() if holds} for row in flight_table(ops, "departure")["causes"]]
+    assert found == [{"reactionary", "technical"}, set()]

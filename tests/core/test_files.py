@@ -97,7 +97,7 @@ def test_an_output_may_not_replace_an_input_under_any_name(tmp_path):
     (tmp_path / "link.csv").symlink_to(flights)
     for out, given_as in ((tmp_path / "link.csv", flights), (flights, tmp_path)):
         with pytest.raises(OffblockError, match="one of the inputs"):
-            spare_inputs(out, [given_as])
+            spare_inputs([out], [given_as])
 
 
 def test_text_cannot_run_as_a_formula_in_a_spreadsheet(tmp_path):
@@ -110,3 +110,8 @@ def test_text_cannot_run_as_a_formula_in_a_spreadsheet(tmp_path):
     write_table(table, tmp_path / "t.xlsx")
     assert pl.read_excel(tmp_path / "t.xlsx")["=name"].to_list() == texts
     assert b"<f" not in zipfile.ZipFile(tmp_path / "t.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+def test_two_outputs_cannot_share_a_path(tmp_path):
+    with pytest.raises(OffblockError, match="two outputs"):
+        spare_inputs([tmp_path / "out", None, tmp_path / "." / "out"], [])

@@ -101,3 +101,21 @@ def test_the_page_draws_its_charts_and_keeps_text_as_text(tab, tmp_path):
     assert tab.locator(".js-plotly-plot").count() == 5
     assert tab.locator("img").count() == 0
     assert all(words in tab.inner_text("main") for words in ("simulated data", "<img src=x>", "Against your TOBT"))
+
+
+def test_a_milestone_that_the_log_lacks_is_named():
+    with pytest.raises(offblock.OffblockError, match=r"no bording_start(.|\n)*boarding"):
+        offblock.backtest(airline()[0], models="rule", moments=["aibt", "bording_start"])
+
+
+def test_a_setting_that_no_model_has_is_refused_before_any_fit():
+    with pytest.raises(offblock.OffblockError, match=r"'member'(.|\n)*members"):
+        offblock.backtest(airline()[0], models=["rule", "bn", "net"], options={"member": 1})
+
+
+def test_a_mistyped_year_is_named_and_not_learned_from():
+    ops = airline()[0]
+    years = pl.duration(days=3650 * (pl.int_range(pl.len()) == pl.len() - 1))
+    flights = ops.flights.filter(col("aobt").is_not_null()).with_columns(col("sobt", "aobt") + years)
+    with pytest.raises(offblock.OffblockError, match="1 from 2034"):
+        offblock.fit(offblock.Operations(flights), model="rule")

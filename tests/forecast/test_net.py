@@ -11,7 +11,7 @@ import offblock
 from offblock.forecast.moments import cases_at
 from offblock.ops.rewind import rewind
 from offblock.ops.schema import ACTUALS, KEY
-from tests.forecast.logs import at, leg, log
+from tests.forecast.logs import at, leg, log, update
 from tests.forecast.model_checks import ModelChecks, airline, bare
 
 
@@ -72,6 +72,24 @@ class TestNet(ModelChecks):
         row = model.forecast(log(legs), at=at(980)).row(0, named=True)
         assert row["reason"].startswith("late inbound (+")
         assert 90 < row["delay_q50"] < 140
+
+    def test_a_later_tobt_moves_the_forecast_and_is_given_as_the_reason(self, model):
+        flight = leg(1, "DTW-ORD", 900, 980)
+        row = model.forecast(log([flight], [update(flight, 780, "tobt", 990)]), at=at(800)).row(0, named=True)
+        assert row["reason"].startswith("later TOBT")
+        assert 75 < row["delay_q50"] < 110
+
+    def test_the_turn_is_counted_from_an_in_block_that_follows_the_whole_rotation(self, model):
+        legs = [leg(1, "ORD-DTW", 600, 670, aobt=800), leg(2, "DTW-ORD", 715, 790), leg(3, "ORD-STL", 840, 900)]
+        assert 20 < model.forecast(log(legs), at=at(805)).filter(number="3")["turnaround"].item() < 130
+
+    def test_in_a_log_without_take_off_times_an_inbound_is_not_thought_to_be_taxiing(self, model):
+        legs = [leg(1, "LAX-ORD", 600, 840, aobt=600), leg(2, "ORD-DTW", 900, 970)]
+        assert model.forecast(log(legs), at=at(820))["delay_q50"].item() < 15
+
+    def test_its_page_names_what_it_reads(self, model, tmp_path):
+        model.to_html(tmp_path / "net.html")
+        assert "<td>weather</td>" in (tmp_path / "net.html").read_text()
 
     def test_where_tasks_are_logged_it_gives_ready_times_and_names_tasks(self, model):
         ops, cut = airline()

@@ -27,7 +27,7 @@ def rule(minimum_turn=None):
         ({"aobt": at(630)}, [update(IN, 635, "eibt", 700)], 640, 740, "late inbound (+30 min)"),
         ({"aobt": at(630), "aibt": at(680)}, [], 690, 720, "late inbound (+10 min)"),
         ({}, [update(IN, 480, "eobt", 660)], 500, 760, "late inbound (+50 min)"),
-        ({}, [update(OUT, 480, "eobt", 755)], 500, 755, "retimed (+45 min)"),
+        ({}, [update(OUT, 480, "eobt", 755)], 500, 755, "planned later (+45 min)"),
         ({}, [update(OUT, 501, "eobt", 755)], 500, 710, "on schedule"),
         ({"aibt": at(660)}, [], 730, 731, "still on stand (+20 min)"),
         ({"aibt": at(660)}, [], 1100, 1101, "status unknown"),

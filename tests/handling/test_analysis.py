@@ -129,3 +129,23 @@ def test_without_usable_tasks_there_are_no_key_tasks_and_a_clear_error():
     assert key_tasks(ops, Process({"towing": []})) == []
     with pytest.raises(OffblockError, match=r"No turn with task times matches.\n.* at ZRH, for XN, XW"):
         analyse(ops, only=Selection(carrier="ZZ"))
+
+
+def test_task_times_in_another_zone_are_refused_and_a_few_strays_are_counted():
+    table, times = SecondApron(300).table(), col("^.*_(start|end)$")
+    with pytest.raises(OffblockError, match="time zone"):
+        analyse(assemble(table.with_columns(times + pl.duration(hours=1))))
+    stray = col("water_end") + pl.duration(hours=5 * (pl.int_range(pl.len()) < 3))
+    assert analyse(assemble(table.with_columns(stray))).unused_times == {"water": 6}
+
+
+def test_without_in_block_times_the_first_task_is_not_blamed_for_late_inbounds():
+    table = SecondApron(1000).table()
+    whole, bare = analyse(assemble(table)), analyse(assemble(table.drop("^(inbound|chocks_on)_.*$")))
+    assert (whole.has_in_blocks, bare.has_in_blocks) == (True, False)
+    assert bare.delay_min["tasks"] == pytest.approx(whole.delay_min["tasks"], rel=0.3)
+
+
+def test_a_log_of_starts_alone_is_refused():
+    with pytest.raises(OffblockError, match="only the starts"):
+        analyse(assemble(SecondApron(100).table().drop("^.*_end$")))

@@ -81,6 +81,26 @@ def test_an_event_that_cannot_be_used_is_listed(live):
     assert [each["reason"] for each in live.get("/unused")["events"]] == ["due in before it is due out"]
 
 
+def test_events_that_their_sender_cannot_have_meant_are_listed(live):
+    live.post(event("09:30", OUTBOUND, cancelled=True), event("08:00", OUTBOUND, sobt=at("11:00")))
+    live.post(event("08:10", OUTBOUND | {"sobt": at("11:00")}, stand="5"))
+    ahead, twin = live.get("/unused")["events"]
+    assert ("future" in ahead["reason"], "cancelled=true" in ahead["content"]) == (True, True)
+    assert "first SOBT" in twin["reason"]
+
+
+def test_a_corrected_destination_shows_from_when_it_was_told(live):
+    live.post(event("08:20", OUTBOUND, destination="ORY"))
+    assert live.row()["destination"] == "ORY"
+    assert live.get("/forecasts", airport="LHR", at=at("08:10"))["forecasts"][0]["destination"] == "CDG"
+
+
+def test_a_flight_put_off_by_over_twelve_hours_stays_on_the_board(live):
+    live.post(event("08:20", OUTBOUND, sobt=at("23:30")))
+    live.clock.set("23:00")
+    assert live.row()["retimed"] == at("23:30")
+
+
 @pytest.fixture
 def drop(empty, tmp_path):
     """Put a table or text in a watched folder, and let the service look."""
@@ -113,19 +133,39 @@ def test_the_same_export_again_adds_only_what_changed(empty, drop):
     assert [each["set"] for each in stored_events(empty.http)[count:]] == [{"tobt": at("10:20")}, {"tobt": at("10:00")}]
 
 
-def test_exports_retime_swap_and_cancel_and_a_stale_one_undoes_nothing(empty, drop):
-    drop("a.csv", [ROW])
-    moved = ROW | {"sobt": at("10:45")}
-    for name, clock, row in (("b", "08:35", moved | {"registration": "GBBBB"}), ("c", "08:40", moved)):
+def test_exports_retime_swap_and_cancel_and_take_that_back(empty, drop):
+    drop("day.csv", [ROW | {"cancelled": False}])
+    for clock, aircraft, cancelled in (("08:35", "GBBBB", True), ("08:40", "GAAAA", False)):
         empty.clock.set(clock)
-        drop(f"{name}.csv", [row])
-        assert [empty.row()[name] for name in ("sobt", "retimed", "registration")] == [
-            at("10:00"),
-            at("10:45"),
-            "GBBBB",
-        ]
-    drop("d.csv", [moved | {"cancelled": True}])
-    assert empty.row()["group"] == "cancelled"
+        drop("day.csv", [ROW | {"sobt": at("10:45"), "registration": aircraft, "cancelled": cancelled}])
+        row = empty.row()
+        assert (row["sobt"], row["retimed"], row["registration"]) == (at("10:00"), at("10:45"), aircraft)
+        assert (row["group"] == "cancelled") == cancelled
+
+
+def test_an_export_that_lags_undoes_nothing(empty, drop):
+    drop("day.csv", [ROW | {"cancelled": False}])
+    empty.post(event("08:32", OUTBOUND, registration="GBBBB", cancelled=True))
+    empty.clock.set("08:35")
+    drop("day.csv", [ROW | {"cancelled": False}])
+    assert (empty.row()["registration"], empty.row()["group"]) == ("GBBBB", "cancelled")
+
+
+def test_the_same_number_to_another_airport_is_no_retiming(empty, drop):
+    drop("day.csv", [ROW])
+    empty.clock.set("08:35")
+    drop("day.csv", [ROW | {"sobt": at("12:00"), "destination": "AMS"}])
+    assert sorted(row["destination"] for row in empty.get("/board", airport="LHR")["flights"]) == ["AMS", "CDG"]
+
+
+def test_a_swapped_inbound_is_a_leg_of_its_own(empty, drop):
+    first = {"inbound_number": "500", "inbound_origin": "AMS", "inbound_sibt": at("09:00")}
+    second = {"inbound_number": "600", "inbound_origin": "DUB", "inbound_sibt": at("08:30")}
+    drop("day.csv", [ROW | first])
+    empty.clock.set("08:40")
+    assert drop("day.csv", [ROW | second | {"registration": "GBBBB", "inbound_aibt": at("08:35")}]) is None
+    assert [empty.row()[name] for name in ("inbound", "inbound_state")] == ["XA600", "on stand"]
+    assert empty.desk.service.operations(empty.clock.now()).flights.filter(number="500")["aibt"].item() is None
 
 
 def test_a_restart_does_not_take_old_files_again(empty, drop):

@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+from xlsxwriter import Workbook
 
 from offblock.core.errors import OffblockError
 from offblock.core.export import write_table
@@ -75,3 +76,17 @@ def test_other_text_stays_text(cells):
 def test_a_comma_that_could_be_either_is_not_guessed():
     with pytest.raises(OffblockError, match="\"mass\": '1,250' could be a decimal or thousands"):
         numeric(pl.Series("mass", ["1,250", "3"]))
+
+
+def test_a_sheet_of_rows_is_never_taken_for_notes(tmp_path):
+    def book(**sheets):
+        with Workbook(tmp_path / "book.xlsx") as written:
+            for name, columns in sheets.items():
+                pl.DataFrame(columns).write_excel(written, name)
+        return tmp_path / "book.xlsx"
+
+    flights = {"flight": ["XA1"], "wind": [3], "fatigue": [1]}
+    with pytest.raises(OffblockError, match="evening"):
+        read_table(book(morning=flights | {"remarks": ["none"]}, evening=flights))
+    with pytest.warns(UserWarning, match="Skipped.*key"):
+        assert len(read_table(book(flights=flights, key={"column": ["wind"], "means": ["knots"]}))) == 1

@@ -107,3 +107,12 @@ def test_rows_without_a_label_are_counted(small):
 def test_a_wrong_setting_is_named(small, settings, message):
     with pytest.raises(OffblockError, match=message):
         read_history(small, **{"label": "risk"} | settings)
+
+
+def test_two_words_of_one_rank_are_not_merged():
+    with pytest.raises(OffblockError, match="--levels"):
+        read_levels(pl.Series(["Minor", "Serious", "Major"] * 3), (), "here")
+
+
+def test_a_yes_or_no_column_is_no_identifier_whatever_its_name():
+    assert not is_identifier(pl.Series("charts_up_to_date", ["yes", "no"]))

@@ -108,3 +108,36 @@ def test_a_saved_model_scores_the_same_without_scikit_learn(guarded, calm, tmp_p
     )
     done = subprocess.run([sys.executable, "-c", script, tmp_path / "risk.model"], capture_output=True, check=True)
     assert json.loads(done.stdout) == [guarded.score_flight(calm), False]
+
+
+@pytest.fixture(scope="module")
+def untidy(small):
+    """One wind is a typing slip, nobody has ticked ash, and icing is ticked on some flights of high risk."""
+    row = pl.int_range(pl.len())
+    table = small.with_columns(
+        wind=pl.when(row == 0).then(999).otherwise("wind"),
+        ash=pl.lit(None, pl.String),
+        icing=pl.when(pl.col("risk") == "high", row % 3 == 0).then(pl.lit("x")),
+        visibility=3000 + row * 47 % 7000,
+    )
+    return risk.fit(table, "risk", keep=["icing", "wind", "visibility"], method="lasso-rf")
+
+
+@pytest.mark.parametrize("change", [{"wind": 120}, {"wind": -9}, {"visibility": 50}, {"ash": "yes"}])
+def test_a_value_unlike_any_past_one_is_named(untidy, calm, change):
+    flight = calm | {"icing": None, "visibility": 9000}
+    reasons = [untidy.score_flight(each)["review_reasons"] for each in (flight, flight | change)]
+    assert "missing" not in reasons[0]
+    assert [f"{next(iter(change))} has a value not seen" in text for text in reasons] == [False, True]
+
+
+def test_a_decimal_comma_is_read_in_one_flight_too(small_model, calm):
+    assert small_model.score_flight(calm | {"wind": "3,5"}) == small_model.score_flight(calm | {"wind": 3.5})
+
+
+def test_two_columns_for_one_factor_are_refused_and_a_near_miss_is_named(untidy, calm):
+    flight = calm | {"icing": None, "visibility": 9000}
+    with pytest.raises(OffblockError, match="same factor"):
+        untidy.score(pl.DataFrame([flight | {"Wind ": 29}]))
+    with pytest.warns(UserWarning, match="Is it seats"):
+        untidy.score(pl.DataFrame([flight]).rename({"seats": "seatss"}))

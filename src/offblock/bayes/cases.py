@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from offblock.bayes.network import Network, Node, find, spelling
+from offblock.bayes.network import DECIMAL_COMMA, Network, Node, find, spelling
 from offblock.core.arrays import Floats, Ints
 from offblock.core.errors import OffblockError
 
@@ -131,7 +131,7 @@ def _coded(node: Node, column: pl.Series) -> Ints:
 
 
 def _weights(column: pl.Series) -> Floats:
-    weights = column.cast(pl.Float64, strict=False).to_numpy()
+    weights = column.cast(pl.String).str.replace(DECIMAL_COMMA, "$1.$2").cast(pl.Float64, strict=False).to_numpy()
     proper = np.isfinite(weights) & (weights >= 0)
     if not proper.all():
         raise OffblockError(

@@ -1,6 +1,7 @@
 """A discrete Bayesian network: its nodes, their tables, and the counts behind each row."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,13 +20,14 @@ MOST_CELLS = 2**26
 MOST_PARENTS = 26
 ROUNDING = 0.02
 """How far from 1 a row of printed probabilities may sum."""
+DECIMAL_COMMA = r"^(-?\d+),(\d{1,2})$"
 
 
 def spelling(text: str) -> str | float:
     """What a name comes to when letter case, width and spacing, or the way a number is written, are set aside."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
     try:
-        number = float(text)
+        number = float(re.sub(DECIMAL_COMMA, r"\1.\2", text))
     except ValueError:
         return text
     return number if math.isfinite(number) else text

@@ -71,7 +71,8 @@ def _in_summer_schedule(day: pl.Expr) -> pl.Expr:
 
 
 def _recorded_causes() -> pl.Expr:
-    codes = col("delay_codes").str.to_uppercase()
+    # After a slash, four digits are a duration, as in an MVT. A lone zero is no code.
+    codes = col("delay_codes").str.to_uppercase().str.replace_all(r"/\d{4}\b|[,;+|/]|^0$", " ")
 
     def code(pattern: str) -> str:
         return rf"(?:^|\s)(?:{pattern})(?:[^\d\s]\S*|\b)"

@@ -115,7 +115,9 @@ class CauseNetwork:
         for pair in itertools.combinations(levers, 2):
             improved = late
             for name in pair:
-                improved = improved.take([int(name == POLICY)], self.factors.index(name))
+                without = improved.take([int(name == POLICY)], self.factors.index(name))
+                # Flights with one cause can be later than those with two, but removing a cause delays none.
+                improved = without if name == POLICY else np.minimum(without, improved)
             then = float((shares * improved).sum())
             beyond = ", ".join(name for name in pair if name in self.uncontrollable)
             rows.append((" + ".join(pair), then, then - now, beyond or None))

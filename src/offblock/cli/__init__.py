@@ -4,9 +4,11 @@ import atexit
 import gc
 import importlib
 import sys
+import warnings
 
 import typer
 
+from offblock.cli.output import remark
 from offblock.core.errors import OffblockError
 
 COMMANDS = (
@@ -35,6 +37,7 @@ def main(words: list[str] | None = None) -> None:
     # The collector would spend a tenth of a short command on the modules' objects, while they load and at the end.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    warnings.showwarning = lambda message, *_, **__: remark(str(message))
     try:
         app(words, prog_name="offblock")
     except OffblockError as error:

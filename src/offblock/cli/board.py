@@ -46,13 +46,14 @@ def _line(row: dict[str, Any], *, dated: bool) -> dict[str, str]:
     delays = [minutes for name, minutes in row.items() if name.startswith("delay_q")]
     levels = [name.removeprefix("delay_q").replace("_", ".") for name in row if name.startswith("delay_q")]
     first, last = (clock(row["sobt"] + timedelta(minutes=round(minutes))) for minutes in (delays[0], delays[-1]))
+    spread = {f"{float(levels[-1]) - float(levels[0]):g}% range": f"{first}–{last}"}
     return {
         "Flight": f"{row['carrier']}{row['number'] or ''}",
         "From": row["origin"],
         "To": row["destination"],
         "SOBT": f"{sobt:{'%m-%d ' * dated}%H:%M}{'' if zone_of(row['origin']) else 'Z'}",
         "Off-block": clock(row["offblock"]),
-        f"{float(levels[-1]) - float(levels[0]):g}% range": f"{first}–{last}",
+        **(spread if len(levels) > 1 else {f"{float(levels[0]):g}% gone by": first}),
         "Late": f"{row['p_late']:4.0%}",
         "Reason": row["reason"],
     }

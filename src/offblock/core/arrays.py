@@ -8,3 +8,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def first_known(*choices: Floats) -> Floats:
+    """For each row, the first of `choices` that is not NaN."""
+    values = choices[0]
+    for choice in choices[1:]:
+        values = np.where(np.isnan(values), choice, values)
+    return values

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import combinations, product
 from pathlib import Path
 
 from offblock.core.errors import OffblockError
@@ -27,11 +28,15 @@ def replacing(path: str | Path) -> Iterator[Path]:
         ) from error
 
 
-def spare_inputs(out: Path | None, inputs: Iterable[Path]) -> None:
-    """Refuse an output that would replace one of `inputs`, or a file in one that is a folder."""
-    if out is None or not out.exists():
-        return
-    for given in inputs:
-        if given.exists() and (out.samefile(given) or out.resolve().is_relative_to(given.resolve())):
+def spare_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that would replace another, one of `inputs`, or a file in one that is a folder."""
+    written = [*filter(None, outputs)]
+    for out, other in combinations(written, 2):
+        if out.resolve() == other.resolve():
+            raise OffblockError(f"{out}: two outputs have this path, and one would be lost.\nChoose another for one.")
+    for out, given in product(written, filter(None, inputs)):
+        if not (out.exists() and given.exists()):
+            continue
+        if out.samefile(given) or out.resolve().is_relative_to(given.resolve()):
             where = f" (it is in {given})" if given.is_dir() and not out.samefile(given) else ""
             raise OffblockError(f"{out}: this is one of the inputs{where}, and would be lost.\nChoose another path.")

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 import numpy as np
 import polars as pl
 
-from offblock.core.arrays import Bools, Floats, Ints
+from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.ops.airports import zone_of
 from offblock.ops.facts import padded
 from offblock.ops.instants import DAY_MIN, minute_of, to_minutes, to_times
@@ -37,8 +37,8 @@ class Period:
     `ops` is just those legs: all within LOOK_BACK and LOOK_AHEAD of the cases that will be built.
     """
 
-    def __init__(self, ops: Operations, start: datetime, end: datetime) -> None:
-        self.start, self.timeline = start, Timeline(ops)
+    def __init__(self, ops: Operations | Timeline, start: datetime, end: datetime) -> None:
+        self.start, self.timeline = start, ops if isinstance(ops, Timeline) else Timeline(ops)
         self.rotations = Rotations(self.timeline)
         self.holds = (minute_of(start) <= self.timeline.sobt) & (self.timeline.sobt < minute_of(end))
         self._kept: dict[object, object] = {}
@@ -107,6 +107,12 @@ class Cases:
         """The registration, aircraft type or stand, as it stood at the case's instant."""
         return self.timeline.names(name).gather(pl.Series(self.known(name), nan_to_null=True).cast(pl.UInt32))
 
+    @property
+    def destination(self) -> pl.Series:
+        """As last corrected by the case's instant."""
+        corrected = self.timeline.texts_told("destination", self.rows, self.now)
+        return corrected.fill_null(self.timeline.legs["destination"].gather(self.rows)).alias("destination")
+
     @cached_property
     def sobt(self) -> Floats:
         return self.timeline.sobt[self.rows]
@@ -171,11 +177,3 @@ class Cases:
         """The A-CDM estimate, max(EIBT + minimum turn, EOBT, now), in whole minutes after SOBT."""
         earliest = np.fmax(self.in_block + self.minimum_turn(standards), np.maximum(self.planned, self.now))
         return np.asarray(np.floor(earliest - self.sobt + 0.5))
-
-
-def first_known(*choices: Floats) -> Floats:
-    """For each case, the first of `choices` that is not NaN."""
-    result = choices[0]
-    for choice in choices[1:]:
-        result = np.where(np.isnan(result), choice, result)
-    return result

@@ -27,6 +27,7 @@ LONGEST_PERIOD = timedelta(days=32)
 LONGEST_LEAD = timedelta(minutes=LONGEST_GAP_MIN)
 LONGEST_OVERDUE = timedelta(hours=12)
 TICK = timedelta(seconds=1)
+LONGEST_SILENCE, STRAY_SHARE = timedelta(days=150), 0.005
 
 Result = TypeVar("Result")
 
@@ -70,6 +71,15 @@ class Days:
     @property
     def flown_span(self) -> tuple[datetime, datetime]:
         return self._flown["sobt"][0], self._flown["sobt"][-1]
+
+    def refuse_strays(self) -> None:
+        """A mistyped year would fade a model's whole history away, and leave no later day to update it with."""
+        after_gap = self._flown.filter((col("sobt").diff() > LONGEST_SILENCE).cum_max())
+        if 0 < (count := after_gap["flown"].sum()) < STRAY_SHARE * self.flown:
+            raise OffblockError(
+                f"Of the flown departures, {count} from {after_gap['sobt'][0]:%Y-%m-%d %H:%M} UTC on lie more than "
+                f"{LONGEST_SILENCE.days} days after all the rest.\nCorrect their dates, or remove them."
+            )
 
     def split(self, share: float) -> tuple["Days", "Days"]:
         """The earliest `share` of the flown departures, and the rest: for holding data out by time."""

@@ -44,9 +44,11 @@ class Forecaster:
         kind = model_class(name)
         if days.flown < FEWEST_FLIGHTS:
             raise OffblockError(
-                f"Only {days.flown} departures have an off-block time to learn from; a model needs {FEWEST_FLIGHTS}.\n"
+                f"Only {days.flown} departures before {days.end:%Y-%m-%d %H:%M} UTC have an off-block time to learn "
+                f"from; a model needs {FEWEST_FLIGHTS}.\n"
                 "Give more days of flights, with their AOBT. `offblock check` shows how each column was read."
             )
+        days.refuse_strays()
         model = kind.fit(days, replace(settings, options={**MODELS[name][1], **settings.options}))
         return cls(name, model, days.flown, *days.flown_span, days.ops.simulated)
 
@@ -58,6 +60,7 @@ class Forecaster:
                 f"The input has no flown departure after {self.last:%Y-%m-%d %H:%M} UTC, where the model's days end.\n"
                 "Give later days, or fit afresh on all the files."
             )
+        days.refuse_strays()
         simulated = self.simulated or days.ops.simulated
         model, last = self.model.update(days), days.flown_span[1]
         return replace(self, model=model, flights=self.flights + days.flown, last=last, simulated=simulated)
@@ -70,21 +73,28 @@ class Forecaster:
         start: Instant | None = None,
         end: Instant | None = None,
         airport: str | None = None,
-        quantiles: Sequence[float] = QUANTILES,
+        quantiles: Sequence[float] | float = QUANTILES,
         late_after: float = LATE_AFTER_MIN,
     ) -> pl.DataFrame:
         """Forecast each departure as of `at`: an instant (now, by default), or a milestone such as "sobt-60".
 
         `start` and `end` select by SOBT. Each forecast holds if the flight operates.
         """
-        when, empty = moment(at or datetime.now(UTC).replace(microsecond=0)), forecast_schema(quantiles).to_frame()
-        days = Days.of(source, instant(start, "--from") if start else None, instant(end, "--to") if end else None)
+        levels = [quantiles] if isinstance(quantiles, float) else quantiles
+        when, empty = moment(at or datetime.now(UTC).replace(microsecond=0)), forecast_schema(levels).to_frame()
+        first, after = instant(start, "--from") if start else None, instant(end, "--to") if end else None
+        if first and after and first >= after:
+            raise OffblockError("--to is not later than --from.\nGive the first time that is to be left out.")
+        days = Days.of(source, first, after)
 
         def table(cases: Cases) -> pl.DataFrame:
-            return forecast_table(cases, self.model.predict(cases, explain=True), quantiles, late_after)
+            return forecast_table(cases, self.model.predict(cases, explain=True), levels, late_after)
 
         periods = (in_threads(table, cases.batches()) for cases in _selected(days, when, airport))
-        return pl.concat([empty, *chain.from_iterable(periods)])
+        forecasts = pl.concat([empty, *chain.from_iterable(periods)])
+        if forecasts.is_empty() and isinstance(when, Milestone):
+            when.check_logged(Days.of(days.ops))
+        return forecasts
 
     def cautions(self, source: Source | Archive, forecasts: pl.DataFrame, airport: str | None = None) -> list[str]:
         """What a reader of these forecasts should know: why there are none, or that they are too good to be true."""
@@ -133,11 +143,12 @@ def _why_empty(days: Days, airport: str | None) -> str:
     return f"No departure to forecast. {period}.\nTry --at {example:%Y-%m-%dT%H:%MZ}, or --at sobt-60 for every flight."
 
 
-def settings_from(
+def fit_settings(
     seed: int, minimum_turn: float | str | None, process: str | Path | None, options: Mapping[str, object] | None
 ) -> Settings:
     turns = MinimumTurns() if minimum_turn is None else MinimumTurns.parse(str(minimum_turn))
-    return Settings(seed, turns, Path(process) if process else None, options or {})
+    own = {name.replace("-", "_"): value for name, value in (options or {}).items()}
+    return Settings(seed, turns, Path(process) if process else None, own)
 
 
 def fit(
@@ -152,7 +163,7 @@ def fit(
 ) -> Forecaster:
     """Learn a model from flights: paths, Polars or pandas frames, or what `offblock.read` gave."""
     model_class(model)
-    settings = settings_from(seed, minimum_turn, process, options)
+    settings = fit_settings(seed, minimum_turn, process, options)
     with connected(cluster) as executor:
         return Forecaster.of(model, Days.of(source, executor=executor), settings)
 

@@ -8,13 +8,17 @@ import numpy as np
 
 from offblock.core.errors import OffblockError
 from offblock.forecast.cases import LOOK_AHEAD, LOOK_BACK, Cases, Period
-from offblock.forecast.days import LONGEST_LEAD, LONGEST_OVERDUE, TICK
+from offblock.forecast.days import LONGEST_LEAD, LONGEST_OVERDUE, LONGEST_PERIOD, TICK, Days
 from offblock.ops.instants import DAY_MIN, Instant, instant, minute_of
 from offblock.ops.record import Record
-from offblock.ops.timeline import is_task_time
+from offblock.ops.rotations import Rotations
+from offblock.ops.timeline import Timeline, is_task_time
 
 HORIZON = timedelta(hours=6)
-"""At an instant, departures are forecast if they are due within this time, and until LONGEST_OVERDUE past SOBT."""
+"""At an instant, departures are forecast if they are due within this time, and until LONGEST_OVERDUE after that."""
+
+LONGEST_PUT_OFF = timedelta(hours=30)
+"""A flight with a new SOBT or an EOBT is followed for this long after its first SOBT."""
 
 _MILESTONE = re.compile(r"([^\W\d]\w*?)\s*(?:([+-])\s*(\d{1,6}))?")
 
@@ -40,6 +44,18 @@ class Milestone:
         return period.cases(
             rows, np.where(timeline.sobt[rows] - now <= LONGEST_LEAD / timedelta(minutes=1), now, np.nan)
         )
+
+    def check_logged(self, days: Days) -> None:
+        """Explain a milestone that gave no case, if the log does not have it."""
+        timeline = Timeline(days.latest(LONGEST_PERIOD))
+        if self.name == "aibt" and not len(Rotations(timeline).in_blocks()[0]):
+            raise OffblockError(
+                "--at aibt: no departure has an inbound leg with an in-block time.\n"
+                "Give the arriving flights too, with registrations, or use --at sobt-60."
+            )
+        if is_task_time(self.name) and not np.isfinite(timeline.fact(self.name).first[0]).any():
+            tasks = f"Its tasks are {', '.join(timeline.task_names[:30])}" if timeline.task_names else "It has no tasks"
+            raise OffblockError(f"--at: the log has no {self.name}.\n{tasks}; sobt-60 always works.")
 
 
 def moment(at: Instant | Milestone) -> datetime | Milestone:
@@ -69,6 +85,15 @@ def visible_span(now: datetime) -> tuple[datetime, datetime]:
 
 def cases_at(ops: Record, now: datetime) -> Cases:
     """Every departure that is not yet gone and is due within the horizon."""
-    period = Period(ops.between(*visible_span(now)), now - LONGEST_OVERDUE, now + HORIZON + TICK)
+    return due_in(Period(ops.between(*visible_span(now)), *due_span(now)), now)
+
+
+def due_span(now: datetime) -> tuple[datetime, datetime]:
+    """The SOBTs that a departure due at `now` can have."""
+    return now - LONGEST_PUT_OFF, now + HORIZON + TICK
+
+
+def due_in(period: Period, now: datetime) -> Cases:
     rows = np.flatnonzero(period.holds)
-    return period.cases(rows, np.full(len(rows), minute_of(now)))
+    cases = period.cases(rows, np.full(len(rows), minute_of(now)))
+    return cases[np.maximum(cases.sobt, cases.planned) >= minute_of(now - LONGEST_OVERDUE)]

@@ -53,8 +53,10 @@ def forecast_table(
     median = delay.median()
     offblock = cases.sobt + median
     ready = np.full(len(cases), np.nan) if prediction.ready is None else cases.sobt + prediction.ready
-    turnaround = np.where(offblock >= cases.in_block, offblock - cases.in_block, np.nan)
-    return cases.timeline.legs.select(*KEY, "destination")[cases.rows].with_columns(
+    in_block = prediction.in_block_of(cases)
+    turnaround = np.where(offblock >= in_block, offblock - in_block, np.nan)
+    return cases.timeline.legs.select(KEY)[cases.rows].with_columns(
+        cases.destination,
         cases.text("registration").alias("registration"),
         to_times(cases.now).alias("as_of"),
         to_times(offblock).alias("offblock"),

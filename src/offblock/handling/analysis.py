@@ -42,6 +42,9 @@ class Analysis:
     """Minutes a turn after SOBT: owed to `tasks`, to a late `inbound`, `unexplained`, and `ready_and_waiting`."""
     outside_process: list[str]
     """Tasks in the log that the process lacks, and so are left out."""
+    unused_times: dict[str, int]
+    """By task, the times left out for coming after off-block or ready."""
+    has_in_blocks: bool
     simulated: bool
 
     @property
@@ -61,6 +64,8 @@ class Analysis:
             "late_share": self.late_share,
             "delay_min": self.delay_min,
             "outside_process": self.outside_process,
+            "unused_times": self.unused_times,
+            "has_in_blocks": self.has_in_blocks,
             "simulated": self.simulated,
         }
 
@@ -74,6 +79,8 @@ def analyse(ops: Operations, process: Process | None = None, only: Selection | N
     """Study the turns of `ops` that have task times, or `only` some of them."""
     turns = tracked_turns(ops, process)
     turns = turns[(only or Selection()).among(turns)].as_logged()
+    unused_times, has_in_blocks = turns.unused_times(), turns.has_in_blocks
+    turns = turns if has_in_blocks else turns.with_stand_in_for_in_block()
     events, steps, traced = turns.events, learn(turns), turns.sample(MOST_TRACED)
     times = filled(traced, steps, np.random.default_rng(0))
     course = Course(events, steps, times, traced.stratum, traced.happened, np.arange(len(traced)))
@@ -97,6 +104,8 @@ def analyse(ops: Operations, process: Process | None = None, only: Selection | N
             "ready_and_waiting": round(_mean(waiting), 3),
         },
         outside_process=[task for task in turns.timeline.task_names if task not in (*events.process.tasks, *LEAVING)],
+        unused_times=unused_times,
+        has_in_blocks=has_in_blocks,
         simulated=ops.simulated,
     )
 

@@ -16,8 +16,8 @@ from offblock.report.page import Page
 def page(analysis: Analysis, what_ifs: Sequence[WhatIf]) -> Page:
     net = analysis.net
     shown = Page("Ground handling", wording.scope(analysis), simulated=analysis.simulated)
-    if warning := wording.left_out(analysis):
-        shown.warning(warning)
+    for caution in wording.cautions(analysis):
+        shown.warning(caution)
     shown.headlines(
         {
             "Key tasks": ", ".join(analysis.key_tasks).replace("_", " ") or "–",

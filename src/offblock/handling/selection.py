@@ -1,9 +1,11 @@
 """The turns that a question is about."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
+import polars as pl
+from polars import col
 
 from offblock.core.errors import OffblockError
 from offblock.handling.process import Process
@@ -15,6 +17,8 @@ from offblock.ops.operations import Operations
 from offblock.ops.standards import CLASSES
 from offblock.ops.timeline import Timeline
 
+LONG_AFTER_MIN, MOST_AFTER_OFF_BLOCK = 15, 0.1
+
 
 class NoTaskTimesError(OffblockError):
     """The log has nothing to say about handling."""
@@ -24,11 +28,12 @@ def tracked_turns(ops: Operations, process: Process | None) -> Turns:
     """Every turn with a task time, or an error that says why there is none."""
     if ops.tasks.is_empty():
         raise NoTaskTimesError(
-            "The input holds no task times.\nGive a tasks table, or turnarounds with columns such as boarding_start; "
-            "`offblock check` shows what was read."
+            "The input holds no task times of any flight.\nGive a tasks table together with its flights, or "
+            "turnarounds with columns such as boarding_start; `offblock check` shows what was read."
         )
     timeline = Timeline(ops)
     process = process or Process.default(timeline.task_names)
+    _check_clocks(ops, process)
     turns = Turns.of(timeline, process)
     if not turns.tracked.any():
         raise NoTaskTimesError(
@@ -36,7 +41,20 @@ def tracked_turns(ops: Operations, process: Process | None) -> Turns:
             f"\nRename them as {', '.join(task for task in process.tasks if task not in LEAVING)}; "
             "or give your own process with --process FILE.toml."
         )
+    if not any(name.endswith("_end") for name in turns.events.names):
+        raise NoTaskTimesError("The log has only the starts of tasks, so none has a duration.\nGive their ends too.")
     return turns[turns.tracked]
+
+
+def _check_clocks(ops: Operations, process: Process) -> None:
+    on_stand = [task for task in process.tasks if task not in (*LEAVING, *process.occasional)]
+    tasks = ops.tasks.filter(col("task").is_in(on_stand)).join(ops.flights.select("id", "aobt"), "id")
+    late = pl.max_horizontal("start", "end") > col("aobt") + timedelta(minutes=LONG_AFTER_MIN)
+    if (share := tasks.select(late.mean()).item() or 0) > MOST_AFTER_OFF_BLOCK:
+        raise NoTaskTimesError(
+            f"{share:.0%} of the tasks ran over {LONG_AFTER_MIN} minutes past their flight's off-block time.\n"
+            "Check that task times and flight times are in the same time zone, and on the right dates."
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

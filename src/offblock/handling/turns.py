@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from offblock.core.arrays import Bools, Floats, Ints
+from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.handling.events import IN_BLOCK, READY, SIDES, Events
 from offblock.handling.process import Process
 from offblock.handling.step import FURTHEST_MIN, KINDS, TRAFFIC_LEVELS
@@ -91,6 +91,30 @@ class Turns:
         names = [name for name, times in zip(self.events.names, self.times, strict=True) if not np.isnan(times).all()]
         events = Events(self.events.process, names)
         return replace(self, events=events, times=self.times[[self.events.names.index(name) for name in events.names]])
+
+    def with_stand_in_for_in_block(self) -> "Turns":
+        """For a log without in-block times. The first event stands in, or it would take the blame for late inbounds."""
+        tasks, times = self.times[IN_BLOCK + 1 : READY], self.times.copy()
+        usual = [np.nanmedian(each) if not np.isnan(each).all() else np.inf for each in tasks]
+        times[IN_BLOCK] = first_known(times[IN_BLOCK], tasks[np.argmin(usual)])
+        return replace(self, times=times)
+
+    @property
+    def has_in_blocks(self) -> bool:
+        return bool((~np.isnan(self.times[IN_BLOCK])).mean() >= LEAST_LOGGED)
+
+    def unused_times(self) -> dict[str, int]:
+        """For each task that has any, the times that came after off-block or ready, or are too rare to learn from."""
+        used = dict(zip(self.events.names, (~np.isnan(self.times)).sum(1), strict=True))
+        counts = {
+            task: sum(
+                int((~np.isnan(self.timeline.fact(name).last[self.rows])).sum() - used.get(name, 0))
+                for name in (f"{task}_{side}" for side in SIDES)
+            )
+            for task in self.timeline.task_names
+            if task in self.events.process.after and task not in (*LEAVING, "chocks_on")
+        }
+        return {task: count for task, count in counts.items() if count > 0}
 
     def vehicle_arrived(self, task: str) -> Floats:
         logged = self._vehicles.get((task,))

@@ -1,6 +1,6 @@
 """An analysis in words and tables for people, alike on the page and in the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 from polars import col
@@ -51,11 +51,15 @@ def what_if_table(results: Sequence[WhatIf]) -> pl.DataFrame:
     return pl.DataFrame(rows, headings, orient="row")
 
 
-def left_out(analysis: Analysis) -> str:
-    """A warning about logged tasks that the process lacks, or nothing."""
-    if not analysis.outside_process:
-        return ""
-    return (
-        f"Left out, as no part of the process: {', '.join(analysis.outside_process[:30])}. "
-        "To include them, give your own with --process FILE.toml."
-    )
+def cautions(analysis: Analysis) -> Iterator[str]:
+    """What was left out or guessed."""
+    if analysis.outside_process:
+        yield (
+            f"Left out, as no part of the process: {', '.join(analysis.outside_process[:30])}. "
+            "To include them, give your own with --process FILE.toml."
+        )
+    if analysis.unused_times:
+        counts = ", ".join(f"{task} {count:,}" for task, count in analysis.unused_times.items())
+        yield f"Times left out, for coming after off-block or ready, or being too rare to learn from: {counts}."
+    if not analysis.has_in_blocks:
+        yield "The log has no in-block times, so a late start of the first task counts as a late inbound."

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from offblock.core.arrays import Floats
-from offblock.forecast.cases import Cases, first_known
+from offblock.core.arrays import Floats, first_known
+from offblock.forecast.cases import Cases
 from offblock.forecast.models.protocol import Model, Prediction
 from offblock.handling.ready import ReadyModel
 from offblock.ops.standards import MinimumTurns
@@ -33,7 +33,8 @@ def alerts(model: Model, cases: Cases, prediction: Prediction) -> pl.DataFrame:
     # An airline that schedules a turn shorter than the standard evidently expects to make it.
     scheduled_turn = cases.sobt - cases.timeline.sibt[cases.inbound]
     turn = first_known(cases.known("minimum_turn"), np.where(scheduled_turn > 0, np.fmin(turn, scheduled_turn), turn))
-    short = cases.in_block + turn - first_known(tobt, cases.planned)
+    in_block = prediction.in_block_of(cases)
+    short = in_block + turn - first_known(tobt, cases.planned)
     too_late = short > np.where(np.isnan(tobt), PAST_PLANNED_MIN, PAST_TOBT_MIN)
     past_tobt = cases.sobt + ready - tobt
     measures = pl.DataFrame(
@@ -48,7 +49,7 @@ def alerts(model: Model, cases: Cases, prediction: Prediction) -> pl.DataFrame:
         inbound=pl.format("Inbound {} min too late for the turn", "short"),
         ready=pl.format("Ready {} min after TOBT", "past_tobt"),
         slot=pl.when(col("missed") >= 50).then(pl.format("Will miss its slot ({}%)", "missed")),
-        task=_late_tasks(handling_of(model), cases, turn),
+        task=_late_tasks(handling_of(model), cases, in_block, turn),
     )
 
 
@@ -62,16 +63,16 @@ def _slot_missed(cases: Cases, prediction: Prediction) -> Floats:
     return np.where(np.isnan(ctot), np.nan, prediction.delay.chance_over(np.nan_to_num(latest)))
 
 
-def _late_tasks(handling: ReadyModel | None, cases: Cases, turn: Floats) -> pl.Series:
+def _late_tasks(handling: ReadyModel | None, cases: Cases, in_block: Floats, turn: Floats) -> pl.Series:
     words = pl.repeat(None, len(cases), dtype=pl.String, eager=True)
     if "boarding" in cases.timeline.task_names and handling is None:
-        due = np.fmax(first_known(cases.known("tobt"), cases.planned), cases.in_block + turn)
+        due = np.fmax(first_known(cases.known("tobt"), cases.planned), in_block + turn)
         late = cases.now >= due - _usual_minutes(cases, "boarding_start", "aobt") + BOARDING_GRACE_MIN
         silent = np.isnan(first_known(*map(cases.known, ("boarding_start", "boarding_end", "ardt"))))
         return words.scatter(np.flatnonzero(late & silent), "Boarding has not started")
-    if handling is not None and len(here := np.flatnonzero(~(cases.in_block > cases.now) & (cases.lead < 120))):
+    if handling is not None and len(here := np.flatnonzero(~(in_block > cases.now) & (cases.lead < 120))):
         turning = cases[here]
-        bars = handling.gantt(turning.timeline, turning.rows, turning.now, cases.in_block[here])
+        bars = handling.gantt(turning.timeline, turning.rows, turning.now, in_block[here])
         overdue = bars.filter("overdue").unique("case", keep="first")
         name = col("task").str.replace_all("_", " ")
         told = overdue.select(name.str.head(1).str.to_uppercase() + name.str.slice(1) + " has not started")

@@ -8,9 +8,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from offblock.core.errors import OffblockError
 from offblock.live.accuracy import Accuracy
+from offblock.live.alerts import handling_of
 from offblock.live.board import Boards
+from offblock.live.doubts import doubts
 from offblock.live.intake import Intake
 from offblock.live.metrics import Metrics
 from offblock.live.models import Followed
@@ -43,7 +47,10 @@ class Desk:
 
     def unused(self) -> dict[str, Any]:
         """What came in and could not be used, each with its reason."""
-        events = self.service.operations(self.service.clock.now()).set_aside.tail(MOST_LISTED).reverse()
+        clock, handling = self.service.clock, handling_of(self.service.model.current().model)
+        ops = self.service.operations(now := clock.now())
+        doubtful = doubts(ops, now if clock.speed is None else None, handling)
+        events = pl.concat([doubtful.head(MOST_LISTED), ops.set_aside.tail(MOST_LISTED).reverse()], how="diagonal")
         files = dict(self.folder.faults if self.folder else {}) | ({"": self._fault} if self._fault else {})
         return {
             "messages": self.intake.unmatched(),

@@ -11,8 +11,8 @@ from polars import col
 from offblock.core.errors import OffblockError
 from offblock.core.export import as_text_times
 from offblock.forecast.cases import Cases, Period
-from offblock.forecast.days import LONGEST_OVERDUE
 from offblock.forecast.models.protocol import Model
+from offblock.forecast.moments import LONGEST_PUT_OFF
 from offblock.forecast.table import forecast_table
 from offblock.live.alerts import handling_of
 from offblock.live.published import Issue
@@ -52,7 +52,7 @@ class Departure:
         rows = np.flatnonzero(period.holds)
         found = rows[(period.timeline.legs[rows].select(FLIGHT_ID).to_series() == flight).to_numpy()]
         if not len(found):
-            raise NoSuchFlightError("No departure within 12 hours has this id.\nTake one from GET /board.")
+            raise NoSuchFlightError("No departure around now has this id.\nTake one from GET /board.")
         return cls(ops, service.model.current().model, now, period, int(found[0]))
 
     def details(self, issues: list[Issue]) -> dict[str, Any]:
@@ -130,8 +130,10 @@ class Departure:
     def _tasks(self) -> Rows:
         """Each task as logged or as forecast. A model that does not follow the tasks leaves only those logged."""
         handling, case = handling_of(self.model), self._waiting([self.row])
-        if handling and len(case) and len(bars := handling.gantt(case.timeline, case.rows, case.now, case.in_block)):
-            return _rows(bars.drop("case"))
+        if handling and len(case):
+            in_block = self.model.predict(case).in_block_of(case)
+            if len(bars := handling.gantt(case.timeline, case.rows, case.now, in_block)):
+                return _rows(bars.drop("case"))
         leg, tasks = self._legs([self.row]), self.period.timeline.task_names
         sides = {
             side: to_times(np.array([leg.known(f"{task}_{side}")[0] for task in tasks])) for side in ("start", "end")
@@ -152,7 +154,7 @@ class Departure:
 
 
 def _period(ops: Operations, now: datetime) -> Period:
-    return Period(ops, now - LONGEST_OVERDUE, now + ROTATION_HORIZON)
+    return Period(ops, now - LONGEST_PUT_OFF, now + ROTATION_HORIZON)
 
 
 def _rows(table: pl.DataFrame) -> Rows:

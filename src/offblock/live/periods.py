@@ -3,16 +3,12 @@
 from copy import copy
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
-
 from offblock.forecast.cases import Cases, Period
-from offblock.forecast.days import LONGEST_OVERDUE, TICK
 from offblock.forecast.features.history import Keys
-from offblock.forecast.moments import HORIZON, visible_span
+from offblock.forecast.moments import due_in, due_span, visible_span
 from offblock.ops import schema
 from offblock.ops.instants import minute_of
 from offblock.ops.operations import Operations
-from offblock.ops.rotations import Rotations
 from offblock.ops.timeline import PLANNED, Timeline, is_task_time
 
 STRETCH = timedelta(minutes=30)
@@ -39,9 +35,7 @@ class Periods:
         if last is None or last[0] is not ops or last[1] != first:
             visible = ops.between(visible_span(first)[0], visible_span(first + STRETCH)[1])
             last = self._last = ops, first, _Period(visible, first, last[2] if last else None)
-        period = last[2].holding(now - LONGEST_OVERDUE, now + HORIZON + TICK)
-        rows = np.flatnonzero(period.holds)
-        return period.cases(rows, np.full(len(rows), minute_of(now)))
+        return due_in(last[2].holding(*due_span(now)), now)
 
 
 class _Timeline(Timeline):
@@ -66,14 +60,14 @@ class _Period(Period):
     timeline: _Timeline
 
     def __init__(self, ops: Operations, first: datetime, earlier: "_Period | None") -> None:
-        self.timeline, self._kept = _Timeline(ops), {}
-        self.instants = minute_of(first), minute_of(first + STRETCH)
-        if earlier and self.timeline.take_over(earlier.timeline):
+        timeline = _Timeline(ops)
+        same_plan = earlier and timeline.take_over(earlier.timeline)
+        super().__init__(timeline, first, first)
+        if earlier and same_plan:
             self._kept = {make: made for make, made in earlier._kept.copy().items() if make is Keys}
             self.local_sobt = earlier.local_sobt
         else:
             self.local_sobt = super().local_sobt
-        self.rotations = Rotations(self.timeline)
 
     def holding(self, start: datetime, end: datetime) -> "_Period":
         """This period for other departures. The two share all that either works out."""

@@ -31,9 +31,8 @@ def targets(cases: Cases, prediction: Prediction) -> tuple[Floats, Bools]:
     if prediction.ready is None:
         return offblock, np.zeros(len(cases), bool)
     # The handling tasks do not show all that the airline knows, so its own plan is not undercut.
-    ready = np.minimum(
-        np.maximum(cases.sobt + np.round(prediction.ready), cases.planned), np.maximum(offblock, cases.sobt)
-    )
+    own = np.fmax(cases.planned, cases.known("tobt"))
+    ready = np.minimum(np.maximum(cases.sobt + np.round(prediction.ready), own), np.maximum(offblock, cases.sobt))
     return np.where(np.isnan(ready), offblock, ready), ~np.isnan(ready)
 
 

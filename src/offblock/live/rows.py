@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from offblock.core.arrays import Floats, Ints
+from offblock.core.arrays import Floats, Ints, first_known
 from offblock.core.export import ISO_UTC
-from offblock.forecast.cases import Cases, first_known
+from offblock.forecast.cases import Cases
 from offblock.forecast.models.protocol import Model
 from offblock.forecast.table import LATE_AFTER_MIN, forecast_table
 from offblock.live.alerts import alerts
@@ -30,17 +30,18 @@ FLIGHT_ID = pl.concat_str(
 NAME = pl.concat_str("carrier", "number", ignore_nulls=True)
 
 
-def described(legs: Cases) -> pl.DataFrame:
-    """What was known of each leg, whether or not it is still to leave."""
+def described(legs: Cases, in_block: Floats | None = None) -> pl.DataFrame:
+    """What was known of each leg, whether or not it is still to leave. `in_block` is a model's own expectation."""
     timeline, known = legs.timeline, legs.known
     own, inbound = (timeline.legs[_present(rows)] for rows in (legs.rows, legs.inbound))
     waiting = timeline.on_stand(legs.rows, legs.now)
     times = {name: known(name) for name in ("eobt", "tobt", "tsat", "ctot", "ardt", "aobt")}
-    times |= {"retimed": np.where(known("sobt") != legs.sobt, known("sobt"), np.nan), "in_block": legs.in_block}
+    times |= {"retimed": np.where(known("sobt") != legs.sobt, known("sobt"), np.nan)}
+    times["in_block"] = legs.in_block if in_block is None else in_block
     return own.select(
         FLIGHT_ID,
         *KEY,
-        "destination",
+        legs.destination,
         **{name: legs.text(name) for name in ("registration", "aircraft_type", "stand")},
         swapped_from=pl.when(col("registration") != legs.text("registration")).then("registration"),
         **{name: to_times(minutes) for name, minutes in times.items()},
@@ -72,8 +73,8 @@ def _state(legs: Cases, rows: Ints) -> pl.Series:
 
 def waiting_rows(cases: Cases, model: Model, publisher: Publisher) -> pl.DataFrame:
     """The departures still to leave, each with its forecast, its published time, its alerts and its group."""
-    prediction, rows = model.predict(cases, explain=True), described(cases)
-    forecasts = forecast_table(cases, prediction)
+    prediction = model.predict(cases, explain=True)
+    rows, forecasts = described(cases, prediction.in_block_of(cases)), forecast_table(cases, prediction)
     times, is_tobt = targets(cases, prediction)
     published = publisher.publish(rows["id"].to_list(), float(cases.now[0]), times, is_tobt)
     rows = rows.with_columns(
@@ -89,7 +90,7 @@ def waiting_rows(cases: Cases, model: Model, publisher: Publisher) -> pl.DataFra
         .then(pl.lit("unknown"))
         .when((col("alerts").list.len() > 0) | col("returned") | (col("inbound_state") == "diverted"))
         .then(pl.lit("attention"))
-        .when(col("offblock") - col("sobt") > pl.duration(minutes=LATE_AFTER_MIN))
+        .when(pl.max_horizontal("offblock", "tobt") - col("sobt") > pl.duration(minutes=LATE_AFTER_MIN))
         .then(pl.lit("late"))
         .otherwise(pl.lit("on_time"))
     )

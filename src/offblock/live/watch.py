@@ -22,7 +22,7 @@ from offblock.readers.settings import Settings
 from offblock.store.database import StoreError
 from offblock.store.events import canonical, digest_of
 from offblock.store.fold import PLAN
-from offblock.store.news import news
+from offblock.store.news import NOTHING_SAID, news, without_new_pairings
 from offblock.store.store import Batch, Record, Span
 from offblock.store.unfold import batch_of, facts_in
 from offblock.store.window import Window
@@ -42,6 +42,7 @@ class Folder:
         self._path, self._service, self._intake, self._settings = path, service, intake, settings
         self._seen: dict[Path, Stamp] = {}
         self._done: dict[Path, Stamp] = {}
+        self._said = NOTHING_SAID
         self.faults: dict[str, str] = {}
         """By file, why it or some of its rows could not be used."""
 
@@ -100,12 +101,14 @@ class Folder:
         if borrows := not any("flights" in part.tables for part in parts):
             # Tasks, updates and weather need flights to belong to.
             parts += [part for part in parts_of(known, self._settings, "stored") if isinstance(part, Part)]
-        ops = combine(parts)
-        facts = facts_in(ops)
+        ops = without_new_pairings(combine(parts), known)
+        facts = facts_in(ops, denials=not borrows)
         if borrows:
             facts = facts.join(facts_in(known), ["flight", "known_at", "field", "value"], "anti", nulls_equal=True)
             facts = facts.filter(pl.col("dated") | ~pl.col("field").is_in(PLAN))
-        self._service.store.append(batch_of(ops, news(facts, stored.facts, now)))
+        new, said = news(facts, stored.facts, self._said, now)
+        self._service.store.append(batch_of(ops, new))
+        self._said = said
         if len(lost := ops.set_aside.filter(~pl.col("source").str.starts_with("stored, "))):
             _, row, reason, _ = lost.row(0)
             self.faults[path.name] = f"{len(lost):,} rows were set aside, such as row {row}: {reason}."

@@ -82,6 +82,12 @@ class Timeline:
     def at(self, name: str, rows: Ints, now: Floats) -> Floats:
         return self.fact(name).at(rows, now)
 
+    def texts_told(self, name: str, rows: Ints, now: Floats) -> pl.Series:
+        """The latest update of a text that is no fact of its own, or null."""
+        updates, never = self._updates_of(name), np.broadcast_to(np.nan, len(self) + 1)
+        places = Fact(never, never, self._timed(updates, np.arange(len(updates), dtype=float))).at(rows, now)
+        return updates["value"].gather(pl.Series(places, nan_to_null=True).cast(pl.UInt32))
+
     def gone(self, rows: Ints, now: Floats) -> Bools:
         """Whether each leg was known to have left its stand. Any later movement says so too."""
         return np.asarray(np.logical_or.reduce([self.fact(name).holds(rows, now) for name in MOVEMENTS]))
@@ -170,5 +176,8 @@ class Timeline:
             values = to_minutes(text.str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_zone="UTC"))
         else:
             values = text.cast(pl.Float64).to_numpy()
+        return self._timed(updates, values)
+
+    def _timed(self, updates: pl.DataFrame, values: Floats) -> Revisions:
         rows, known = self.rows_of(updates["id"]), np.ceil(updates["known_at"].dt.epoch("us").to_numpy() / 1e6) / 60
         return Revisions(rows[rows >= 0], known[rows >= 0], values[rows >= 0])

@@ -113,3 +113,10 @@ def respelled_minutes(column: pl.Series) -> pl.Series:
     parts = column.str.extract_groups(r"^(?:1899-12-3[01] )?(-?)(\d{1,3}):([0-5]\d)(?::[0-5]\d)?$").struct.unnest()
     minutes = parts["2"].cast(pl.Int64) * 60 + parts["3"].cast(pl.Int64)
     return (parts["1"] + minutes.cast(pl.String)).fill_null(column)
+
+
+def summed(column: pl.Series) -> pl.Series:
+    """Each count written in parts, as 120+2 or C12Y150, rewritten as its sum."""
+    in_parts = column.str.contains(r"(?i)^\d{1,3}( ?\+ ?\d{1,3})+$|^([A-Z]\d{1,3}[ /]?)+$|^(\d{1,3}[A-Z][ /]?)+$")
+    total = column.str.extract_all(r"\d{1,3}").cast(pl.List(pl.Int64), strict=False).list.sum().cast(pl.String)
+    return total.zip_with(in_parts.fill_null(False), column)

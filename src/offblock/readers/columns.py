@@ -37,10 +37,10 @@ class Columns:
         self._faults = {"more cells than the header has names, or cut off": self._written[MISSHAPEN].to_numpy()}
         self._cast_plain_columns()
         for ours, pattern in dialect.none.items():
-            self._blank(ours, self.text(ours).str.contains(pattern))
+            self.blank(ours, self.text(ours).str.contains(pattern))
         for ours, other in dialect.void_with.items():
             if other in self:
-                self._blank(ours, self.text(other).is_null())
+                self.blank(ours, self.text(other).is_null())
 
     def __len__(self) -> int:
         return len(self._written)
@@ -72,8 +72,14 @@ class Columns:
 
     def duration(self, ours: str) -> pl.Series:
         """Minutes, written as a number or as 1:05."""
-        if self.raw(ours).dtype == pl.String and ":" in str(self.raw(ours).first(ignore_nulls=True)):
+        if self.raw(ours).dtype == pl.String and self.raw(ours).str.contains(":", literal=True).any():
             self.replace(ours, cells.respelled_minutes(self.text(ours)))
+        return self.number(ours)
+
+    def count(self, ours: str) -> pl.Series:
+        """A number, or the sum of parts such as 120+2 or C12Y150."""
+        if self.raw(ours).dtype == pl.String:
+            self.replace(ours, cells.summed(self.text(ours)))
         return self.number(ours)
 
     def minutes(self, ours: str) -> Floats:
@@ -84,6 +90,10 @@ class Columns:
 
     def replace(self, ours: str, column: pl.Series) -> None:
         self._cells[self.meant[ours]] = column
+
+    def blank(self, ours: str, rows: pl.Series) -> None:
+        if ours in self:
+            self.replace(ours, pl.select(pl.when(~rows.fill_null(False)).then(self.raw(ours))).to_series())
 
     def title_has(self, ours: str) -> str | None:
         pattern = self.dialect.station_in_title.get(ours)
@@ -132,10 +142,6 @@ class Columns:
             is_plain = cast.dtype == pl.Categorical or not cells.has_fraction(cast)
             if is_plain and cast.null_count() == written[cast.name].null_count():
                 self.replace(cast.name, cast)
-
-    def _blank(self, ours: str, rows: pl.Series) -> None:
-        if ours in self:
-            self.replace(ours, pl.select(pl.when(~rows.fill_null(False)).then(self.raw(ours))).to_series())
 
     def _typed(self, ours: str, kind: str, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
         column = self.raw(ours)

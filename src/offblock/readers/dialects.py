@@ -196,7 +196,7 @@ _CHINESE = {
     "aircraft_type": "机型|craftTypeIcao",
     "stand": "离位|机位|进位|standD|standA",
     "status": "状态|flStatus",
-    "sobt": "计起|计划离港时间",
+    "sobt": "计起|计划离港时间|计划起飞时间",
     "aobt": "撤轮|实际离港时间|actualDepatureTime",
     "atot": "实起|实际起飞时间",
     "eobt": "预计撤轮档时间|预计撤轮挡时间",
@@ -204,7 +204,7 @@ _CHINESE = {
     "tsat": "目标许可开车时间|COBT|计算撤轮挡时间",
     "ctot": "计算起飞时间",
     "inbound_eldt": "预落|eldt",
-    "inbound_sibt": "计落|计划到港时间|sibt",
+    "inbound_sibt": "计落|计划到港时间|计划落地时间|sibt",
     "inbound_aldt": "实落|实际落地时间|aldt",
     "inbound_aibt": "上轮|实际到港时间|actualArrivalTime|aibt",
     "bridge_on_end": "靠桥|靠桥时间|进港客梯车对接时间|arsl|aeroBridgeOnTime",
@@ -234,6 +234,12 @@ _CHINESE = {
     "deicing_start": "开冰|开始除冰时间|acdt|startDeiceTime",
     "deicing_end": "结冰|完成除冰时间|aedt|endDeiceTime",
 }
+
+_CHINESE_LEGS = {
+    ours.removeprefix("inbound_") if ours.endswith(("ldt", "ibt")) else ours: theirs
+    for ours, theirs in _CHINESE.items()
+}
+"""A table that names both airports may have a row per leg, and then its arrival times are the leg's own."""
 
 _HOURLY = {
     "airport": "origin",
@@ -269,10 +275,17 @@ DIALECTS = [
         cancelled_without="aobt|aibt",
     ),
     Dialect("nycflights13", "flights", "sched_dep_time+year+month+day", _NYCFLIGHTS, "local", cancelled_without="aobt"),
-    Dialect("Chinese A-CDM", "flights", "计起|计落|计划离港时间|计划到港时间|flnoD|actualDepatureTime", _CHINESE),
+    Dialect("Chinese flights", "flights", "起飞机场+目的机场|起飞机场+落地机场|起飞站+目的站", _CHINESE_LEGS),
+    Dialect(
+        "Chinese A-CDM",
+        "flights",
+        "计起|计落|计划起飞时间|计划离港时间|计划到港时间|flnoD|actualDepatureTime",
+        _CHINESE,
+    ),
     Dialect("flights", "flights", "sobt|sibt|inbound_sibt"),
     Dialect("hourly weather", "weather", "time_hour+visib|time_utc+wind_speed_mph", _HOURLY),
-    Dialect("weather", "weather", "observed|hour_from|metar|valid+station|raw_text|raw|raw_metar"),
+    Dialect("weather reports", "weather", "metar|valid+station|raw_text|raw|raw_metar", zone="UTC"),
+    Dialect("weather", "weather", "observed|hour_from"),
     Dialect("aircraft registry", "aircraft", "tailnum+model", {"aircraft_type": "model"}),
     Dialect("aircraft", "aircraft", "registration|tailnum|tail_number|reg|tail", {"aircraft_type": "model|type"}),
 ]

@@ -43,7 +43,7 @@ def write_tables(ops: Operations, folder: Path, *, suffix: str = ".parquet", inp
     """Write each table as `flights.parquet` and so on, empty ones too, so that none is left from an earlier run."""
     tables, inputs = {folder / f"{name}{suffix}": table for name, table in tables_of(ops).items()}, list(inputs)
     for path in (folder, *tables):
-        spare_inputs(path, inputs)
+        spare_inputs([path], inputs)
     for path, table in tables.items():
         write_table(table, path)
     return list(tables)

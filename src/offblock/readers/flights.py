@@ -1,11 +1,12 @@
 """A sheet of flights or turnarounds as the typed table that `assemble` takes."""
 
 from datetime import datetime
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from offblock.core.arrays import Floats
+from offblock.core.arrays import Floats, first_known
 from offblock.core.errors import OffblockError
 from offblock.core.export import ISO_UTC
 from offblock.ops import schema
@@ -17,16 +18,21 @@ from offblock.ops.names import respelled
 from offblock.ops.sieve import PLACE
 from offblock.readers import keys
 from offblock.readers.columns import Columns
-from offblock.readers.movements import Movements, first_of
+from offblock.readers.movements import Movements
 from offblock.readers.times import Times
 from offblock.readers.zones import Zones
 
-_STATUS = {"cancelled": r"(?i)cancel|^(cnl|cnx|cxl|dx)$|取消", "diverted": r"(?i)divert|^(div|dv)$|备降"}
+_STATUS = {
+    "cancelled": r"(?i)cancel|ann?ull?[aeéi]|gestrichen|^(cnl|cnx|cxl|dx)$|取消",
+    "diverted": r"(?i)divert|umgeleitet|dérouté|desviado|^(div|dv)$|备降",
+}
+_NEGATED = r"(?i)\b(not?|nicht|non)\b|未"
 _ARRIVAL = ("sibt", "eldt", "eibt", "aldt", "aibt")
 _OF_VISITS = ("inbound_number", "inbound_flight", "inbound_origin", "inbound_route", "inbound_date")
 
 
 def read_flights(columns: Columns) -> pl.DataFrame:
+    said = _take_status_words(columns)
     times = Times(columns)
     if _is_row_per_visit(columns, times):
         _rename_for_visits(columns)
@@ -42,8 +48,10 @@ def read_flights(columns: Columns) -> pl.DataFrame:
         elif kind == pl.String and ours not in table:
             table[ours] = columns.names(ours)
         elif kind is not None and kind.is_numeric():
-            table[ours] = columns.duration(ours).cast(kind)
-    table |= _flags_from_words(columns, table)
+            table[ours] = (columns.count if ours.endswith(("seats", "passengers")) else columns.duration)(ours).cast(
+                kind
+            )
+    table |= _flags_from_words(columns, table, said)
     movements = Movements(times, table)
     table |= {name: to_times(minutes) for name, minutes in movements.all().items()}
     if table["inbound_origin"].is_null().all():
@@ -62,10 +70,25 @@ def estimates_as_updates(flights: pl.DataFrame, issued: datetime) -> pl.DataFram
     return values.with_columns(pl.col("value").dt.strftime(ISO_UTC), known_at=pl.lit(issued, schema.TIME))
 
 
-def _flags_from_words(columns: Columns, table: dict[str, pl.Series]) -> dict[str, pl.Series]:
+def _take_status_words(columns: Columns) -> dict[str, pl.Series]:
+    """The status column, and words such as CNL in place of an actual time, which are blanked there."""
+    said = {"status": columns.text("status")} if "status" in columns else {}
+    for ours in () if columns.dialect.zone else ("aobt", "atot", "aldt", "aibt", "inbound_aldt", "inbound_aibt"):
+        if ours in columns and columns.raw(ours).dtype == pl.String:
+            text = columns.text(ours)
+            if (worded := text.str.contains("|".join(_STATUS.values())).fill_null(False)).any():
+                said[ours] = text.set(~worded, None)
+                columns.blank(ours, worded)
+    return said
+
+
+def _flags_from_words(
+    columns: Columns, table: dict[str, pl.Series], said: dict[str, pl.Series]
+) -> dict[str, pl.Series]:
     flags = {}
-    if "status" in columns:
-        flags = {flag: columns.text("status").str.contains(words) for flag, words in _STATUS.items()}
+    if own := [text for ours, text in said.items() if ours in columns and not ours.startswith("inbound_")]:
+        word = reduce(pl.Series.fill_null, own[::-1])
+        flags = {flag: word.str.contains(words) & ~word.str.contains(_NEGATED) for flag, words in _STATUS.items()}
     for ours in (columns.dialect.cancelled_without or "").split("|"):
         if ours in columns:
             flags["cancelled"] = columns.text(ours).is_null()
@@ -92,7 +115,7 @@ def _is_row_per_visit(columns: Columns, times: Times) -> bool:
         if not (looks_it or columns.settings.station) and times.zone(arrival) == "local":
             ahead += _westward_min(columns)
         dated = ahead + times.days(arrival) - times.days("sobt")
-        ahead = first_of(dated, (ahead + DAY_MIN / 2) % DAY_MIN - DAY_MIN / 2)
+        ahead = first_known(dated, (ahead + DAY_MIN / 2) % DAY_MIN - DAY_MIN / 2)
         ahead = ahead[~np.isnan(ahead)]
         if len(ahead) >= 3 or (len(ahead) and looks_it):
             return bool((ahead < 0).mean() > 0.5)

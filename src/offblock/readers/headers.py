@@ -21,7 +21,9 @@ _OF_FLIGHTS = ("number", "flight", "origin", "destination", "date", "aobt", "aib
 class UnrecognisedError(OffblockError):
     """A table that is like none that offblock reads."""
 
-    source = ""
+    def __init__(self, sheet: Sheet, message: str) -> None:
+        super().__init__(message)
+        self.source = sheet.name
 
 
 @lru_cache(4096)
@@ -52,6 +54,8 @@ def recognise(sheet: Sheet, settings: Settings) -> tuple[Dialect, dict[str, str]
     asked = {key(theirs): task_name(ours) for theirs, ours in settings.columns.items()}
     told = {name: asked[key(name)] for name in sheet.header if key(name) in asked}
     present = {*_by_key(sheet.header), *(key(ours) for ours in told.values() if ours)}
+    if {"asof", "offblock"} <= present:
+        raise UnrecognisedError(sheet, f"{sheet.name}: these are offblock's own forecasts.\nGive a log of flights.")
     for dialect in DIALECTS:
         marked = any(all(key(mark) in present for mark in group.split("+")) for group in dialect.marks.split("|"))
         if marked and not (dialect.table == "aircraft" and _mentions_flights(sheet.header, told)):
@@ -63,9 +67,7 @@ def recognise(sheet: Sheet, settings: Settings) -> tuple[Dialect, dict[str, str]
             return dialect, meant
     meant = _meanings(sheet.header, _PLAIN, told)
     lead = "this is no layout that offblock knows. As flights, it has no"
-    error = UnrecognisedError(_complaint(sheet, lead, _missing(_PLAIN, meant, settings), meant))
-    error.source = sheet.name
-    raise error
+    raise UnrecognisedError(sheet, _complaint(sheet, lead, _missing(_PLAIN, meant, settings), meant))
 
 
 def likely_matches(header: Iterable[str], meant: Mapping[str, str]) -> dict[str, str]:

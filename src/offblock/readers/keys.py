@@ -32,10 +32,12 @@ def airports(columns: Columns) -> dict[str, pl.Series]:
     """`origin`, `destination` and `inbound_origin`, from their own cells, from routes, or from the station."""
     found = {name: columns.names(name) for name in ("origin", "destination", "inbound_origin")}
     station = iata(columns.settings.station) if columns.settings.station else None
+    visited = station or _common_stop(columns)
 
-    def stop(route: str, after: int) -> str | None:
-        stops = _stops(route)
-        at = (stops.index(station) if station in stops[:-1] else 0) + after
+    def stop(route: str, after: int, *, inbound: bool = False) -> str | None:
+        """An inbound route is read from its end."""
+        stops = _stops(route)[:: -1 if inbound else 1]
+        at = (stops.index(visited) if visited in stops[:-1] else 0) + after
         return stops[at] if 0 <= at < len(stops) else None
 
     def from_route(name: str, route: str, pick: Callable[[str], str | None]) -> None:
@@ -44,13 +46,20 @@ def airports(columns: Columns) -> dict[str, pl.Series]:
 
     from_route("origin", "route", lambda route: stop(route, 0))
     from_route("destination", "route", lambda route: stop(route, 1))
-    from_route("origin", "inbound_route", lambda route: _from_end(route, 1))
-    from_route("inbound_origin", "inbound_route", lambda route: _from_end(route, 2))
+    from_route("origin", "inbound_route", lambda route: stop(route, 0, inbound=True))
+    from_route("inbound_origin", "inbound_route", lambda route: stop(route, 1, inbound=True))
     if "inbound_sibt" in columns:
         from_route("inbound_origin", "route", lambda route: stop(route, -1))
 
     arrivals_only = "sibt" in columns and "sobt" not in columns
     home = "destination" if arrivals_only else "origin"
+    lone = home in columns and not {"origin", "destination"} <= {*columns.meant} and "route" not in columns
+    if station and lone and found[home].count() and not (respelled(found[home], iata) == station).any():
+        raise columns.error(
+            home,
+            f"this was taken for the {home}, but none is the station {station}.\nIf it is each flight's other end, "
+            f'add --column "{columns.meant[home]}={"origin" if arrivals_only else "destination"}".',
+        )
     if (named := columns.title_has(home) or station) and not (home in columns and "sibt" in columns):
         found[home] = found[home].fill_null(named)
     elif len(columns) and home not in columns and found[home].is_null().all():
@@ -70,6 +79,19 @@ def _stops(route: str) -> list[str]:
     return [iata(stop) for stop in stops]
 
 
-def _from_end(route: str, place: int) -> str | None:
-    stops = _stops(route)
-    return stops[-place] if len(stops) >= place else None
+def _common_stop(columns: Columns) -> str | None:
+    """Where a route has several legs, the airport that the table is about: the one on every route."""
+    read = [
+        route for route, end in (("route", "destination"), ("inbound_route", "inbound_origin")) if end not in columns
+    ]
+    routes = {
+        text: _stops(text) for name in read if name in columns for text in columns.text(name).unique().drop_nulls()
+    }
+    if not (longer := sorted(text for text, stops in routes.items() if len(stops) > 2)):
+        return None
+    if len(common := set.intersection(*map(set, routes.values()))) == 1:
+        return common.pop()
+    raise OffblockError(
+        f"{columns.sheet.name}: the route {longer[0][:60]!r} has several legs, and its row could be any of them.\n"
+        "Name the table's airport with --station, or give origin and destination columns."
+    )

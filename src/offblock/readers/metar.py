@@ -63,7 +63,7 @@ def reports_in(text: str, source: str) -> pl.DataFrame:
 
 
 def decoded(rows: pl.DataFrame, span: tuple[datetime, datetime] | None, sieve: Sieve) -> pl.DataFrame:
-    """`rows`, with what they lack taken from `metar`. The month is that of `on`, or of the flights' `span`."""
+    """`rows`, with what they lack taken from `metar`. The month is that of `observed`, `on` or else `span`."""
     rows = schema.conform(rows, pl.Schema({**rows.schema, **schema.WEATHER}))
     head = rows["metar"].str.to_uppercase().str.extract_groups(_HEAD).struct.unnest()
     day, hour, minute = (head[part].cast(pl.Int64).to_numpy() for part in "234")
@@ -71,14 +71,15 @@ def decoded(rows: pl.DataFrame, span: tuple[datetime, datetime] | None, sieve: S
         measures = [_measures(report) for report in track(rows["metar"], "Decoding METAR", unit="report")]
     told = pl.DataFrame(measures, {name: schema.WEATHER[name] for name in _MEASURES}, orient="row")
 
-    near = to_minutes(rows["on"]).copy()
-    undated = np.isnan(near) & rows["observed"].is_null().to_numpy() & ~np.isnan(day)
+    near = to_minutes(rows["observed"].fill_null(rows["on"])).copy()
+    undated = np.isnan(near) & ~np.isnan(day)
     if undated.any():
         near[undated] = _near(day[undated], head["1"].filter(undated), span, rows["source"][0])
     observed = _closest(day, near) + hour * 60 + minute
     rows = rows.with_columns(
         col("airport").fill_null(head["1"]),
-        col("observed").fill_null(to_times(observed)),
+        # A report's own time is in UTC for certain, while the column beside it may be local.
+        to_times(observed).fill_null(rows["observed"]).alias("observed"),
         *(col(name).fill_null(told[name]) for name in _MEASURES),
     )
     faults = {

@@ -9,19 +9,11 @@ from functools import cached_property, reduce
 import numpy as np
 import polars as pl
 
-from offblock.core.arrays import Bools, Floats
+from offblock.core.arrays import Bools, Floats, first_known
 from offblock.ops import schema
 from offblock.ops.instants import DAY_MIN
 from offblock.ops.standards import MinimumTurns
 from offblock.readers.times import Place, Times
-
-
-def first_of(*choices: Floats) -> Floats:
-    """For each row, the first that is not NaN."""
-    values = choices[0]
-    for choice in choices[1:]:
-        values = np.where(np.isnan(values), choice, values)
-    return values
 
 
 class Movements:
@@ -34,8 +26,8 @@ class Movements:
     def all(self) -> dict[str, Floats]:
         minutes, sobt, sibt = self.columns.minutes, self.sobt, self.sibt
         aobt = self._time("aobt", self.origin, sobt + minutes("departure_delay"), "departure_delay", sobt, 4)
-        left = first_of(aobt, sobt)
-        due = first_of(left + (sibt - sobt), sibt, left + 8 * 60)
+        left = first_known(aobt, sobt)
+        due = first_known(left + (sibt - sobt), sibt, left + 8 * 60)
         came = sibt + minutes("arrival_delay")
         if "arrival_delay" not in self.columns:
             came = aobt + minutes("actual_block")
@@ -54,7 +46,7 @@ class Movements:
         # Handling lies between arrival and departure, and more often before its time than long after.
         start = np.fmax(found.get("inbound_sibt", np.nan) - 3 * 60, sobt - 20 * 60)
         start = np.where(np.isnan(found.get("inbound_sibt", np.nan)), sobt - 10 * 60, start)
-        middle = first_of(sobt, start + 4 * 60) - 20
+        middle = first_known(sobt, start + 4 * 60) - 20
         for ours in self.columns.meant:
             if ours.endswith(("_start", "_end")) or ours in ("ardt", "withdrawn_at"):
                 found[ours] = self.times.instants(ours, self.origin, near=middle, early_h=(middle - start) / 60)
@@ -78,7 +70,7 @@ class Movements:
             clock[(clock == 0) & (self.times.stamps("sobt").clock == 0)] = np.nan
         on = np.where(np.isnan(self.sobt), self.times.flight_days, np.nan)
         written = self.times.instants("sibt", self.destination, on=on, near=self.sobt + 60, early_h=3, clock=clock)
-        return first_of(planned, written)
+        return first_known(planned, written)
 
     def _sobt_clock(self) -> Floats | None:
         """A placeholder gives way to the actual clock less the delay."""
@@ -102,16 +94,16 @@ class Movements:
         columns, times, sobt = self.columns, self.times, self.sobt
         if not any(ours.startswith("inbound_") or ours.endswith("_ground") for ours in columns.meant):
             return {}
-        on = first_of(times.days("inbound_date"), np.where(np.isnan(sobt), times.flight_days, np.nan))
+        on = first_known(times.days("inbound_date"), np.where(np.isnan(sobt), times.flight_days, np.nan))
         sibt = times.instants("inbound_sibt", self.origin, on=on, near=sobt - 60, early_h=21)
-        sibt = first_of(sibt, sobt - columns.minutes("scheduled_ground"))
+        sibt = first_known(sibt, sobt - columns.minutes("scheduled_ground"))
         if "inbound_sibt" not in columns and "scheduled_ground" not in columns:
             # Every row gets its inbound leg now, so that having one does not tell that it will arrive.
-            sibt = sobt - first_of(columns.minutes("minimum_turn"), np.array(MinimumTurns().default))
+            sibt = sobt - first_known(columns.minutes("minimum_turn"), np.array(MinimumTurns().default))
             near, early_h = sobt, np.full(len(sobt), 14)
         else:
             near, early_h, on = (
-                first_of(sibt, sobt),
+                first_known(sibt, sobt),
                 np.where(np.isnan(sibt), 14, 4),
                 np.where(np.isnan(sibt), on, np.nan),
             )
@@ -119,7 +111,7 @@ class Movements:
             times.instants(f"inbound_{name}", self.origin, on=on, near=near, early_h=early_h)
             for name in ("aldt", "aibt")
         )
-        aibt = first_of(aibt, aobt - columns.minutes("actual_ground"))
+        aibt = first_known(aibt, aobt - columns.minutes("actual_ground"))
         return {"inbound_sibt": sibt, "inbound_aldt": aldt, "inbound_aibt": aibt}
 
     def _estimates(self, found: dict[str, Floats]) -> dict[str, Floats]:
@@ -134,16 +126,24 @@ class Movements:
         return estimates
 
     def _time(self, ours: str, place: Place, counted: Floats, duration: str, near: Floats, early_h: float) -> Floats:
-        """A time written in full; else one `counted` with a duration, which can span days; else a bare clock."""
+        """The time as written, or where there is no such column, as `counted` with a duration."""
         if ours not in self.columns:
             return counted
+        times = self.times
+        if not self.columns.dialect.zone:
+            # An export's delay may be floored at zero, or only announced. It settles no more than a clock's day.
+            clock, is_counted = times.stamps(ours).clock, ~np.isnan(counted)
+            on = np.where((clock < 0) | (clock > DAY_MIN), first_known(times.days("sobt"), times.flight_days), np.nan)
+            near, early = np.where(is_counted, counted, near), np.where(is_counted, 12, early_h)
+            return times.instants(ours, place, on=on, near=near, early_h=early)
+        # The public layouts' durations are exact, and can span days.
         settled = ~np.isnan(counted) | (self._irregular if duration in self.columns else False)
-        if self.columns.dialect.zone and (settled | self.columns.raw(ours).is_null().to_numpy()).all():
+        if (settled | self.columns.raw(ours).is_null().to_numpy()).all():
             return counted
-        stamps = self.times.stamps(ours)
+        stamps = times.stamps(ours)
         needless = settled & np.isnan(stamps.day) & np.isnan(stamps.day_if_month_first)
         clock = np.where(needless, np.nan, stamps.clock)
-        return first_of(self.times.instants(ours, place, near=near, early_h=early_h, clock=clock), counted)
+        return first_known(times.instants(ours, place, near=near, early_h=early_h, clock=clock), counted)
 
     @cached_property
     def _irregular(self) -> Bools:

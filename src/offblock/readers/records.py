@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from offblock.core.arrays import first_known
 from offblock.core.export import ISO_UTC
 from offblock.ops import schema
 from offblock.ops.assemble_events import FLAG_FIELDS, NUMBER_FIELDS, TASK_TIMES, holds_time
@@ -12,7 +13,7 @@ from offblock.ops.names import respelled, task_name
 from offblock.readers import cells, keys
 from offblock.readers.columns import Columns
 from offblock.readers.dialects import WEATHER_UNITS
-from offblock.readers.movements import Movements, first_of
+from offblock.readers.movements import Movements
 from offblock.readers.times import Place, Times
 
 _AT_DESTINATION = ["sibt", "eldt", "eibt", "aldt", "aibt"]
@@ -63,7 +64,7 @@ def read_weather(columns: Columns) -> pl.DataFrame:
     reports = columns.text("metar")
     airports = airports.fill_null(reports.str.extract(r"\b([A-Z][A-Z0-9]{3}) \d{6}Z"))
     place, on = Place(airports), times.flight_days
-    observed = first_of(times.instants("observed", place, on=on), times.instants("hour_from", place, on=on) + 60)
+    observed = first_known(times.instants("observed", place, on=on), times.instants("hour_from", place, on=on) + 60)
     table = {"airport": airports, "observed": to_times(observed), "phenomena": columns.text("phenomena")}
     for ours in columns.meant:
         name, factor, shift = WEATHER_UNITS.get(ours, (ours, 1, 0))
@@ -97,4 +98,4 @@ def _naming(times: Times) -> tuple[pl.DataFrame, np.ndarray, Place]:
         columns.text("registration"), sobt=to_times(movements.sobt), sibt=to_times(movements.sibt)
     )
     airports = table.select(pl.when(col("sobt").is_null()).then("destination").otherwise("origin")).to_series()
-    return table, first_of(to_minutes(table["sobt"]), movements.sibt), Place(airports)
+    return table, first_known(to_minutes(table["sobt"]), movements.sibt), Place(airports)

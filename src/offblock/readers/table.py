@@ -1,6 +1,8 @@
 """Any one table, read as people save it."""
 
 import os
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
@@ -27,8 +29,7 @@ def read_table(source: TableSource) -> pl.DataFrame:
     if not isinstance(source, str | os.PathLike):
         return _whole(sheet_of(source, "the table"))
     documents = (document for path in files_in(Path(source)) for document in documents_in(path))
-    # In a workbook of unlike sheets, the one with most columns is the table and the others are notes.
-    sheets = [sheet for document in documents for sheet in _widest(sheets_in(document))]
+    sheets = [sheet for document in documents for sheet in _without_notes(sheets_in(document))]
     if other := next((sheet for sheet in sheets if set(sheet.header) != set(sheets[0].header)), None):
         raise OffblockError(f"{other.name}: its columns are not those of {sheets[0].name}.\nGive one table.")
     return pl.concat(map(_whole, sheets), how="diagonal_relaxed")
@@ -51,8 +52,15 @@ def numeric(column: pl.Series) -> pl.Series:
     return numbers if numbers.null_count() == texts.null_count() else column
 
 
-def _widest(sheets: list[Sheet]) -> list[Sheet]:
-    return [sheet for sheet in sheets if len(sheet.header) == max(len(other.header) for other in sheets)]
+def _without_notes(sheets: list[Sheet]) -> Iterator[Sheet]:
+    """In a workbook, the sheet with most columns is the table. A narrower one with mostly other names is notes."""
+    widest = {name.casefold() for name in max((sheet.header for sheet in sheets), key=len, default=[])}
+    for sheet in sheets:
+        shared = sum(name.casefold() in widest for name in sheet.header)
+        if len(sheet.header) >= len(widest) or 2 * shared > len(sheet.header):
+            yield sheet
+        else:
+            warnings.warn(f"Skipped {sheet.name}: it is not part of the table.", stacklevel=2)
 
 
 def _whole(sheet: Sheet) -> pl.DataFrame:

@@ -129,7 +129,8 @@ class Times:
             raise self.columns.error(
                 ours,
                 "these times carry no time zone.\n"
-                f"Add --timezone {example or 'Asia/Shanghai'}, --timezone local or --timezone UTC.",
+                f"Add --timezone {example or 'Asia/Shanghai'}, --timezone local or --timezone UTC. "
+                "In Python, give it to offblock.read.",
             )
         return place.zones if zone == "local" else Zones.one(zone, len(self.columns))
 

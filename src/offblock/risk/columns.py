@@ -9,7 +9,7 @@ import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.risk.factors import Factor
-from offblock.risk.words import name_key
+from offblock.risk.words import YES_NO, meaning, name_key
 
 _IDENTIFIER = re.compile(
     r"(.*_)?(id|uuid|ref|date|timestamp|callsign|registration)|(flight|flt|tail|row|record|serial|case)_?"
@@ -47,9 +47,11 @@ def find(name: str, names: Iterable[str], place: str) -> str:
 
 def is_identifier(column: pl.Series) -> bool:
     """Whether a column names or dates the flight, and does not describe it."""
-    if _IDENTIFIER.fullmatch(name_key(column.name)) or column.dtype in (pl.Date, pl.Datetime, pl.Time):
+    if column.dtype in (pl.Date, pl.Datetime, pl.Time):
         return True
     text = column.cast(pl.String, strict=False).drop_nulls() if column.dtype != pl.Duration else column.clear()
+    if _IDENTIFIER.fullmatch(name_key(column.name)):
+        return text.is_empty() or not all(meaning(cell) in YES_NO for cell in text.unique())
     if len(text) < 20:
         return False
     if text.str.contains(_DATE).sum() > 0.9 * len(text):

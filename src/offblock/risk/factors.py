@@ -13,7 +13,7 @@ import polars as pl
 from offblock.core.arrays import Floats
 from offblock.core.errors import OffblockError
 from offblock.readers import cells
-from offblock.risk.words import YES_NO, meaning, ranks
+from offblock.risk.words import TICKS, YES_NO, meaning, ranks
 
 FEW_VALUES = 12
 """With no more than this many, a factor is a rating or a count, and each value is looked at alone."""
@@ -34,6 +34,8 @@ class Factor:
     """The number that stands for each of `codes`."""
     unit: str = ""
     """What is written after each number, such as "%"."""
+    is_tick_box: bool = False
+    """Whether past flights had only a tick or an empty cell, which then means no."""
 
     @classmethod
     def of(cls, column: pl.Series) -> Self:
@@ -46,6 +48,8 @@ class Factor:
             if (value := meaning(cell) if number is None else number) is not None:
                 counts[value] += count
         codes = sorted(counts, key=lambda value: (-counts[value], str(value)))
+        if len(codes) == 1 and codes[0] in TICKS and column.has_nulls():
+            return cls(column.name, "number", [*codes, "no"], [1.0, 0.0], is_tick_box=True)
         words = [value for value in counts if isinstance(value, str) and value not in YES_NO]
         units = {found[1] if (found := _WITH_UNIT.fullmatch(word)) else "" for word in words}
         # A stray word, such as "tbd", does not turn a column of numbers into categories.
@@ -65,6 +69,8 @@ class Factor:
 
     def number(self, cell: object) -> float:
         value = meaning(cell)
+        if self.is_tick_box and (value in TICKS or cell in (None, "")):
+            return float(value is not None)
         if self.unit and isinstance(value, str):
             value = meaning(value.removesuffix(self.unit))
         if value is None:
@@ -80,14 +86,18 @@ class Factor:
 
     def encode(self, column: pl.Series) -> Floats:
         """`number` for each cell of a column. A whole column can also show that its commas are decimal."""
-        if self.kind == "number" and (column.dtype.is_numeric() or column.dtype == pl.Duration):
+        if (
+            self.kind == "number"
+            and not self.is_tick_box
+            and (column.dtype.is_numeric() or column.dtype == pl.Duration)
+        ):
             return _numbers(column).to_numpy()
         text = column.cast(pl.String)
         distinct = text.unique().drop_nulls()
         plain = _numbers(distinct) if self.kind == "number" else [None] * len(distinct)
         known = [self.number(cell) if number is None else number for cell, number in zip(distinct, plain, strict=True)]
         places = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
-        return np.array([*known, np.nan], float).take(places.to_numpy())
+        return np.array([*known, self.number(None)], float).take(places.to_numpy())
 
     @cached_property
     def _number_of(self) -> dict[float | str, float]:

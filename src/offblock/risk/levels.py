@@ -1,13 +1,14 @@
 """The risk levels of a table, from the lowest to the highest."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Ints
 from offblock.core.errors import OffblockError
-from offblock.risk.words import meaning, ranks
+from offblock.risk.words import grade, meaning, ranks
 
 MAX_LEVELS = 12
 MIN_FLIGHTS_A_LEVEL = 3
@@ -67,7 +68,10 @@ def _usual_order(spelling: dict[float | str, str], place: str) -> dict[float | s
     if all(isinstance(value, float) for value in spelling):
         return {value: float(value) for value in spelling}
     rank = ranks([str(value) for value in spelling])
-    if rank is None or not any(rank.values()):
+    pairs = combinations(sorted(rank or (), key=grade), 2)
+    # "Med" is "medium", but a table with both "serious" and "major" means two levels.
+    tied = rank and any(rank[one] == rank[other] and not grade(other).startswith(grade(one)) for one, other in pairs)
+    if rank is None or tied or not any(rank.values()):
         raise OffblockError(
             f"{place}: the order of these levels is not known: {', '.join(reversed(spelling.values()))}.\n"
             "List them from the lowest risk to the highest with --levels A,B,C, or correct any misspelt label."

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -144,13 +146,20 @@ class RiskModel:
         return asdict(replace(self, findings=None))
 
     def _table_values(self, flights: pl.DataFrame, place: str) -> Floats:
-        given = {self._place(name): name for name in flights.columns}
+        given: dict[int | None, str] = {}
+        for name in flights.columns:
+            if (first := given.setdefault(factor := self._place(name), name)) != name and factor is not None:
+                raise OffblockError(f'{place}: "{first}" and "{name}" are the same factor.\nKeep one of them.')
         needed = {*self.predictor.kept, *self.watches.factor[self.watches.forced_level > 0]}
         if absent := [self.candidates[factor].name for factor in sorted(needed) if factor not in given]:
             raise OffblockError(
                 f"{place}: the model needs columns that are not here: {', '.join(absent)}.\n"
                 "Add them. Where a value is not known, leave its cell empty, and the flight goes to review."
             )
+        unwatched = [factor.name for number, factor in enumerate(self.candidates) if number not in given]
+        for name in flights.columns if unwatched else ():
+            if self._place(name) is None and (close := get_close_matches(_key(name), map(_key, unwatched), 1, 0.9)):
+                warnings.warn(f'{place}: "{name}" is no factor, and is not watched. Is it {close[0]}?', stacklevel=3)
         values = np.full((len(flights), len(self.candidates)), np.nan, order="F")
 
         def fill(factor: int) -> None:

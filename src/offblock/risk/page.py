@@ -71,6 +71,7 @@ def _selection(page: Page, result: Comparison) -> None:
     groups, shares = zip(*sorted(by_group.items(), key=lambda group: -group[1]), strict=True)
     errors = {"error": (elimination.errors.keys(), elimination.errors.values())}
     by_count = charts.lines("Error by number of factors", "Factors", "Out-of-bag error", errors)
+    by_count.update_xaxes(dtick=1).update_yaxes(rangemode="tozero")
     axis = "Share of the mean Gini decrease"
     page.charts(
         _marked(by_count, len(elimination.kept())), charts.bars("Importance by group", axis, groups, {"": shares})

@@ -17,6 +17,8 @@ MISSING = -math.inf
 # A factor with many values has some that only risky flights had, by luck. These are the chances accepted.
 LUCKY_CATEGORY = 0.05
 LUCKY_TAIL = 0.001
+WILD = 3
+"""A value is wild at this many times the bulk's range from its middle."""
 
 
 class Watch(NamedTuple):
@@ -64,7 +66,7 @@ def _unknowns(sample: Sample, place: int, *, needed: bool) -> Iterator[Watch]:
     factor, seen = sample.factors[place], np.unique(sample.known(place))
     if needed:
         yield Watch(f"{factor.name} is missing", place, MISSING, MISSING)
-    elif not len(seen) or (factor.kind == "category" and len(seen) > FEW_VALUES):
+    elif factor.kind == "category" and len(seen) > FEW_VALUES:
         return
     text, up_to_level = f"{factor.name} has a value not seen in training", MAX_LEVELS if needed else 0
     if factor.kind != "number":
@@ -73,9 +75,19 @@ def _unknowns(sample: Sample, place: int, *, needed: bool) -> Iterator[Watch]:
     elif not len(seen):
         yield Watch(text, place, -LARGEST, UNSEEN, up_to_level)
     else:
-        margin = (seen[-1] - seen[0]) / 2 if len(seen) > FEW_VALUES else 0
-        yield Watch(text, place, -LARGEST, math.nextafter(seen[0] - margin, MISSING), up_to_level)
-        yield Watch(text, place, math.nextafter(seen[-1] + margin, UNSEEN), UNSEEN, up_to_level)
+        low, high = _plausible(seen) if len(seen) > FEW_VALUES else (seen[0], seen[-1])
+        yield Watch(text, place, -LARGEST, math.nextafter(low, MISSING), up_to_level)
+        yield Watch(text, place, math.nextafter(high, UNSEEN), UNSEEN, up_to_level)
+
+
+def _plausible(seen: Floats) -> tuple[float, float]:
+    """The range of a measure's past values, less any wild one such as a typing slip, and half as much on each side."""
+    first, last = np.quantile(seen, [0.05, 0.95], method="nearest")
+    low, high = seen[np.abs(seen - (first + last) / 2) <= WILD * (last - first)][[0, -1]]
+    margin = (high - low) / 2
+    # What was never negative, such as visibility, is far out at half its least value, unless that was near zero.
+    floor = MISSING if low < 0 else low / 2 if low > margin / 2 else 0
+    return max(low - margin, floor), high + margin
 
 
 def _dangers(sample: Sample, place: int) -> Iterator[Watch]:

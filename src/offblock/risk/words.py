@@ -10,6 +10,7 @@ YES_NO = {
     **dict.fromkeys(["no", "n", "false", "none", "nil", "否", "无", "無"], 0.0),
     **dict.fromkeys(["yes", "y", "true", "是", "有"], 1.0),
 }
+TICKS = {"x", "✓", "✔", "√", *(word for word, number in YES_NO.items() if number)}
 
 # Each scale runs from the safest word to the worst. Words joined by "|" mean the same.
 _SCALES = [
@@ -29,6 +30,7 @@ _SCALES = [
 _RANKS = [
     {word: rank for rank, words in enumerate(scale.split(", ")) for word in words.split("|")} for scale in _SCALES
 ]
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d{1,2}$)")
 _FILLER = re.compile(r"\b(risk|level)\b|风险|風險|色|级|級")
 
 
@@ -50,7 +52,7 @@ def meaning(cell: object) -> float | str | None:
     if text in _GAPS:
         return None
     try:
-        number = float(text)
+        number = float(_DECIMAL_COMMA.sub(".", text) if isinstance(text, str) else text)
     except (ValueError, OverflowError):
         return str(text)
     return number if math.isfinite(number) else None

@@ -33,15 +33,15 @@ def batch_of(ops: Operations, facts: pl.DataFrame | None = None) -> Batch:
     return Batch(_events(facts_in(ops) if facts is None else facts), records)
 
 
-def facts_in(ops: Operations) -> pl.DataFrame:
+def facts_in(ops: Operations, *, denials: bool = False) -> pl.DataFrame:
     """Every fact as `flight, known_at, field, value`, in the order in which they became known.
 
-    It is `dated` if it is an update, which came with a time of its own.
+    It is `dated` if it is an update, which came with a time of its own. `denials` adds the flags that are false.
     """
     timeline = Timeline(ops)
     legs = timeline.legs.with_row_index("leg").with_columns(col("leg").cast(pl.Int64))
     updates = ops.updates.with_columns(leg=pl.Series(timeline.rows_of(ops.updates["id"])), dated=True)
-    timed = pl.concat(schema.conform(part, _TOLD) for part in (*_logged(timeline, legs), updates))
+    timed = pl.concat(schema.conform(part, _TOLD) for part in (*_logged(timeline, legs, denials), updates))
     timed = timed.drop_nulls("known_at")
 
     # An arrival that the log pairs with a departure may have no name of its own, so it is told through that one.
@@ -76,12 +76,12 @@ def _plan(legs: pl.DataFrame, paired: np.ndarray, timed: pl.DataFrame) -> pl.Dat
     return pl.concat(schema.conform(part, _TOLD) for part in (plans, *told))
 
 
-def _logged(timeline: Timeline, legs: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _logged(timeline: Timeline, legs: pl.DataFrame, denials: bool) -> Iterator[pl.DataFrame]:
     """What stands in the log's own columns, dated as the timeline dates it."""
     tasks = [f"{task}_{side}" for task in timeline.task_names for side in ("start", "end")]
     for name in (*schema.ACTUALS, *tasks, *FLAG_FIELDS, "passengers", "bags"):
         fact = timeline.fact(name)
-        given = fact.values > 0 if name in FLAG_FIELDS else ~np.isnan(fact.values)
+        given = fact.values > 0 if name in FLAG_FIELDS and not denials else ~np.isnan(fact.values)
         rows = np.flatnonzero(given & np.isfinite(fact.known))
         values = to_times(fact.values[rows]) if fact.happens else legs[name].gather(rows)
         yield _told(pl.DataFrame({"leg": rows, name: values}), name, pl.lit(to_times(fact.known[rows])))

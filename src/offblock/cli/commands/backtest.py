@@ -34,7 +34,7 @@ def command(
     from offblock.cli.board import show_scores
     from offblock.forecast.backtest import MOMENTS, backtest
 
-    spare_inputs(report, [*files, *filter(None, (process, settings))])
+    spare_inputs([report], [*files, process, settings])
     result = backtest(
         read_record(files, settings_from(column, timezone, station, day_first, settings)),
         models=[name.strip() for name in models.split(",")],

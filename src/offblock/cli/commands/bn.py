@@ -80,8 +80,7 @@ def query(
     from offblock.core.export import check_table_name, write_table
     from offblock.core.files import spare_inputs
 
-    for output in (out, report):
-        spare_inputs(output, [network, *filter(None, [cases])])
+    spare_inputs([out, report], [network, cases])
     if out:
         check_table_name(out)
     if cases and not target:
@@ -130,8 +129,7 @@ def service(
     from offblock.core.files import spare_inputs
     from offblock.forecast.service import analyse
 
-    for output in (out, network_out, report):
-        spare_inputs(output, [*files, *filter(None, [network, settings])])
+    spare_inputs([out, network_out, report], [*files, network, settings])
     if out:
         check_table_name(out)
     if network_out:
@@ -200,7 +198,7 @@ def _to_learn(network: Path, cases: Path, out: Path) -> tuple["Network", "Cases"
     from offblock.bayes.files import check_network_name, read_network
     from offblock.core.files import spare_inputs
 
-    spare_inputs(out, [network, cases])
+    spare_inputs([out], [network, cases])
     check_network_name(out)
     start = read_network(network)
     check_network_name(out, start)

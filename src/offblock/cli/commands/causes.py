@@ -47,8 +47,7 @@ def command(
     from offblock.causes.study import analyse, sort_sources
     from offblock.core.files import spare_inputs
 
-    for output in (out, report):
-        spare_inputs(output, [*files, *filter(None, [settings])])
+    spare_inputs([out, report], [*files, settings])
     if out:
         check_network_name(out)
     evidence, (flights, statistics) = evidence_from(given), sort_sources(files)

@@ -30,8 +30,7 @@ def command(
     from offblock.forecast.forecaster import fit
 
     model_class(model)
-    for written in (out, report):
-        spare_inputs(written, [*files, *filter(None, (process, settings))])
+    spare_inputs([out, report], [*files, process, settings])
     ops = read_record(files, settings_from(column, timezone, station, day_first, settings))
     fitted = fit(
         ops,

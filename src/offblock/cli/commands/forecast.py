@@ -39,7 +39,7 @@ def command(
 
     if out:
         check_table_name(out)
-    spare_inputs(out, [model, *files, *filter(None, [settings])])
+    spare_inputs([out], [model, *files, settings])
     levels, fitted = _levels(quantiles), load(model)
     ops = read_record(files, settings_from(column, timezone, station, day_first, settings))
     table = fitted.forecast(ops, at=at, start=start, end=end, airport=airport, quantiles=levels, late_after=late_after)

@@ -45,19 +45,20 @@ def command(
     from offblock.handling.selection import Selection
     from offblock.handling.whatif import Change, what_if
 
-    for out in (report, pnml):
-        spare_inputs(out, [*files, *filter(None, (process, settings))])
+    spare_inputs([report, pnml], [*files, process, settings])
     own = Process.load(process) if process else None
     changes = [Change(task, minutes=-minutes) for task, minutes in _figures("--shorter", shorter, float)]
     changes += [Change(task, vehicles=count) for task, count in _figures("--vehicles", vehicles, int)]
     sizes = dict(_figures("--fleet", fleet, int))
+    if sizes and not changes:
+        raise OffblockError("--fleet is for a what-if, and there is none.\nAdd --vehicles or --shorter.")
     only = Selection(start=start, end=end, airport=airport, carrier=carrier, aircraft_class=aircraft_class)
 
     ops = read_files(files, column, timezone, station, day_first, settings)
     analysis = analyse(ops, own, only)
     results = what_if(ops, changes, own, only, fleet=sizes) if changes else []
-    if warning := wording.left_out(analysis):
-        remark(warning)
+    for caution in wording.cautions(analysis):
+        remark(caution)
     if report:
         analysis.to_html(report, results)
     if pnml:

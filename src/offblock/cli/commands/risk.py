@@ -64,7 +64,7 @@ def fit(
     """Find the factors that matter, and learn the level from them."""
     from offblock import risk
 
-    spare_inputs(out, [table])
+    spare_inputs([out], [table])
     model = risk.fit(
         table,
         label,
@@ -103,7 +103,7 @@ def score(model: ModelFile, table: Table, out: TableOut = None) -> None:
     from offblock import risk
     from offblock.core.export import check_table_name, write_table
 
-    spare_inputs(out, [model, table])
+    spare_inputs([out], [model, table])
     if out:
         check_table_name(out)
     loaded = risk.load(model)
@@ -138,7 +138,7 @@ def compare(
     """Test the default, the paper's method and its rivals on held-out flights."""
     from offblock import risk
 
-    spare_inputs(report, [table])
+    spare_inputs([report], [table])
     result = risk.compare(
         table,
         label,

@@ -20,7 +20,7 @@ def command(
     """
     from offblock.forecast.forecaster import load
 
-    spare_inputs(out, [*files, *filter(None, [settings])])
+    spare_inputs([out], [*files, settings])
     updated = load(model).update(read_record(files, settings_from(column, timezone, station, day_first, settings)))
     updated.save(out)
     say(f"Wrote {out}: {updated}.")

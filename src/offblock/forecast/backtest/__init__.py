@@ -15,8 +15,9 @@ from offblock.core.workers import connected
 from offblock.forecast.backtest.result import Backtest
 from offblock.forecast.backtest.tally import added, tally
 from offblock.forecast.days import Days
-from offblock.forecast.forecaster import Forecaster, settings_from
-from offblock.forecast.models import model_class
+from offblock.forecast.forecaster import Forecaster, fit_settings
+from offblock.forecast.models import option_names
+from offblock.forecast.models.protocol import Settings, check_options
 from offblock.forecast.moments import Milestone, moment
 from offblock.ops.instants import Instant, instant, minute_of
 from offblock.readers import Archive, Source
@@ -46,9 +47,10 @@ def backtest(
     backtest rolls: the models are fitted afresh that often, each time on all the days before.
     """
     names = [models] if isinstance(models, str) else list(dict.fromkeys(models))
-    for name in names:
-        model_class(name)
-    milestones, settings = _milestones(moments), settings_from(seed, minimum_turn, process, options)
+    milestones = _milestones([moments] if isinstance(moments, str) else moments)
+    settings = _each_own(fit_settings(seed, minimum_turn, process, options), names)
+    if refit_days is not None and refit_days < 1:
+        raise OffblockError(f"--refit-days cannot be {refit_days}.\nGive 1 or more.")
     total, fit_seconds = pl.DataFrame(), dict.fromkeys(names, 0.0)
     fitted: dict[str, Forecaster] = {}
     with connected(cluster) as executor:
@@ -58,9 +60,7 @@ def backtest(
         for start in track([first + step * fold for fold in range(-((first - days.end) // step))], "Backtesting"):
             for name in names:
                 began = time.perf_counter()
-                # The rule has no settings of its own, and stands beside any model that has.
-                own = replace(settings, options={}) if name == "rule" else settings
-                fitted[name] = Forecaster.of(name, days.known_at(start), own)
+                fitted[name] = Forecaster.of(name, days.known_at(start), settings[name])
                 fit_seconds[name] += time.perf_counter() - began
             tested = replace(days, start=start, end=min(start + step, days.end))
             for part in tested.map(
@@ -68,12 +68,25 @@ def backtest(
                 "Scoring",
             ):
                 total = added([total, part])
+    for milestone in () if moments is MOMENTS else milestones:
+        if total.is_empty() or str(milestone) not in total["moment"]:
+            milestone.check_logged(days)
     if total.is_empty() or total.filter(facet="all").is_empty():
         raise OffblockError(
-            f"No departure after {first:%Y-%m-%d %H:%M} UTC can be scored at {', '.join(moments)}.\n"
+            f"No departure after {first:%Y-%m-%d %H:%M} UTC can be scored at {', '.join(map(str, milestones))}.\n"
             "Give an earlier --cut, or flights that have their off-block times."
         )
     return Backtest(total, first, days.end, fitted, fit_seconds, days.ops.simulated)
+
+
+def _each_own(settings: Settings, names: list[str]) -> dict[str, Settings]:
+    """Each model takes the options that it has. One that no model has is an error."""
+    has = {name: option_names(name) for name in names}
+    check_options(settings.options, [option for own in has.values() for option in own])
+    return {
+        name: replace(settings, options={option: value for option, value in settings.options.items() if option in own})
+        for name, own in has.items()
+    }
 
 
 def _milestones(moments: Sequence[str]) -> list[Milestone]:

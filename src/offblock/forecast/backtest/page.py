@@ -59,7 +59,8 @@ def page(result: Backtest) -> Page:
 
 
 def _lines(table: pl.DataFrame, x: str, y: str) -> dict[str, tuple[charts.Values, charts.Values]]:
-    return {str(model): (part[x], part[y]) for (model,), part in table.sort(x).group_by("model", maintain_order=True)}
+    parts = table.sort(x).partition_by("model", as_dict=True)
+    return {model: (parts[model,][x], parts[model,][y]) for model in table["model"].unique(maintain_order=True)}
 
 
 def _by_lead(result: Backtest, score: str, title: str) -> go.Figure:

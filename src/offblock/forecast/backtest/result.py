@@ -13,6 +13,7 @@ from polars import col
 
 from offblock.core import scores
 from offblock.core.arrays import Ints
+from offblock.core.errors import OffblockError
 from offblock.forecast.backtest.tally import GROUP
 from offblock.forecast.forecaster import Forecaster
 from offblock.forecast.table import LEVELS
@@ -78,6 +79,8 @@ class Backtest:
 
     def by(self, facet: str) -> pl.DataFrame:
         """Mean scores for each "airport", local "day" or "lead" time, in a column `label`."""
+        if facet not in ("all", "airport", "day", "lead"):
+            raise OffblockError(f"The scores are not split by {facet!r}.\nChoose airport, day or lead.")
         return self.tally.filter(facet=facet).select(*GROUP, "label", col("flights").cast(pl.Int64), **MEANS)
 
     @cached_property

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import numpy as np
 
-from offblock.core.arrays import Floats, Ints
-from offblock.forecast.cases import LOOK_AHEAD, LOOK_BACK, Cases, first_known
+from offblock.core.arrays import Floats, Ints, first_known
+from offblock.forecast.cases import LOOK_AHEAD, LOOK_BACK, Cases
 from offblock.forecast.features.traffic import Traffic
 from offblock.forecast.features.windows import Asked
 
@@ -45,7 +45,7 @@ class Rotation:
     """The aircraft's legs before each case, latest first, each expected in when the one before it allows."""
 
     def __init__(self, cases: Cases, habits: dict[str, Floats], traffic: Traffic) -> None:
-        self._cases, self._habits = cases, habits
+        self._cases, self._habits, self._traffic = cases, habits, traffic
         rotations, rows = cases.period.rotations, [cases.rows]
         for _ in range(LEGS_BACK):
             previous = rotations.previous(rows[-1], cases.now)
@@ -68,7 +68,11 @@ class Rotation:
             cases.known(name, rows) for name in ("aobt", "atot", "aldt", "aibt", "eldt", "eibt")
         )
         off_block = first_known(aobt, np.fmax(np.maximum(cases.planned_for(rows), soon), earliest))
-        take_off = first_known(atot, np.maximum(off_block + self._habits["flight.taxi"][rows], soon))
+        take_off = first_known(atot, off_block + self._habits["flight.taxi"][rows])
+        # A leg with no take-off time is still taxiing only if its airport reports take-offs at all.
+        silent = np.flatnonzero(np.isnan(atot) & np.isnan(aibt) & (take_off < soon))
+        taxiing = silent[self._traffic.reports_take_offs(rows[silent], cases.now[silent])]
+        take_off[taxiing] = soon[taxiing]
         flown = take_off + self._habits["service.air"][rows] + extra_air_min
         # Others' estimates are better than ours once the leg is under way, and stale if it is held before that.
         told = first_known(eibt, eldt + TAXI_IN_MIN)

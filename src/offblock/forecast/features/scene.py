@@ -21,6 +21,9 @@ OPTIONAL = ("weather", "seats", "target", "slot", "handling")
 SHARP = ("timing", "target", "slot", "handling")
 """Kinds that bear directly on the off-block time. The others mostly tell flights apart, and are blurred in training."""
 
+EARLIEST_MIN = 60
+"""No flight is forecast to leave longer than this before its schedule, however far from that the anchor lies."""
+
 HABITS = (
     "turn", "carrier.calm", "station.calm", "station.fine", "station.tail", "station.turn", "station.count",
     "wave.calm", "wave.fine", "wave.tail", "service.calm", "service.fine",
@@ -36,6 +39,8 @@ class View:
 
     anchor: Floats
     """A first guess at the delay, in whole minutes. The network forecasts the difference from it."""
+    floor: Floats
+    """The least delay that the forecast allows."""
     features: dict[str, Floats]
     rotation: Rotation
     readiness: Readiness | None
@@ -62,7 +67,7 @@ class Scene:
             )
             ready = np.where(readiness.covered, readiness.distribution.median(), np.nan)
         turned = np.where(np.isnan(ready), rotation.earliest, cases.sobt + ready)
-        waits_for = np.fmax.reduce([cases.planned, cases.now, turned, cases.known("tsat")])
+        waits_for = np.fmax.reduce([cases.planned, cases.now, turned, cases.known("tobt"), cases.known("tsat")])
         anchor = np.round(waits_for - cases.sobt)
 
         features = _timing(cases, anchor, rotation, self._habits) | rotation.features()
@@ -72,7 +77,9 @@ class Scene:
         if readiness:
             spread = readiness.distribution.quantile(0.9) - readiness.distribution.quantile(0.1)
             features |= {"handling.ready": np.maximum(ready - anchor, -30), "handling.spread": spread + 0 * ready}
-        return View(anchor, features, rotation, readiness, ready)
+        retimed = np.fmin(cases.known("sobt") - cases.sobt, 0)
+        floor = np.maximum(cases.floor, np.floor(retimed) - EARLIEST_MIN - 0.5)
+        return View(anchor, floor, features, rotation, readiness, ready)
 
     def _weather_features(self, cases: Cases) -> dict[str, Floats]:
         if self._weather is None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offblock.core.arrays import Floats, Ints
+from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases
 from offblock.forecast.features.measures import LATEST_NEWS_MIN, LONGEST_WINDOW_MIN, Measure
@@ -100,6 +100,10 @@ class Traffic:
         """The recent mean of each of the stream's values, for each span."""
         totals = self.window(stream, by).over(asked, *spans_min)
         return [total / (count + DOUBT) for count, *sums in totals for total in sums]
+
+    def reports_take_offs(self, rows: Ints, now: Floats) -> Bools:
+        """Whether any take-off time has lately come from each leg's origin."""
+        return self._counts("taxi", "origin", Asked(self.groups["origin"][rows], now), DAY)[0] > 0
 
     def strain(self, cases: Cases) -> Floats:
         """The most minutes lost per flight in the last day: across the network, and at the cases' worst airport."""

@@ -1,6 +1,8 @@
 """The models by name. Each is imported only when it is used."""
 
 import importlib
+from dataclasses import fields
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from offblock.core.errors import OffblockError
@@ -24,8 +26,16 @@ MODELS: dict[str, tuple[str, dict[str, str]]] = {
 
 
 def model_class(name: str) -> "type[Model]":
+    found: type[Model] = getattr(_module(name), MODELS[name][0].partition(".")[2])
+    return found
+
+
+def option_names(name: str) -> list[str]:
+    """A model's own settings: the fields of the dataclass `Options` beside it."""
+    return [each.name for each in fields(_module(name).Options)]
+
+
+def _module(name: str) -> ModuleType:
     if name not in MODELS:
         raise OffblockError(f"There is no model {name!r}.\nChoose from {', '.join(MODELS)}.")
-    module, _, attribute = MODELS[name][0].partition(".")
-    found: type[Model] = getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
-    return found
+    return importlib.import_module(f"{__name__}.{MODELS[name][0].partition('.')[0]}")

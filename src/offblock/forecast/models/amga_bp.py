@@ -16,7 +16,7 @@ from offblock.forecast.days import Days
 from offblock.forecast.models import published
 from offblock.forecast.models.amga_inputs import inputs, milestones_of
 from offblock.forecast.models.errors import Errors
-from offblock.forecast.models.protocol import Prediction, Settings
+from offblock.forecast.models.protocol import Prediction, Settings, check_values
 from offblock.forecast.reasons import rule_drivers
 from offblock.neural import genetic, sigmoid_networks
 from offblock.neural.scaling import Components
@@ -66,7 +66,7 @@ class Options:
             "most_cases": (published.FEWEST_CASES, 5_000_000),
             **dict.fromkeys(counts, (1, 100_000)),
         }
-        published.check_settings(self, {"search": ("adaptive", "plain", "none")}, limits)
+        check_values(self, {"search": ("adaptive", "plain", "none")}, limits)
 
     @property
     def descent(self) -> "Descent":

@@ -17,7 +17,7 @@ from offblock.forecast.days import LONGEST_PERIOD, Days
 from offblock.forecast.models import published
 from offblock.forecast.models.cnn_windows import Reader, frequencies_in
 from offblock.forecast.models.errors import Errors
-from offblock.forecast.models.protocol import Prediction, Settings
+from offblock.forecast.models.protocol import Prediction, Settings, check_values
 from offblock.forecast.reasons import rule_drivers
 from offblock.forecast.table import LEVEL_LIMITS_MIN, LEVELS
 from offblock.neural import sequence
@@ -61,7 +61,7 @@ class Options:
             **dict.fromkeys(("epochs", "patience"), (1, 100_000)),
             "most_cases": (published.FEWEST_CASES, 5_000_000),
         }
-        published.check_settings(self, {"layers": sequence.STACKS}, limits)
+        check_values(self, {"layers": sequence.STACKS}, limits)
 
     @property
     def recipe(self) -> "Recipe":

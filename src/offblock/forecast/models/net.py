@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
@@ -18,13 +18,16 @@ from offblock.forecast.features.history import History
 from offblock.forecast.features.scaling import Scaling
 from offblock.forecast.features.scene import OPTIONAL, SHARP, Scene, View
 from offblock.forecast.models.net_examples import Examples, Lessons
-from offblock.forecast.models.protocol import Prediction, Settings
+from offblock.forecast.models.protocol import Prediction, Settings, check_values
 from offblock.forecast.reasons import NOTABLE_MIN, timing_drivers
 from offblock.forecast.sampling import CASES_PER_DRAW, Sampler
 from offblock.handling.process import Process
 from offblock.handling.ready import ReadyModel
 from offblock.neural import perceptron
 from offblock.neural.perceptron import Layers
+
+if TYPE_CHECKING:
+    from offblock.report.page import Page
 
 HANDLING_HISTORY = timedelta(days=90)
 CONDITIONS = ("weather", "airport", "carrier", "destination", "aircraft", "habit")
@@ -50,6 +53,10 @@ class Options:
     learning_rate: float = 0.004
     weight_decay: float = 0.2
 
+    def __post_init__(self) -> None:
+        limits = {"members": (1, 64), "units": (1, 2048), "epochs": (1, 1000), "most_cases": (1000, 100_000_000)}
+        check_values(self, {}, {**limits, "learning_rate": (1e-6, 0.1), "weight_decay": (0, 1)})
+
 
 @dataclass(frozen=True, eq=False)
 class Net:
@@ -64,8 +71,6 @@ class Net:
     @classmethod
     def fit(cls, days: Days, settings: Settings) -> Self:
         options = settings.applied_to(Options())
-        if min(options.members, options.units, options.epochs) < 1 or options.most_cases < 1000:
-            raise OffblockError("--set: net cannot learn with that.\nKeep most_cases over 1000, and the rest over 0.")
         process = Process.load(settings.process) if settings.process else None
         handling = ReadyModel.fit(days.latest(HANDLING_HISTORY), process)
         lessons = Lessons.of(days, _sampler(days, options, settings.seed), History(), handling)
@@ -94,12 +99,22 @@ class Net:
             {name: np.concatenate([part.drivers[name] for part in parts]) for name in parts[0].drivers},
             np.concatenate([part.ready for part in parts if part.ready is not None]),
             pl.concat([part.task for part in parts if part.task is not None]) if self.handling else None,
+            np.concatenate([part.in_block for part in parts if part.in_block is not None]),
         )
 
     def disruption(self, cases: Cases) -> float:
         """How disrupted the last day was, at the cases' airports or overall, as a ratio to the worst learned from."""
         strain = cases.period.kept(self._scene).traffic.strain(cases)
         return float(np.max(strain / np.maximum(self.worst_strain, 1)))
+
+    def report(self, page: "Page") -> None:
+        names = [
+            name.partition(".") for name, flag in zip(self.scaling.names, self.scaling.flags, strict=True) if not flag
+        ]
+        inputs = pl.DataFrame(names, ["Kind", "_", "Inputs"], orient="row").group_by("Kind", maintain_order=True)
+        absent = ", ".join(kind for kind in OPTIONAL if not self.scaling.of_kind(kind).any())
+        page.section("What it reads", absent and f"Its log had none of these kinds, so it ignores them: {absent}.")
+        page.table(inputs.agg(Count=pl.len(), Inputs=pl.col("Inputs").str.join(", ")))
 
     def state(self) -> State:
         parts = {name: asdict(getattr(self, name)) for name in ("options", "scaling", "history")}
@@ -135,6 +150,8 @@ class Net:
         blur = ~sharp * min(1.5 * (2000 / flights) ** 0.45, 2.0)
         blur[self.scaling.of_kind("weather")] *= WEATHER_BLUR
         layers = trained(self.layers, examples, np.array(optional, np.float32), blur, plan)
+        if not all(np.isfinite(values).all() for layer in layers for values in layer.values()):
+            raise OffblockError("Training net diverged.\nFit it with a lower rate, such as --set learning_rate=0.001.")
         return replace(self, layers=layers, flights=total)
 
     def _scene(self, period: Period) -> Scene:
@@ -144,9 +161,11 @@ class Net:
         view = scene.view(cases, explain=explain)
         inputs = self.scaling.matrix(view.features, len(cases))
         widening = np.where(view.features["habit.station.count"] < UNFAMILIAR_FLIGHTS, UNFAMILIAR_WIDENING, 1)
-        delay = self._distribution(inputs, widening, cases.floor, view.anchor)
+        delay = self._distribution(inputs, widening, view.floor, view.anchor)
         drivers = self._drivers(cases, view, inputs, widening, delay) if explain else {}
-        return Prediction(delay, drivers, view.ready, view.readiness.task if view.readiness else None)
+        task, in_block = view.readiness.task if view.readiness else None, view.rotation.in_block
+        awaited = np.where(in_block > cases.now, in_block.round(), np.nan)
+        return Prediction(delay, drivers, view.ready, task, awaited)
 
     def _distribution(self, inputs: Floats, widening: Floats, floor: Floats, anchor: Floats) -> Distribution:
         outputs = sum(perceptron.logits(self.layers, member, inputs) for member in perceptron.members_of(self.layers))
@@ -161,7 +180,9 @@ class Net:
         if view.readiness:
             drivers["handling"] = np.minimum(view.readiness.task_minutes, np.maximum(np.nan_to_num(view.ready), 0))
         held_from = np.fmax.reduce([cases.sobt, view.rotation.earliest, cases.sobt + view.ready])
-        drivers["slot"] = np.nan_to_num(np.maximum(cases.known("tsat") - held_from, 0))
+        drivers["target"] = np.nan_to_num(np.maximum(cases.known("tobt") - np.fmax(held_from, cases.planned), 0))
+        drivers["slot"] = np.nan_to_num(np.maximum(cases.known("tsat") - held_from - drivers["target"], 0))
+        drivers["overdue"] = drivers["overdue"] - drivers["target"]
         for name in ("retimed", "overdue"):
             # These only repeat a delay whose cause is known.
             drivers[name] = np.maximum(drivers[name] - drivers["slot"] - drivers.get("handling", 0), 0)
@@ -173,7 +194,7 @@ class Net:
         for kind, minutes in conditions.items():
             if len(unclear) and (columns := self.scaling.of_kind(kind) & ~self.scaling.flags).any():
                 usual = self._distribution(
-                    doubted * ~columns, widening[unclear], cases.floor[unclear], view.anchor[unclear]
+                    doubted * ~columns, widening[unclear], view.floor[unclear], view.anchor[unclear]
                 )
                 minutes[unclear] = np.maximum(median[unclear] - usual.quantile(0.5), 0)
         rest, anchored = np.maximum(median - timing.sum(0) - sum(conditions.values()), 0), timing.max(0) > 0

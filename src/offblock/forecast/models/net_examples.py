@@ -92,7 +92,7 @@ class Lessons:
             np.multiply(matrix, INPUT_PARTS, out=rows, casting="unsafe")
 
         in_threads(scale, range(len(waiting)))
-        # A flight that left within the current minute counts as leaving in the next.
+        # A flight that left before its floor, as within the current minute, counts as leaving just after.
         return Examples(inputs, bin_of(np.maximum(outcome, floor + 0.5)).astype(np.int32), floor.astype(np.float32))
 
 
@@ -107,4 +107,4 @@ def _batch(scene: Scene, cases: Cases) -> Batch:
     view = scene.view(cases)
     known = {name: values for name, values in view.features.items() if not np.isnan(values).all()}
     values = np.array(list(known.values()), np.float32)
-    return Batch(list(known), values, cases.outcome - view.anchor, cases.floor - view.anchor)
+    return Batch(list(known), values, cases.outcome - view.anchor, view.floor - view.anchor)

@@ -1,13 +1,13 @@
 """What every model offers."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 import polars as pl
 
-from offblock.core.arrays import Floats
+from offblock.core.arrays import Floats, first_known
 from offblock.core.distribution import Distribution
 from offblock.core.errors import OffblockError
 from offblock.core.modelfile import State
@@ -15,7 +15,7 @@ from offblock.forecast.cases import Cases
 from offblock.forecast.days import Days
 from offblock.ops.standards import MinimumTurns
 
-Options = TypeVar("Options", bound=Any)
+Own = TypeVar("Own", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,30 @@ class Settings:
     options: Mapping[str, object] = field(default_factory=dict)
     """One model's own settings, by name; from the command line they come as text."""
 
-    def applied_to(self, defaults: Options) -> Options:
+    def applied_to(self, defaults: Own) -> Own:
         """A copy of the dataclass `defaults` with `options` in place, each read as its default's type."""
-        names = [each.name for each in fields(defaults)]
-        changes = {}
-        for given, value in self.options.items():
-            if (name := given.replace("-", "_")) not in names:
-                raise OffblockError(
-                    f"--set: this model has no setting {given!r}.\nIt has: {', '.join(names) or 'none'}."
-                )
-            changes[name] = _read_as(getattr(defaults, name), name, value)
+        check_options(self.options, [each.name for each in fields(defaults)])
+        changes = {name: _read_as(getattr(defaults, name), name, value) for name, value in self.options.items()}
         return replace(defaults, **changes)
+
+
+def check_options(given: Iterable[str], known: Sequence[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        names = ", ".join(dict.fromkeys(known))
+        raise OffblockError(
+            f"--set: there is no setting {unknown[0]!r} here.\n{f'Choose from {names}' if names else 'Leave it out'}."
+        )
+
+
+def check_values(
+    options: object, choices: Mapping[str, Collection[str]], limits: Mapping[str, tuple[float, float]]
+) -> None:
+    for name, allowed in choices.items():
+        if (value := getattr(options, name)) not in allowed:
+            raise OffblockError(f"--set: {name} cannot be {value!r}.\nChoose from {', '.join(allowed)}.")
+    for name, (least, most) in limits.items():
+        if not least <= (value := getattr(options, name)) <= most:
+            raise OffblockError(f"--set: {name} cannot be {value}.\nGive a value from {least:,} to {most:,}.")
 
 
 def _read_as(default: object, name: str, value: object) -> object:
@@ -69,6 +82,11 @@ class Prediction:
     """The median ready time in minutes after SOBT, or NaN, from models that follow the handling tasks."""
     task: pl.Series | None = None
     """The task most likely to hold each aircraft up, or null."""
+    in_block: Floats | None = None
+    """When the inbound is expected in block, from models that look further back than `Cases.in_block` does."""
+
+    def in_block_of(self, cases: Cases) -> Floats:
+        return cases.in_block if self.in_block is None else first_known(self.in_block, cases.in_block)
 
 
 class Model(Protocol):

@@ -1,6 +1,6 @@
-"""What the two published networks share: their target, their held-out days, and the check of their settings."""
+"""What the two published networks share: their target and their held-out days."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -45,14 +45,3 @@ def cases_for_errors(days: Days, most: int) -> Iterator[Cases]:
     """Cases that no weight was fitted on: of the latest days, or of all where they are too few to train on."""
     unseen = days.split(1 - HELD_OUT_SHARE)[1] if can_hold_out(days) else days
     return unseen.training_cases(most=most)
-
-
-def check_settings(
-    options: object, choices: Mapping[str, Collection[str]], limits: Mapping[str, tuple[float, float]]
-) -> None:
-    for name, allowed in choices.items():
-        if (value := getattr(options, name)) not in allowed:
-            raise OffblockError(f"--set: {name} cannot be {value!r}.\nChoose from {', '.join(allowed)}.")
-    for name, (least, most) in limits.items():
-        if not least <= (value := getattr(options, name)) <= most:
-            raise OffblockError(f"--set: {name} cannot be {value}.\nGive a value from {least:,} to {most:,}.")

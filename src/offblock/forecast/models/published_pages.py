@@ -44,7 +44,9 @@ def cnn_lstm_sections(page: Page, model: CnnLstm) -> None:
     page.section("Learning", f"The key tasks are {tasks}." if tasks else "The network reads no key tasks.")
     page.charts(
         _curves("Learning curve", "Epoch", "Loss", {"Training": curves["loss"], "Held out": curves["held_out_loss"]}),
-        _curves("Held-out accuracy", "Epoch", "Share of levels right", {"Held out": curves["accuracy"]}),
+        _curves("Held-out accuracy", "Epoch", "Share of levels right", {"Held out": curves["accuracy"]}).update_yaxes(
+            range=[0, 1], tickformat=".0%"
+        ),
     )
     page.section(
         "Delay levels",
@@ -63,4 +65,5 @@ def cnn_lstm_sections(page: Page, model: CnnLstm) -> None:
 
 def _curves(title: str, x_title: str, y_title: str, series: Mapping[str, Sequence[float]]) -> go.Figure:
     numbered = {name: (range(1, len(values) + 1), values) for name, values in series.items()}
-    return charts.lines(title, x_title, y_title, numbered)
+    steps = max(map(len, series.values()))
+    return charts.lines(title, x_title, y_title, numbered).update_xaxes(dtick=1 if steps < 10 else None)

@@ -21,7 +21,7 @@ MOST_CASES = 1_000_000
 
 
 @dataclass(frozen=True)
-class _NoOptions:
+class Options:
     pass
 
 
@@ -34,7 +34,7 @@ class Rule:
 
     @classmethod
     def fit(cls, days: Days, settings: Settings) -> Self:
-        settings.applied_to(_NoOptions())
+        settings.applied_to(Options())
         return cls(settings.minimum_turns, Errors()).update(days)
 
     def update(self, days: Days) -> Self:

@@ -60,7 +60,7 @@ export function showUnused({ messages, events, files }) {
   const rows = [
     ...files.map((file) => [file.name, "", file.reason]),
     ...messages.map((message) => [clock(message.received), message.text, message.reason]),
-    ...events.map((event) => [`Event ${event.id}`, event.content, event.reason]),
+    ...events.map((event) => [`Event ${event.id ?? ""}`, event.content, event.reason]),
   ];
   byId("unused-open").hidden = !rows.length;
   byId("unused-open").textContent = `${rows.length} received but not used`;
