@@ -45,6 +45,7 @@ def timing_drivers(cases: Cases, earliest: Floats, in_block: Floats) -> dict[str
     overdue = np.maximum(-cases.lead - knock_on - retimed, 0)
     # No plan has an aircraft leave before it is due in.
     swapped = cases.timeline.sibt[cases.inbound] >= cases.sobt
+    swapped |= np.abs(cases.known("registration") - cases.timeline.codes("registration")[cases.rows]) > 0
     planned = {"short turn": (knock_on - inbound) * ~swapped, "swap": (knock_on - inbound) * swapped}
     return {"inbound": inbound, **planned, "retimed": retimed, "overdue": overdue}
 

@@ -39,7 +39,7 @@ def page(result: Backtest) -> Page:
             f"mean error of {best['model']} at {moment}": f"{best['mae']:.1f} min",
             "of its forecasts within 5 minutes": f"{best['within5']:.0%}",
             "of flights left within its 80% range": f"{best['cover80']:.0%}",
-            "of flights cancelled, and not scored": f"{result.cancelled_share:.1%}",
+            "of flights never left, and are not scored": f"{result.cancelled_share + result.silent_share:.1%}",
         }
     )
     report.text(HINDSIGHT).section("Error by lead time", "After SOBT only the late flights remain, so errors rise.")

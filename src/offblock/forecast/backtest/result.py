@@ -66,16 +66,22 @@ class Backtest:
         return (
             f"Tested on {self.departures:,} {'simulated ' if self.simulated else ''}departures from "
             f"{self.cut:%Y-%m-%d %H:%M} to {self.end:%Y-%m-%d %H:%M} UTC, with models fitted on earlier days only. "
-            f"{self.cancelled_share:.1%} were cancelled."
+            f"{self.cancelled_share:.1%} were cancelled"
+            + (f", and {self.silent_share:.1%} more have no off-block time." if self.silent_share >= 0.0005 else ".")
         )
 
     @property
     def departures(self) -> int:
-        return int(self.tally.filter(facet="departures", label="scheduled")["flights"].sum())
+        return self._count("scheduled")
 
     @property
     def cancelled_share(self) -> float:
-        return float(self.tally.filter(facet="departures", label="cancelled")["flights"].sum()) / self.departures
+        return self._count("cancelled") / self.departures
+
+    @property
+    def silent_share(self) -> float:
+        """Of departures, those with no usable off-block time, in a log that may simply not flag its cancellations."""
+        return self._count("silent") / self.departures
 
     def by(self, facet: str) -> pl.DataFrame:
         """Mean scores for each "airport", local "day" or "lead" time, in a column `label`."""
@@ -98,13 +104,17 @@ class Backtest:
         return counts.astype(np.int64).reshape(len(LEVELS), len(LEVELS))
 
     def to_dict(self) -> dict[str, Any]:
-        about = {name: getattr(self, name) for name in ("cut", "end", "simulated", "departures", "cancelled_share")}
+        names = ("cut", "end", "simulated", "departures", "cancelled_share", "silent_share")
+        about = {name: getattr(self, name) for name in names}
         return about | {"fit_seconds": dict(self.fit_seconds), "scores": self.scores.to_dicts(), "note": HINDSIGHT}
 
     def to_html(self, path: str | Path) -> None:
         from offblock.forecast.backtest.page import page
 
         page(self).write(path)
+
+    def _count(self, label: str) -> int:
+        return int(self.tally.filter(facet="departures", label=label)["flights"].sum())
 
     def _ranked(self, moment: str, subset: str, model: str) -> dict[str, float]:
         chances = self.tally.filter(moment=moment, subset=subset, model=model, facet="chance")

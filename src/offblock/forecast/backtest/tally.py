@@ -76,8 +76,10 @@ def _scorable(cases: Cases, fitted_at: float) -> Cases:
 
 def _departures(period: Period) -> pl.DataFrame:
     cancelled = period.timeline.fact("cancelled").last[period.holds] > 0
-    counts = {"label": ["scheduled", "cancelled"], "flights": [float(len(cancelled)), float(cancelled.sum())]}
-    table = pl.DataFrame(counts).with_columns(pl.lit("any").alias(name) for name in GROUP)
+    silent = np.isnan(period.delay[period.holds]) & ~cancelled
+    counts = np.array([len(cancelled), cancelled.sum(), silent.sum()], float)
+    table = pl.DataFrame({"label": ["scheduled", "cancelled", "silent"], "flights": counts})
+    table = table.with_columns(pl.lit("any").alias(name) for name in GROUP)
     return table.with_columns(*(pl.lit(0.0).alias(name) for name in SUMS[1:]), facet=pl.lit("departures"))
 
 
