@@ -116,3 +116,8 @@ def test_two_words_of_one_rank_are_not_merged():
 
 def test_a_yes_or_no_column_is_no_identifier_whatever_its_name():
     assert not is_identifier(pl.Series("charts_up_to_date", ["yes", "no"]))
+
+
+@pytest.mark.parametrize("written", ["7.500", "7,500", "7500"])
+def test_a_factor_that_was_whole_and_large_reads_its_thousands_marks(written):
+    assert Factor.of(pl.Series("visibility", ["9999", "800"])).encode(pl.Series([written])).tolist() == [7500]

@@ -36,12 +36,14 @@ class Factor:
     """What is written after each number, such as "%"."""
     is_tick_box: bool = False
     """Whether past flights had only a tick or an empty cell, which then means no."""
+    in_thousands: bool = False
+    """Whether past values were whole, and large enough for 7.500 or 7,500 to be thousands."""
 
     @classmethod
     def of(cls, column: pl.Series) -> Self:
         """The kind of factor that a column of past flights holds."""
         if column.dtype.is_numeric() or column.dtype == pl.Duration:
-            return cls(column.name, "number")
+            return cls(column.name, "number", in_thousands=_in_thousands(_numbers(column)))
         tally = column.cast(pl.String).rename("cell").value_counts()
         counts: Counter[float | str] = Counter()
         for (cell, count), number in zip(tally.rows(), _numbers(tally["cell"].rename(column.name)), strict=True):
@@ -58,7 +60,8 @@ class Factor:
             return cls(column.name, "number", unit=units.pop())
         if not words or (few_words and any(isinstance(value, float) for value in counts)):
             answers: list[float | str] = [code for code in codes if code in YES_NO]
-            return cls(column.name, "number", answers, [YES_NO[str(answer)] for answer in answers])
+            large = _in_thousands(pl.Series([code for code in codes if isinstance(code, float)], dtype=pl.Float64))
+            return cls(column.name, "number", answers, [YES_NO[str(answer)] for answer in answers], in_thousands=large)
         if places := ranks([str(code) for code in codes]):
             return cls(column.name, "grade", codes, [places[str(code)] for code in codes])
         return cls(column.name, "category", codes, [float(number) for number in range(len(codes))])
@@ -94,7 +97,7 @@ class Factor:
             return _numbers(column).to_numpy()
         text = column.cast(pl.String)
         distinct = text.unique().drop_nulls()
-        plain = _numbers(distinct) if self.kind == "number" else [None] * len(distinct)
+        plain = _numbers(distinct, self.in_thousands) if self.kind == "number" else [None] * len(distinct)
         known = [self.number(cell) if number is None else number for cell, number in zip(distinct, plain, strict=True)]
         places = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(-1)
         return np.array([*known, self.number(None)], float).take(places.to_numpy())
@@ -104,8 +107,12 @@ class Factor:
         return dict(zip(self.codes, self.numbers, strict=True))
 
 
-def _numbers(column: pl.Series) -> pl.Series:
+def _in_thousands(numbers: pl.Series) -> bool:
+    return (numbers >= 1000).any() and not cells.has_fraction(numbers)
+
+
+def _numbers(column: pl.Series, whole: bool = False) -> pl.Series:
     try:
-        return cells.numbers(column)
+        return cells.numbers(column, whole=whole)
     except cells.AmbiguousError as error:
         raise OffblockError(f'Column "{column.name}": {error}') from None
