@@ -1,11 +1,17 @@
 """What the benchmarks share: timing a call or a command, and printing a table for the docs."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from statistics import median
+
+LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss)
+sys.exit(status != 0)
+"""
+"""A process inherits its parent's peak memory, so a small one starts the command."""
 
 
 def timed(work, *given, **named):
@@ -20,16 +26,11 @@ def median_s(work, *given, repeats=3, **named):
 
 def command(*words):
     """Run `offblock`, and give its peak memory in GB."""
-    with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(
-            [sys.executable, "-m", "offblock", *map(str, words)], stdout=subprocess.DEVNULL, stderr=errors
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            sys.exit(f"offblock {words[0]} failed:\n{errors.read().decode()}")
-    return usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    whole = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, "-m", "offblock", *map(str, words)]
+    ended = subprocess.run(whole, capture_output=True, text=True)
+    if ended.returncode:
+        sys.exit(f"offblock {words[0]} failed:\n{ended.stderr}")
+    return int(ended.stdout.split()[-1]) / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def print_table(header, rows):

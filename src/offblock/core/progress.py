@@ -11,7 +11,5 @@ def track(items: Iterable[Item], label: str | None, *, total: int | None = None,
     """Yield `items`, with a bar once they have taken a second. A log file gets a line every five; no label, no bar."""
     from tqdm import tqdm
 
-    wait_s, refresh_s = (1, 0.2) if sys.stderr.isatty() else (5, 5)
-    yield from tqdm(
-        items, label, total, unit=unit, delay=wait_s, mininterval=refresh_s, leave=False, disable=label is None
-    )
+    pace = {"delay": 1, "mininterval": 0.2} if sys.stderr.isatty() else {"delay": 5, "mininterval": 5, "position": 0}
+    yield from tqdm(items, label, total, unit=unit, leave=False, disable=label is None, **pace)

@@ -24,15 +24,12 @@ MOST_THREADS = 4
 
 def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
     """`work` on each item, in threads."""
-    if len(items) < 2:
-        return [*map(work, items)]
-    count = min(os.cpu_count() or 1, MOST_THREADS)
-    # BLAS's own threads would fight these for the cores.
-    with (
-        _blas().limit(limits=1, user_api="blas"),
-        ThreadPoolExecutor(count) as threads,
-    ):
-        return [*threads.map(work, items)]
+    # BLAS's own threads would fight these for the cores, and they spin for long after a small product.
+    with _blas().limit(limits=1, user_api="blas"):
+        if len(items) < 2:
+            return [*map(work, items)]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+            return [*threads.map(work, items)]
 
 
 @cache

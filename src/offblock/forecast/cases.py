@@ -37,19 +37,27 @@ class Period:
     `ops` is just those legs: all within LOOK_BACK and LOOK_AHEAD of the cases that will be built.
     """
 
+    instants = (-np.inf, np.inf)
+    """The first and last minute for which cases will be built. Narrowing it only saves work."""
+
     def __init__(self, ops: Operations | Timeline, start: datetime, end: datetime) -> None:
         self.start, self.timeline = start, ops if isinstance(ops, Timeline) else Timeline(ops)
         self.rotations = Rotations(self.timeline)
         self.holds = (minute_of(start) <= self.timeline.sobt) & (self.timeline.sobt < minute_of(end))
         self._kept: dict[object, object] = {}
+        self._planned: dict[object, object] = {}
         self._keeping = RLock()
 
-    def kept(self, make: "Callable[[Period], Kept]") -> Kept:
-        """`make(self)`, worked out only once however many moments, models and threads ask for it."""
+    def kept(self, make: "Callable[[Period], Kept]", *, from_plan: bool = False) -> Kept:
+        """`make(self)`, worked out only once however many moments, models and threads ask for it.
+
+        What follows `from_plan` alone, the live service also keeps from one tick to the next.
+        """
+        made = self._planned if from_plan else self._kept
         with self._keeping:
-            if make not in self._kept:
-                self._kept[make] = make(self)
-        return cast("Kept", self._kept[make])
+            if make not in made:
+                made[make] = make(self)
+        return cast("Kept", made[make])
 
     @cached_property
     def delay(self) -> Floats:

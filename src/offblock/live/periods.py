@@ -4,7 +4,6 @@ from copy import copy
 from datetime import UTC, datetime, timedelta
 
 from offblock.forecast.cases import Cases, Period
-from offblock.forecast.features.history import Keys
 from offblock.forecast.moments import due_in, due_span, visible_span
 from offblock.ops import schema
 from offblock.ops.instants import minute_of
@@ -63,9 +62,9 @@ class _Period(Period):
         timeline = _Timeline(ops)
         same_plan = earlier and timeline.take_over(earlier.timeline)
         super().__init__(timeline, first, first)
+        self.instants = minute_of(first), minute_of(first + STRETCH)
         if earlier and same_plan:
-            self._kept = {make: made for make, made in earlier._kept.copy().items() if make is Keys}
-            self.local_sobt = earlier.local_sobt
+            self._planned, self.local_sobt = earlier._planned.copy(), earlier.local_sobt
         else:
             self.local_sobt = super().local_sobt
 

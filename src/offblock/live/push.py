@@ -1,4 +1,4 @@
-"""Pushing boards to browsers, as server-sent events. One tick serves them all, and each gets only what changed."""
+"""Pushing boards as server-sent events. All boards of an airport share a tick, and each gets what changed."""
 
 import asyncio
 import json
@@ -10,10 +10,10 @@ from contextlib import suppress
 from offblock.core.errors import OffblockError
 from offblock.live.board import Board, Boards
 from offblock.live.metrics import Metrics
+from offblock.live.rota import Rota
 
 MOST_BOARDS = 500
-IDLE_TICK_S = 5
-REPLAY_TICK_S = 1
+LOOK_EVERY_S = 1
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ class Hub:
     """Lives on the event loop."""
 
     def __init__(self, boards: Boards, metrics: Metrics) -> None:
-        self._boards, self._metrics = boards, metrics
+        self._boards, self._metrics, self._rota = boards, metrics, Rota(boards.service)
         self._watchers: Counter[str] = Counter()
         self._latest: dict[str, Board] = {}
         self._fault: str | None = None
@@ -44,18 +44,21 @@ class Hub:
     async def run(self) -> None:
         while not self._closed:
             with suppress(TimeoutError):
-                async with asyncio.timeout(REPLAY_TICK_S if self._boards.service.clock.speed else IDLE_TICK_S):
+                async with asyncio.timeout(LOOK_EVERY_S):
                     await self._stale.wait()
             self._stale.clear()
             if self._watchers:
                 await self._tick()
+                if not self._fault and self._rota.overdue(self._watchers):
+                    self.wake()
 
     async def stream(self, airport: str) -> AsyncIterator[str]:
         """The whole board, and then its changes. A slow reader skips ticks rather than falling behind."""
         self._watchers[airport] += 1
+        self._rota.forget(airport)
         self.wake()
         try:
-            sent: dict[str, str] | None = None
+            sent: Board | None = None
             yield "retry: 2000\n\n"
             ticked = self._ticked
             while not self._closed:
@@ -63,16 +66,20 @@ class Hub:
                 ticked = self._ticked
                 if self._fault:
                     yield f"event: fault\ndata: {json.dumps(self._fault)}\n\n"
-                elif board := self._latest.get(airport):
-                    yield f"data: {changes(board, sent)}\n\n"
-                    sent = board.flights
+                elif (board := self._latest.get(airport)) and board is not sent:
+                    yield f"data: {changes(board, sent.flights if sent else None)}\n\n"
+                    sent = board
         finally:
             self._watchers -= Counter([airport])
+            if airport not in self._watchers:
+                self._latest.pop(airport, None)
 
     async def _tick(self) -> None:
         try:
-            with self._metrics.tick.time():
-                self._latest, self._fault = await asyncio.to_thread(self._boards.of, list(self._watchers)), None
+            if not (fresh := await asyncio.to_thread(self._due_boards, list(self._watchers))):
+                return
+            kept = {airport: board for airport, board in self._latest.items() if airport in self._watchers}
+            self._latest, self._fault = kept | fresh, None
         except OffblockError as error:
             self._fault = str(error)
         except Exception:
@@ -81,6 +88,12 @@ class Hub:
             self._fault = "The forecasts could not be made. The service's log says why."
         ticked, self._ticked = self._ticked, asyncio.Event()
         ticked.set()
+
+    def _due_boards(self, watched: list[str]) -> dict[str, Board]:
+        if not (airports := self._rota.take(watched)):
+            return {}
+        with self._metrics.tick.time():
+            return self._boards.of(airports)
 
 
 def changes(board: Board, sent: dict[str, str] | None) -> str:

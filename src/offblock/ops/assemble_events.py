@@ -1,5 +1,6 @@
 """Updates and tasks, each tied to its leg."""
 
+import numpy as np
 import polars as pl
 from polars import col
 
@@ -89,12 +90,20 @@ def tasks_in_columns(rows: pl.DataFrame, ids: pl.Series) -> list[pl.DataFrame]:
 
 
 def tasks_in_rows(rows: pl.DataFrame, legs: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
+    rows = _tied(rows, schema.TASKS, legs, sieve)
     faults = {
         "no task name": col("task").is_null(),
         "no time for the task": pl.all_horizontal(col(TASK_TIMES).is_null()),
-        REPEAT: ~pl.struct(*schema.TASKS).is_first_distinct(),
+        REPEAT: pl.lit(False) if _each_once(rows) else ~pl.struct(*schema.TASKS).is_first_distinct(),
     }
-    return sieve.sift(_tied(rows, schema.TASKS, legs, sieve), faults)
+    return sieve.sift(rows, faults)
+
+
+def _each_once(tasks: pl.DataFrame) -> bool:
+    """Whether no leg has two rows for one task. That is usual, and far quicker to see than rows are to compare."""
+    code = col("task").cast(pl.Categorical).to_physical().fill_null(2**32 - 1).cast(pl.UInt64)
+    keys = np.sort(tasks.select(col("id").cast(pl.UInt64) * 2**32 + code).to_series().to_numpy())
+    return bool((keys[1:] != keys[:-1]).all())
 
 
 def tasks_of(parts: list[pl.DataFrame], last: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
@@ -108,7 +117,9 @@ def tasks_of(parts: list[pl.DataFrame], last: pl.DataFrame, sieve: Sieve) -> pl.
     backwards = col("end") < col("start")
     sieve.note(tasks.filter(backwards), pl.lit("a task ends before it starts (only that start is left out)"))
     tasks = tasks.with_columns(pl.when(~backwards.fill_null(False)).then("start"))
-    tasks = tasks.group_by("id", "task").agg(col(TASK_TIMES).min())
+    tasks = (
+        tasks.select(*schema.TASKS) if _each_once(tasks) else tasks.group_by("id", "task").agg(col(TASK_TIMES).min())
+    )
     for side in ("start", "end") if len(last) else ():
         said = last.filter(_FIELD.str.ends_with(f"_{side}"))
         said = said.select("id", task=_FIELD.str.strip_suffix(f"_{side}"), said=_AS_TIME, updated=True)

@@ -45,9 +45,8 @@ class Timeline:
 
     def rows_of(self, ids: pl.Series) -> Ints:
         """The row of each id, or −1 where the period has no such leg."""
-        held, wanted = np.append(self.legs["id"].to_numpy(), -1), ids.cast(pl.Int64).fill_null(-2).to_numpy()
-        rows = np.searchsorted(held[:-1], wanted)
-        return np.where(held[rows] == wanted, rows, -1)
+        before, rows = self._rows_by_id
+        return np.asarray(rows.take(ids.cast(pl.Int64).fill_null(-1).to_numpy() - before, mode="clip"))
 
     def names(self, column: str) -> pl.Series:
         """The sorted values that a text column takes. `origin` and `destination` share theirs."""
@@ -110,6 +109,15 @@ class Timeline:
     @cached_property
     def task_names(self) -> list[str]:
         return self.ops.tasks["task"].unique().sort().to_list()
+
+    @cached_property
+    def _rows_by_id(self) -> tuple[int, Ints]:
+        """The id before the first, and the row of each id from that one to the one after the last."""
+        ids = self.legs["id"].cast(pl.Int64).to_numpy()
+        before, after = (int(ids.min()) - 1, int(ids.max()) + 1) if len(ids) else (0, 0)
+        rows = np.full(after - before + 1, -1)
+        rows[ids - before] = np.arange(len(ids))
+        return before, rows
 
     @cached_property
     def _fleet_seats(self) -> Floats:

@@ -1,8 +1,8 @@
 """What to expect of each leg before anything is known of the day."""
 
 from offblock.core.arrays import Floats
-from offblock.forecast.features.history import TABLES, Usual
-from offblock.ops.timeline import Timeline
+from offblock.forecast.cases import Period
+from offblock.forecast.features.history import TABLES, History, Usual
 
 STARTING_GUESS = {"calm": 2, "fine": -2, "tail": 18, "turn": 45, "quick": 42, "taxi": 15, "overrun": 0}
 TAXI_IN_AND_PADDING_MIN = 20
@@ -22,8 +22,9 @@ STRENGTH = {"calm": 15, "fine": 8, "tail": 40, "turn": 8, "quick": 4, "taxi": 8}
 """How many flights a key needs before its own mean counts as much as the wider one's."""
 
 
-def habits(usual: Usual, timeline: Timeline) -> dict[str, Floats]:
-    """Each leg's expected minutes, named as `table.quantity`."""
+def habits(history: History, period: Period, *, learned: bool = False) -> dict[str, Floats]:
+    """Each leg's expected minutes, named as `table.quantity`. `learned` says that the history includes the period."""
+    usual, timeline = Usual(history, period, learned=learned), period.timeline
     means = {f"all.{name}": usual.mean("all", name, guess, 5) for name, guess in STARTING_GUESS.items()}
     for table, wider in LEANS_ON.items():
         for name, strength in STRENGTH.items():

@@ -88,7 +88,7 @@ class History:
 
     @classmethod
     def of(cls, period: Period) -> "History":
-        keys, values = period.kept(Keys), quantities(period.kept(measures))
+        keys, values = period.kept(Keys, from_plan=True), quantities(period.kept(measures))
         until = float(np.max(period.timeline.sobt[period.holds]))
         weight, totals = _weights(period, until), {}
         for table, (_, kept) in TABLES.items():
@@ -119,7 +119,7 @@ class Usual:
     """
 
     def __init__(self, history: History, period: Period, *, learned: bool) -> None:
-        self._history, self._period, self._keys = history, period, period.kept(Keys)
+        self._history, self._period, self._keys = history, period, period.kept(Keys, from_plan=True)
         self._learned = quantities(period.kept(measures)) if learned else None
         self._totals = dict(zip(TABLES, in_threads(self._table, TABLES), strict=True))
 

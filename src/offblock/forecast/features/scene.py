@@ -7,9 +7,6 @@ import numpy as np
 from offblock.core.arrays import Floats
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.features.aircraft import Rotation
-from offblock.forecast.features.habits import habits
-from offblock.forecast.features.history import History, Usual
-from offblock.forecast.features.measures import measures
 from offblock.forecast.features.traffic import Traffic
 from offblock.forecast.features.weather import Weather
 from offblock.handling.ready import Readiness, ReadyModel
@@ -49,12 +46,11 @@ class View:
 
 
 class Scene:
-    """A period, set against a model's history. `learned` says that the history already includes the period."""
+    """A period, set against the habits in a model's history."""
 
-    def __init__(self, period: Period, history: History, handling: ReadyModel | None, *, learned: bool = False) -> None:
-        timeline = period.timeline
-        self._habits = habits(Usual(history, period, learned=learned), timeline)
-        self.traffic = Traffic(timeline, period.kept(measures), self._habits)
+    def __init__(self, period: Period, habits: dict[str, Floats], handling: ReadyModel | None) -> None:
+        timeline, self._habits = period.timeline, habits
+        self.traffic = Traffic(period, habits)
         self._weather = Weather(timeline) if len(timeline.ops.weather) else None
         self._handling = handling
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.workers import in_threads
-from offblock.forecast.cases import Cases
-from offblock.forecast.features.measures import LATEST_NEWS_MIN, LONGEST_WINDOW_MIN, Measure
+from offblock.forecast.cases import Cases, Period
+from offblock.forecast.features.measures import LATEST_NEWS_MIN, LONGEST_WINDOW_MIN, Measure, measures
 from offblock.forecast.features.windows import Asked, Window
 from offblock.ops.timeline import MOVEMENTS, Timeline
 
@@ -69,7 +69,8 @@ Stream = tuple[Ints, Floats, list[Floats]]
 class Traffic:
     """Windows over a period's legs."""
 
-    def __init__(self, timeline: Timeline, measures: dict[str, Measure], habits: dict[str, Floats]) -> None:
+    def __init__(self, period: Period, habits: dict[str, Floats]) -> None:
+        timeline = period.timeline
         carrier, origin, destination = (timeline.codes(name) for name in ("carrier", "origin", "destination"))
 
         def pair(first: Ints, airport: Ints) -> Ints:
@@ -85,7 +86,9 @@ class Traffic:
             "route": pair(origin, destination),
             "aircraft": timeline.codes("registration"),
         }
-        self._streams = _surprises(measures, habits) | _counts(timeline)
+        self._streams = _surprises(period.kept(measures), habits, *period.instants) | _counts(
+            timeline, *period.instants
+        )
         self._windows: dict[tuple[str, str], Window] = {}
         in_threads(lambda each: self.window(*each), _ALWAYS_ASKED)
 
@@ -142,9 +145,9 @@ class Traffic:
         return [totals[0] for totals in self.window(stream, by).over(asked, *spans_min)]
 
 
-def _surprises(measures: dict[str, Measure], habits: dict[str, Floats]) -> dict[str, Stream]:
+def _surprises(measured: dict[str, Measure], habits: dict[str, Floats], first: float, last: float) -> dict[str, Stream]:
     """Each measure, less what is usual for the leg where that says more."""
-    minutes = {name: measure.minutes for name, measure in measures.items()}
+    minutes = {name: measure.minutes for name, measure in measured.items()}
     values: dict[str, list[Floats]] = {
         "slack_delay": [
             np.clip(minutes["slack_delay"], -15, 90) - habits["wave.calm"],
@@ -158,19 +161,20 @@ def _surprises(measures: dict[str, Measure], habits: dict[str, Floats]) -> dict[
     }
     streams: dict[str, Stream] = {}
     for name, columns in values.items():
-        legs = np.flatnonzero(~np.isnan(columns[0]))
-        streams[name] = legs, measures[name].known[legs], [column[legs] for column in columns]
+        known = measured[name].known
+        legs = np.flatnonzero(~np.isnan(columns[0]) & (first - DAY <= known) & (known <= last))
+        streams[name] = legs, known[legs], [column[legs] for column in columns]
     return streams
 
 
-def _counts(timeline: Timeline) -> dict[str, Stream]:
+def _counts(timeline: Timeline, first: float, last: float) -> dict[str, Stream]:
     cancelled = timeline.fact("cancelled").first[0]
 
     def backlog(due: Floats, endings: tuple[str, ...], grace_min: float = 0) -> Stream:
         """One up when a leg falls overdue, and one down when that ends."""
         ends = (timeline.fact(ending).first[0] for ending in endings)
         over = np.fmin.reduce([*ends, cancelled, timeline.withdrawn_at, due + BACKLOG_MIN])
-        legs = np.flatnonzero(over > due + grace_min)
+        legs = np.flatnonzero((over > due + grace_min) & (over >= first) & (due <= last))
         return np.tile(legs, 2), np.append(due[legs] + grace_min, over[legs]), [np.repeat([1.0, -1.0], len(legs))]
 
     called_off = np.flatnonzero(cancelled < timeline.scheduled + LATEST_NEWS_MIN)

@@ -14,6 +14,7 @@ from offblock.core.modelfile import State
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
+from offblock.forecast.features.habits import habits
 from offblock.forecast.features.history import History
 from offblock.forecast.features.scaling import Scaling
 from offblock.forecast.features.scene import OPTIONAL, SHARP, Scene, View
@@ -155,7 +156,10 @@ class Net:
         return replace(self, layers=layers, flights=total)
 
     def _scene(self, period: Period) -> Scene:
-        return Scene(period, self.history, self.handling)
+        return Scene(period, period.kept(self._habits, from_plan=True), self.handling)
+
+    def _habits(self, period: Period) -> dict[str, Floats]:
+        return habits(self.history, period)
 
     def _predict(self, scene: Scene, cases: Cases, explain: bool) -> Prediction:
         view = scene.view(cases, explain=explain)

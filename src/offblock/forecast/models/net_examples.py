@@ -11,6 +11,7 @@ from offblock.core.distribution import bin_of
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
+from offblock.forecast.features.habits import habits
 from offblock.forecast.features.history import History
 from offblock.forecast.features.scaling import Scaling
 from offblock.forecast.features.scene import OPTIONAL, Scene
@@ -98,7 +99,7 @@ class Lessons:
 
 def _lessons(sampler: Sampler, earlier: History, handling: ReadyModel | None, period: Period) -> Lessons:
     history, cases = earlier.then(History.of(period)), sampler.cases(period)
-    scene = Scene(period, history, handling, learned=True)
+    scene = Scene(period, habits(history, period, learned=True), handling)
     batches = in_threads(partial(_batch, scene), cases.batches()) if len(cases) else []
     return Lessons(batches, history, scene.traffic.strain(cases[:: 1 + len(cases) // SCALING_CASES]))
 

@@ -1,0 +1,17 @@
+from offblock.live import rota
+from offblock.live.rota import Rota
+from tests.live.helpers import OUTBOUND
+from tests.store.helpers import at, event
+
+WATCHED = ["AMS", "CDG", "FRA", "LHR"]
+
+
+def test_an_event_is_served_at_both_ends_of_its_leg_and_other_boards_in_their_turn(live, monkeypatch):
+    monkeypatch.setattr(rota, "REFRESH_S", 3600)
+    turns = Rota(live.desk.service)
+    assert (turns.take(WATCHED), turns.take(WATCHED)) == (WATCHED, [])
+    live.post(event("08:30", OUTBOUND, eobt=at("10:30")))
+    assert (turns.take(WATCHED), turns.take(WATCHED)) == (["CDG", "LHR"], [])
+    monkeypatch.setattr(rota, "REFRESH_S", 0)
+    monkeypatch.setattr(rota, "REFRESHED_AT_ONCE", 2)
+    assert (turns.take(WATCHED), turns.take(WATCHED)) == (["AMS", "FRA"], ["CDG", "LHR"])
