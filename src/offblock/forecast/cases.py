@@ -13,7 +13,7 @@ import polars as pl
 from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.ops.airports import zone_of
 from offblock.ops.facts import padded
-from offblock.ops.instants import DAY_MIN, minute_of, to_minutes, to_times
+from offblock.ops.instants import DAY_MIN, minute_of, to_times
 from offblock.ops.operations import Operations
 from offblock.ops.rotations import Rotations
 from offblock.ops.standards import MinimumTurns
@@ -74,9 +74,9 @@ class Period:
             [*(zone_of(code) or "UTC" for code in timeline.names("origin")), "UTC"], return_inverse=True
         )
         hours, hour = np.unique(timeline.scheduled[:-1] // 60, return_inverse=True)
-        times = to_times(hours * 60)
-        offsets = np.array([to_minutes(times.dt.convert_time_zone(name).dt.replace_time_zone(None)) for name in zones])
-        return timeline.sobt + padded((offsets - hours * 60)[zone[timeline.codes("origin")[:-1]], hour])
+        there = (pl.first().dt.convert_time_zone(name).dt.replace_time_zone(None).alias(name) for name in zones)
+        clocks = to_times(hours * 60).to_frame().select(there).select(pl.all().dt.epoch("s") / 60).to_numpy().T
+        return timeline.sobt + padded((clocks - hours * 60)[zone[timeline.codes("origin")[:-1]], hour])
 
     def cases(self, rows: Ints, now: Floats) -> "Cases":
         """Those of `rows` that belong to the period and were still to leave at their minute in `now`."""

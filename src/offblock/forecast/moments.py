@@ -85,7 +85,9 @@ def visible_span(now: datetime) -> tuple[datetime, datetime]:
 
 def cases_at(ops: Record, now: datetime) -> Cases:
     """Every departure that is not yet gone and is due within the horizon."""
-    return due_in(Period(ops.between(*visible_span(now)), *due_span(now)), now)
+    period = Period(ops.between(*visible_span(now)), *due_span(now))
+    period.instants = minute_of(now), minute_of(now)
+    return due_in(period, now)
 
 
 def due_span(now: datetime) -> tuple[datetime, datetime]:

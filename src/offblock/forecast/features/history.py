@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -46,8 +46,12 @@ def quantities(measured: dict[str, Measure]) -> dict[str, Floats]:
 
 def fingerprints(names: list[str]) -> Ints:
     """A number for each name that is the same in every file and on every machine; and 0 at the end, for none."""
-    digests = b"".join(hashlib.blake2b(name.encode(), digest_size=8).digest() for name in names)
-    return np.frombuffer(digests + bytes(8), "<i8")
+    return np.frombuffer(b"".join(map(_digest, names)) + bytes(8), "<i8")
+
+
+@lru_cache(100_000)
+def _digest(name: str) -> bytes:
+    return hashlib.blake2b(name.encode(), digest_size=8).digest()
 
 
 class Keys:
