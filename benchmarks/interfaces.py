@@ -165,6 +165,10 @@ def measured(month, size, through, only):
                 figures += [f"Python {timed(call)[1]:.2f} s"]
             cells[job] = ", ".join(figures)
             print(f"{size.title}, {job}: {cells[job]}", flush=True)
+        if "python" in through and size.months == 1:
+            model, ops = offblock.load(folder / "net.model"), offblock.read(folder / "flights")
+            took_s = median_s(model.forecast, ops, at=at, airport=airport, repeats=15)
+            print(f"{size.title}, one airport once loaded: {1000 * took_s:.0f} ms")
         return cells, endpoints_ms(folder, airport, at) if "http" in through else {}
 
 

@@ -59,10 +59,9 @@ class Keys:
 
     def __init__(self, period: Period) -> None:
         timeline = period.timeline
-        columns = {
-            name: fingerprints(timeline.names(name).to_list())[timeline.codes(name)]
-            for name in ("carrier", "number", "origin", "destination", "registration")
-        }
+        texts = ("number", "carrier", "origin", "destination", "registration")
+        found = in_threads(lambda name: fingerprints(timeline.names(name).to_list())[timeline.codes(name)], texts)
+        columns = dict(zip(texts, found, strict=True))
         # Airlines register each type in a run, so a registration less its last digits stands in for the type.
         series = timeline.names("registration").str.replace(r"\d\d(\D*)$|\D$", "$1")
         columns["series"] = fingerprints(series.to_list())[timeline.codes("registration")]
