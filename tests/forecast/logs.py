@@ -1,4 +1,4 @@
-"""Small hand-made logs. Times are minutes after midnight UTC on one day."""
+"""Small made-up logs. Times are minutes after midnight UTC on one day."""
 
 from datetime import UTC, datetime, timedelta
 
