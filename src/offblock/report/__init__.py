@@ -1,1 +1,1 @@
-"""Charts and the page shell. Each feature builds its own page from them."""
+"""What all report pages share: their frame, their style and the common charts."""

@@ -20,7 +20,7 @@ from offblock.forecast.table import LEVELS
 
 HINDSIGHT = (
     "Scores are for flights that operated. A plain log holds two kinds of hindsight that no backtest can remove: "
-    "it names the aircraft that flew, which shows swaps early, and it hides how late each time was reported."
+    "it gives swaps away by naming the final aircraft, and its times arrive with no reporting lag."
 )
 
 SUBSETS = {
