@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from offblock.bayes.network import DECIMAL_COMMA, Network, Node, find, spelling
+from offblock.bayes.network import Network, Node, find, spelling
 from offblock.core.arrays import Floats, Ints
+from offblock.core.cells import DECIMAL_COMMA
 from offblock.core.errors import OffblockError
 
 MISSING = -1

@@ -1,7 +1,6 @@
 """A discrete Bayesian network: its nodes, their tables, and the counts behind each row."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from offblock.core.arrays import Floats
+from offblock.core.cells import with_point
 from offblock.core.errors import OffblockError
 from offblock.core.modelfile import State
 
@@ -20,14 +20,13 @@ MOST_CELLS = 2**26
 MOST_PARENTS = 26
 ROUNDING = 0.02
 """How far from 1 a row of printed probabilities may sum."""
-DECIMAL_COMMA = r"^(-?\d+),(\d{1,2})$"
 
 
 def spelling(text: str) -> str | float:
     """What a name comes to when letter case, width and spacing, or the way a number is written, are set aside."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
     try:
-        number = float(re.sub(DECIMAL_COMMA, r"\1.\2", text))
+        number = float(with_point(text))
     except ValueError:
         return text
     return number if math.isfinite(number) else text

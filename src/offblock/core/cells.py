@@ -1,7 +1,11 @@
 """How a value reads in a table for people."""
 
 import math
+import re
 from datetime import datetime
+
+DECIMAL_COMMA = r"^([+-]?\d+),(\d{1,2})$"
+"""With three digits after it, a comma could mark thousands."""
 
 
 def cell_text(value: object) -> str:
@@ -21,3 +25,8 @@ def cell_text(value: object) -> str:
         case list():
             return ", ".join(map(cell_text, value))
     return str(value)
+
+
+def with_point(text: str) -> str:
+    """A number such as 3,5 as 3.5, and any other text as it is."""
+    return re.sub(DECIMAL_COMMA, r"\1.\2", text)

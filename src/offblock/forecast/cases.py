@@ -17,7 +17,7 @@ from offblock.ops.instants import DAY_MIN, minute_of, to_times
 from offblock.ops.operations import Operations
 from offblock.ops.rotations import Rotations
 from offblock.ops.standards import MinimumTurns
-from offblock.ops.timeline import Timeline
+from offblock.ops.timeline import Timeline, present
 
 LOOK_BACK = timedelta(hours=48)
 """No forecast depends on a leg scheduled longer than this before its instant."""
@@ -113,7 +113,7 @@ class Cases:
 
     def text(self, name: str) -> pl.Series:
         """The registration, aircraft type or stand, as it stood at the case's instant."""
-        return self.timeline.names(name).gather(pl.Series(self.known(name), nan_to_null=True).cast(pl.UInt32))
+        return self.timeline.names(name).gather(present(self.known(name)))
 
     @property
     def destination(self) -> pl.Series:

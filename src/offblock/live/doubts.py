@@ -8,10 +8,10 @@ from polars import col
 from offblock.core.export import ISO_UTC
 from offblock.handling.ready import ReadyModel
 from offblock.live.rows import FLIGHT_ID
+from offblock.ops.assemble_events import TASK_FIELD
 from offblock.ops.operations import Operations
 
 CLOCK_SLACK = timedelta(minutes=10)
-_TASK = r"^(.+)_(?:start|end)$"
 
 
 def doubts(ops: Operations, now: datetime | None, handling: ReadyModel | None) -> pl.DataFrame:
@@ -24,7 +24,7 @@ def doubts(ops: Operations, now: datetime | None, handling: ReadyModel | None) -
             updates.filter(col("known_at") > now + CLOCK_SLACK).join(flights, "leg")
         )
     if handling:
-        strange = ~col("field").str.extract(_TASK).is_in(handling.process.tasks)
+        strange = ~col("field").str.extract(TASK_FIELD).is_in(handling.process.tasks)
         odd["the model follows no such task"] = updates.filter(strange).unique("field").join(flights, "leg")
     retimings = updates.filter(field="sobt").join(flights, "leg")
     twins = flights.select("carrier", "number", "origin", value=col("sobt").dt.strftime(ISO_UTC), twin="leg")

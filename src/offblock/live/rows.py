@@ -13,6 +13,7 @@ from offblock.live.alerts import alerts
 from offblock.live.published import Publisher, targets
 from offblock.ops.instants import to_times
 from offblock.ops.schema import KEY
+from offblock.ops.timeline import present
 
 _UNNUMBERED = col("number").is_null()
 FLIGHT_ID = pl.concat_str(
@@ -33,7 +34,7 @@ NAME = pl.concat_str("carrier", "number", ignore_nulls=True)
 def described(legs: Cases, in_block: Floats | None = None) -> pl.DataFrame:
     """What was known of each leg, whether or not it is still to leave. `in_block` is a model's own expectation."""
     timeline, known = legs.timeline, legs.known
-    own, inbound = (timeline.legs[_present(rows)] for rows in (legs.rows, legs.inbound))
+    own, inbound = (timeline.legs[present(rows)] for rows in (legs.rows, legs.inbound))
     waiting = timeline.on_stand(legs.rows, legs.now)
     times = {name: known(name) for name in ("eobt", "tobt", "tsat", "ctot", "ardt", "aobt")}
     times |= {"retimed": np.where(known("sobt") != legs.sobt, known("sobt"), np.nan)}
@@ -50,11 +51,6 @@ def described(legs: Cases, in_block: Floats | None = None) -> pl.DataFrame:
         inbound_origin=inbound["origin"],
         inbound_state=_state(legs, legs.inbound),
     )
-
-
-def _present(rows: Ints) -> pl.Series:
-    """Rows to gather, where −1 gives nulls."""
-    return pl.Series(np.where(rows < 0, np.nan, rows), nan_to_null=True).cast(pl.UInt32)
 
 
 def _state(legs: Cases, rows: Ints) -> pl.Series:

@@ -20,14 +20,14 @@ TEXT_FIELDS = ["destination", "registration", "aircraft_type", "stand", "delay_c
 LAST_VALUE_FIELDS = [*schema.ACTUALS, *FLAG_FIELDS, "passengers", "bags", *schema.DELAY_CAUSES, "delay_codes"]
 TASK_TIMES = ["start", "end", "vehicle_arrived"]
 
-_TASK_FIELD = r"^(.+)_(start|end)$"
+TASK_FIELD = r"^(.+)_(start|end)$"
 _FIELD, _VALUE = col("field"), col("value")
 _AS_TIME = _VALUE.str.to_datetime(ISO_UTC, time_unit="us", time_zone="UTC", strict=False)
 _AS_NUMBER = _VALUE.cast(pl.Float64, strict=False)
 
 
 def holds_time(field: pl.Expr) -> pl.Expr:
-    return field.str.strip_prefix("inbound_").is_in(TIME_FIELDS) | field.str.contains(_TASK_FIELD)
+    return field.str.strip_prefix("inbound_").is_in(TIME_FIELDS) | field.str.contains(TASK_FIELD)
 
 
 def updates_of(rows: pl.DataFrame, legs: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
@@ -108,7 +108,7 @@ def _each_once(tasks: pl.DataFrame) -> bool:
 
 def tasks_of(parts: list[pl.DataFrame], last: pl.DataFrame, sieve: Sieve) -> pl.DataFrame:
     """One row for each task of each leg. Rows for the same task are merged, and updates have the last word."""
-    last = last.filter(_FIELD.str.contains(_TASK_FIELD))
+    last = last.filter(_FIELD.str.contains(TASK_FIELD))
     if not parts and last.is_empty():
         return schema.TASKS.to_frame()
     shape = pl.Schema({**schema.TASKS, **PLACE})

@@ -21,6 +21,11 @@ def is_task_time(name: str) -> bool:
     return name.endswith(("_start", "_end"))
 
 
+def present(rows: Ints | Floats) -> pl.Series:
+    """Rows to gather, where −1 and NaN give nulls."""
+    return pl.Series(np.where(rows < 0, np.nan, rows), nan_to_null=True).cast(pl.UInt32)
+
+
 class Timeline:
     """The legs of one period as arrays, in minutes since 1970.
 
@@ -85,7 +90,7 @@ class Timeline:
         """The latest update of a text that is no fact of its own, or null."""
         updates, never = self._updates_of(name), np.broadcast_to(np.nan, len(self) + 1)
         places = Fact(never, never, self._timed(updates, np.arange(len(updates), dtype=float))).at(rows, now)
-        return updates["value"].gather(pl.Series(places, nan_to_null=True).cast(pl.UInt32))
+        return updates["value"].gather(present(places))
 
     def gone(self, rows: Ints, now: Floats) -> Bools:
         """Whether each leg was known to have left its stand. Any later movement says so too."""

@@ -48,9 +48,8 @@ def read_flights(columns: Columns) -> pl.DataFrame:
         elif kind == pl.String and ours not in table:
             table[ours] = columns.names(ours)
         elif kind is not None and kind.is_numeric():
-            table[ours] = (columns.count if ours.endswith(("seats", "passengers")) else columns.duration)(ours).cast(
-                kind
-            )
+            read = columns.count if ours.endswith(("seats", "passengers")) else columns.duration
+            table[ours] = read(ours).cast(kind)
     table |= _flags_from_words(columns, table, said)
     movements = Movements(times, table)
     table |= {name: to_times(minutes) for name, minutes in movements.all().items()}

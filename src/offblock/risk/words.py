@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from offblock.core.cells import with_point
+
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "-", "--", "–", "—", "?", "unk", "unknown", "未知", "不详"}
 YES_NO = {
     **dict.fromkeys(["no", "n", "false", "none", "nil", "否", "无", "無"], 0.0),
@@ -30,7 +32,6 @@ _SCALES = [
 _RANKS = [
     {word: rank for rank, words in enumerate(scale.split(", ")) for word in words.split("|")} for scale in _SCALES
 ]
-_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d{1,2}$)")
 _FILLER = re.compile(r"\b(risk|level)\b|风险|風險|色|级|級")
 
 
@@ -52,7 +53,7 @@ def meaning(cell: object) -> float | str | None:
     if text in _GAPS:
         return None
     try:
-        number = float(_DECIMAL_COMMA.sub(".", text) if isinstance(text, str) else text)
+        number = float(with_point(text) if isinstance(text, str) else text)
     except (ValueError, OverflowError):
         return str(text)
     return number if math.isfinite(number) else None

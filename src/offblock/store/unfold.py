@@ -12,7 +12,7 @@ from offblock.ops import schema
 from offblock.ops.assemble_events import FLAG_FIELDS, NAMING, NUMBER_FIELDS
 from offblock.ops.instants import to_times
 from offblock.ops.operations import SCHEDULED, Operations
-from offblock.ops.timeline import Timeline
+from offblock.ops.timeline import Timeline, present
 from offblock.store.events import Event, canonical, key_of
 from offblock.store.fold import with_names
 from offblock.store.store import Batch, Record
@@ -60,7 +60,7 @@ def facts_in(ops: Operations, *, denials: bool = False) -> pl.DataFrame:
 
 
 def _plan(legs: pl.DataFrame, paired: np.ndarray, timed: pl.DataFrame) -> pl.DataFrame:
-    inbound = legs.select(_PAIRING)[pl.Series(np.where(paired < 0, np.nan, paired), nan_to_null=True).cast(pl.UInt32)]
+    inbound = legs.select(_PAIRING)[present(paired)]
     inbound = inbound.select(pl.when(col("sibt").is_not_null()).then(pl.all()).name.prefix("inbound_"))
     earliest = timed.group_by("leg").agg(earliest=col("known_at").min() - timedelta(seconds=1))
     plans = legs.hstack(inbound).join(earliest, "leg", "left", maintain_order="left")
