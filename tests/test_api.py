@@ -13,7 +13,7 @@ import pytest
 import typer
 
 import offblock
-from offblock.cli import app
+from offblock.cli import build_app
 from offblock.core.messages import FLAGS
 from offblock.readers import ReadingOptions
 
@@ -56,7 +56,7 @@ def test_every_command_has_a_python_call_with_the_same_name_and_arguments():
     passes_on_to = {"forecast": offblock.Forecaster.forecast, "update": offblock.Forecaster.update}
     argument_of = {flag: name for name, flag in FLAGS.items()}
     lacking = []
-    for words, command in commands(typer.main.get_command(app)):
+    for words, command in commands(typer.main.get_command(build_app())):
         calls = [call_of(words), *filter(None, [passes_on_to.get(words[0])])]
         arguments = {name for call in calls for name in inspect.signature(call).parameters}
         if "reading" in arguments:

@@ -104,5 +104,6 @@ def test_the_demo_says_that_it_is_simulated_and_what_to_run_next(run):
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, offblock.cli; print({'numpy', 'polars', 'jax', 'plotly', 'sklearn'} & set(sys.modules))"
+    heavy = {"numpy", "polars", "jax", "plotly", "sklearn"}
+    code = f"import sys, offblock.cli; offblock.cli.build_app(); print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

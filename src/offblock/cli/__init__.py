@@ -5,6 +5,7 @@ import gc
 import importlib
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -24,14 +25,6 @@ COMMANDS = (
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 """With Python's default of 700, the garbage collector takes a tenth of a short command's time."""
 
-app = typer.Typer(
-    help="When each aircraft will leave, how sure that is, and why.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-
 
 def _show_version(asked: bool) -> None:
     if asked:
@@ -39,7 +32,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _global_options(
     lang: Annotated[
         str | None,
@@ -52,12 +44,23 @@ def _global_options(
     """`--lang` is declared here only for `--help`, since `main` has already taken it out."""
 
 
-for _name in COMMANDS:
-    _command = importlib.import_module(f"offblock.cli.commands.{_name}").command
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_name)
-    else:
-        app.command(_name)(_command)
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    """The command with the subcommands `names`."""
+    app = typer.Typer(
+        help="When each aircraft will leave, how sure that is, and why.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(_global_options)
+    for name in names:
+        command = importlib.import_module(f"offblock.cli.commands.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def main(words: list[str] | None = None) -> None:
@@ -71,12 +74,18 @@ def main(words: list[str] | None = None) -> None:
         language, other_words = _without_language(sys.argv[1:] if words is None else words)
         set_audience(Audience(language_named(language), uses_command=True))
         prepare_streams()
+        app = build_app(_commands_needed(other_words))
         app(other_words, prog_name="offblock")
     except OffblockError as error:
         remark(str(error))
         sys.exit(1)
     finally:
         set_audience(library_audience)
+
+
+def _commands_needed(words: list[str]) -> Sequence[str]:
+    """Building every subcommand takes a tenth of a second. Only help and a mistyped name need them all."""
+    return words[:1] if words and words[0] in COMMANDS else COMMANDS
 
 
 def _without_language(words: list[str]) -> tuple[str | None, list[str]]:
