@@ -1,5 +1,6 @@
 """A large file gives the same record in pieces as whole, and a forecast reads only the days that it needs."""
 
+import gzip
 from datetime import timedelta
 
 import polars as pl
@@ -7,10 +8,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import offblock
-from offblock.readers import Settings, archive, read, record
+from offblock.readers import Settings, archive, documents, read, record
 from offblock.readers.export import tables_of
 from offblock.readers.settings import NeededDays
-from offblock.readers.tables import large_files
+from offblock.readers.tables import large_files, needed_rows
 from tests.readers.layouts import assert_same, utc
 
 AT = utc("2024-02-10 15:00")
@@ -26,15 +27,18 @@ def tables():
 def small_pieces(monkeypatch):
     monkeypatch.setattr(large_files, "PIECE_BYTES", 40_000)
     monkeypatch.setattr(large_files, "PIECE_ROWS", 200)
-    monkeypatch.setattr(large_files, "FEWEST_ROWS_TO_NARROW", 0)
+    monkeypatch.setattr(large_files, "SAMPLE_BYTES", 20_000)
+    monkeypatch.setattr(needed_rows, "FEWEST_ROWS_TO_NARROW", 0)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "parquet"])
 def test_pieces_give_the_same_record_and_row_numbers(tables, tmp_path, monkeypatch, suffix):
     path = tmp_path / f"flights.{suffix}"
     flights = pl.concat([tables["flights"], tables["flights"][:1]])
     if suffix == "csv":
         path.write_text("Flights\n\n" + flights.write_csv())
+    elif suffix == "csv.gz":
+        path.write_bytes(gzip.compress(flights.write_csv().encode()))
     else:
         flights.write_parquet(path)
     assert len(list(large_files.pieces_of(path))) > 2
@@ -73,3 +77,54 @@ def test_every_flight_is_read_if_other_tables_name_them_or_the_log_ends_too_soon
     update = flights[:1].select("carrier", "number", "origin", "sobt", known_at="sobt", field=pl.lit("stand"), value=1)
     assert len(record([flights, update], settings=NEEDED).flights) == len(flights)
     assert len(record(flights[:50], settings=NEEDED).flights) == 50
+
+
+def needed_of(ops):
+    return ops.between(NEEDED.needed_days.start, NEEDED.needed_days.end).flights.drop("id", "inbound_id")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_no_needed_row_is_lost_whatever_the_order_and_rows_keep_their_numbers(tables, tmp_path, suffix, shuffled):
+    flights = tables["flights"]
+    flights = pl.concat([flights, flights.filter(pl.col("sobt") > AT)[:1], flights[:1].with_columns(sobt=None)])
+    flights = flights.sample(fraction=1, shuffle=True, seed=1) if shuffled else flights
+    path = tmp_path / f"flights.{suffix}"
+    flights.write_csv(path) if suffix == "csv" else flights.write_parquet(path, row_group_size=50)
+    assert large_files.sheet_on_disk(path)
+    part, whole = record(path, settings=NEEDED), read(path)
+    assert len(part.flights) < len(whole.flights) / 4
+    assert_frame_equal(needed_of(part), needed_of(whole))
+    repeats = pl.col("code") == "assembly.repeat"
+    assert part.set_aside.filter(repeats)["row"].to_list() == whole.set_aside.filter(repeats)["row"].to_list() != []
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
+def test_the_order_of_day_and_month_is_known_though_the_needed_days_do_not_show_it(tables, spelling):
+    flights = tables["flights"].select("carrier", "number", "origin", pl.col("sobt").dt.strftime(spelling))
+    part = record(flights, settings=NEEDED, timezone="UTC")
+    assert len(part.flights) < len(flights) / 4
+    assert_frame_equal(needed_of(part), needed_of(read(flights, timezone="UTC")))
+
+
+def test_a_needed_row_that_is_not_in_utf8_is_still_read(tables, tmp_path):
+    stands = pl.when(pl.col("sobt") > AT).then(pl.lit("Süd 1")).alias("stand")
+    path = tmp_path / "flights.csv"
+    path.write_bytes(tables["flights"].with_columns(stands).write_csv().encode("cp1252"))
+    assert_frame_equal(needed_of(record(path, settings=NEEDED)), needed_of(read(path)))
+
+
+def test_a_packed_file_that_is_read_in_pieces_is_refused_if_it_is_cut_short_or_swells(tables, tmp_path, monkeypatch):
+    path = tmp_path / "flights.csv.gz"
+    text = tables["flights"].write_csv().encode()
+    path.write_bytes(gzip.compress(text)[:-100])
+    with pytest.raises(offblock.OffblockError) as refusal:
+        read(path)
+    assert refusal.value.code == "reading.damaged"
+
+    monkeypatch.setattr(documents, "MAX_UNPACKED_BYTES", 10**6)
+    path.write_bytes(gzip.compress(text + (b" " * 9999 + b"\n") * 500))
+    assert large_files.pieces_of(path)
+    with pytest.raises(offblock.OffblockError) as refusal:
+        read(path)
+    assert refusal.value.code == "reading.too_large"

@@ -58,4 +58,7 @@ def to_minutes(times: pl.Series) -> Floats:
 
 def to_times(minutes: Floats) -> pl.Series:
     """Minutes since 1970 as a column of times in UTC, to the second. NaN becomes null."""
-    return (pl.Series(np.round(minutes * 60), nan_to_null=True).cast(pl.Int64) * 1_000_000).cast(TIME)
+    microseconds = np.multiply(minutes, 60, dtype=float)
+    np.rint(microseconds, out=microseconds)
+    microseconds *= 1e6
+    return pl.Series(microseconds).cast(pl.Int64, strict=False).cast(TIME)

@@ -10,7 +10,7 @@ import polars as pl
 from offblock.core.arrays import Bools, Floats
 from offblock.ops.airports import zone_of
 from offblock.ops.instants import to_minutes, to_times
-from offblock.ops.names import looked_up
+from offblock.ops.names import distinct_in, looked_up
 
 _LONGEST_CLOCK_CHANGE_MIN = 180
 
@@ -50,7 +50,7 @@ class Zones:
     def at(cls, airports: pl.Series) -> "Zones":
         """The zone of each row's airport."""
         airports = airports.cast(pl.Categorical)
-        codes = airports.unique().drop_nulls()
+        codes = distinct_in(airports)
         zones = [*map(zone_of, codes)]
         names = [*dict.fromkeys([*zones, None])]
         zone_of_row = looked_up(airports, codes, pl.Series([*map(names.index, zones)], dtype=pl.UInt16))

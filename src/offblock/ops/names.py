@@ -54,12 +54,27 @@ _SPELLINGS: dict[str, Callable[[str], str | None]] = {
     **dict.fromkeys(("origin", "destination", "airport"), _airport),
 }
 
+_FEWEST_TO_TICK_OFF = 10_000
+
 _WELL_SPELT = {"number": r"^[1-9][0-9]*$", "registration": r"^N[1-9][0-9A-Z]*$"}
 """Texts that fit these patterns are already in their one spelling, and most do."""
 
 
+def distinct_in(column: pl.Series) -> pl.Series:
+    """Each value once, without null. A Categorical's are ticked off by their codes, which is quicker than hashing."""
+    if column.dtype != pl.Categorical or len(column) < _FEWEST_TO_TICK_OFF:
+        return column.unique().drop_nulls()
+    codes = column.to_physical().drop_nulls().to_numpy()
+    is_present = np.zeros(codes.max(initial=0) + 1, bool)
+    is_present[codes] = True
+    return pl.Series(column.name, np.flatnonzero(is_present), pl.UInt32).cat.to(column.dtype)
+
+
 def looked_up(coded: pl.Series, distinct: pl.Series, answers: pl.Series) -> pl.Series:
-    """For each of a Categorical's values, the answer that stands beside it in `distinct`. No text is hashed."""
+    """For each value, the answer that stands beside it in `distinct`. Nothing is hashed.
+
+    `coded` is a Categorical, or has small integers from zero up.
+    """
     codes = distinct.to_physical().to_numpy()
     places = np.full(codes.max(initial=0) + 1, len(codes))
     places[codes] = np.arange(len(codes))
@@ -72,7 +87,7 @@ def respelled(texts: pl.Series, spell: Callable[[str], str | None], *, unless: s
 
     Texts that fit the pattern `unless` are known to be well spelt, and cost no call.
     """
-    distinct = texts.unique().drop_nulls()
+    distinct = distinct_in(texts)
     old = distinct.cast(pl.String)
     doubtful = (~old.str.contains(unless)).arg_true() if unless else pl.int_range(len(old), eager=True)
     new = old.clone().scatter(doubtful, pl.Series([*map(spell, old.gather(doubtful))], dtype=pl.String))

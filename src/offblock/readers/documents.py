@@ -13,7 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, BinaryIO
+
+import numpy as np
 
 from offblock.core.errors import OffblockError, system_cause
 
@@ -21,8 +23,10 @@ MAX_UNPACKED_BYTES = 2**31
 MAX_NESTING = 2
 MAX_SHEET_CELLS = 100_000_000
 
+_BLOCK_BYTES = 2**18
+
 # A file is known by its first bytes, whatever its name.
-_PACKED: dict[bytes, Callable[[io.BytesIO], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_PACKED: dict[bytes, Callable[[BinaryIO], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -77,6 +81,13 @@ class Document:
         return self.utf8.decode()
 
 
+def count_of(byte: bytes, content: bytes) -> int:
+    """As `content.count(byte)`, but several times as fast. Each block is small enough for the processor's cache."""
+    codes = np.frombuffer(content, np.uint8)
+    starts = range(0, len(codes), _BLOCK_BYTES)
+    return sum(int(np.count_nonzero(codes[start : start + _BLOCK_BYTES] == ord(byte))) for start in starts)
+
+
 def files_in(path: Path) -> list[Path]:
     """The path itself, or the data files in and below a folder, by name."""
     if not path.is_dir():
@@ -90,11 +101,28 @@ def files_in(path: Path) -> list[Path]:
 def documents_in(path: Path, encoding: str | None = None) -> Iterator[Document]:
     """What one file holds: itself, or each data file in it if it is an archive."""
     try:
-        _check_size(str(path), path.stat().st_size)
+        check_size(str(path), path.stat().st_size)
         content = path.read_bytes()
     except OSError as error:
         raise OffblockError("reading.cannot_open", path=path, cause=system_cause(error)) from error
     return (replace(document, encoding=encoding) for document in _unpacked(str(path), content, 0))
+
+
+def is_packed(content: bytes) -> bool:
+    """Whether this is the start of a gzip, bzip2 or xz file."""
+    return _unpacker_of(content) is not None
+
+
+@contextmanager
+def unpacking_stream(path: Path) -> Iterator[BinaryIO]:
+    """A file to read from, which is unpacked on the way if it `is_packed`."""
+    with _unpacking(str(path)), path.open("rb") as file:
+        unpacker = _unpacker_of(file.peek(8))
+        yield unpacker(file) if unpacker else file
+
+
+def _unpacker_of(content: bytes) -> Callable[[BinaryIO], Any] | None:
+    return next((unpacker for magic, unpacker in _PACKED.items() if content.startswith(magic)), None)
 
 
 def _is_data(path: PurePath) -> bool:
@@ -105,11 +133,11 @@ def _is_data(path: PurePath) -> bool:
 def _unpacked(name: str, content: bytes, depth: int) -> Iterator[Document]:
     if depth > MAX_NESTING:
         raise OffblockError("reading.nested_too_deep", source=name, limit=MAX_NESTING)
-    if opener := next((opener for magic, opener in _PACKED.items() if content.startswith(magic)), None):
+    if opener := _unpacker_of(content):
         plain = io.BytesIO()
         with _unpacking(name), opener(io.BytesIO(content)) as stream:
             while block := stream.read(2**24):
-                _check_size(name, plain.tell() + len(block))
+                check_size(name, plain.tell() + len(block))
                 plain.write(block)
         yield from _unpacked(name, plain.getvalue(), depth + 1)
     elif content.startswith(_ZIP):
@@ -120,7 +148,7 @@ def _unpacked(name: str, content: bytes, depth: int) -> Iterator[Document]:
 
 def _unzipped(name: str, content: bytes, depth: int) -> Iterator[Document]:
     with _unpacking(name), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        _check_size(name, sum(member.file_size for member in archive.filelist))
+        check_size(name, sum(member.file_size for member in archive.filelist))
         if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
             _check_extents(name, archive)
             yield Document(name, content, is_workbook=True)
@@ -156,6 +184,6 @@ def _unpacking(name: str) -> Iterator[None]:
         raise OffblockError("reading.damaged", source=name) from error
 
 
-def _check_size(name: str, size: int) -> None:
+def check_size(name: str, size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise OffblockError("reading.too_large", source=name, limit=MAX_UNPACKED_BYTES / 2**30)

@@ -17,17 +17,18 @@ from offblock.ops.assembly.rejected_rows import RejectedRows, placed
 from offblock.ops.operations import Operations
 from offblock.readers.documents import Document, documents_in
 from offblock.readers.export import tables_of
+from offblock.readers.layouts.dialects import Dialect
 from offblock.readers.layouts.headers import UnrecognisedError, recognise
 from offblock.readers.parts import Part
 from offblock.readers.schedules.ssim import read_ssim
 from offblock.readers.schedules.ssim_records import holds_ssim
 from offblock.readers.settings import ColumnOption, Settings
-from offblock.readers.suggest.sheets import likely_columns
 from offblock.readers.tables import records
 from offblock.readers.tables.columns import Columns
 from offblock.readers.tables.flights import estimates_as_updates, read_flights
 from offblock.readers.tables.json_records import holds_json
-from offblock.readers.tables.large_files import narrowed, pieces_of
+from offblock.readers.tables.large_files import fits_in_one_piece, pieces_of, sheet_on_disk
+from offblock.readers.tables.needed_rows import NeededRows, needed_rows
 from offblock.readers.tables.own_columns import unused_names, with_own_columns
 from offblock.readers.tables.sheets import Sheet, sheet_of, sheets_in
 from offblock.readers.tables.table import TableSource
@@ -72,9 +73,11 @@ def parts_of(source: OneSource, settings: Settings, name: str = "table") -> Iter
         url = url_in(source)
         for ops in stretches_of(url or Path(source)):
             yield _record_part(ops, "event store" if url else str(source), "event store")
+    elif settings.needed_days and (needed_part := _needed_part_of_file(Path(source), settings)):
+        yield needed_part
     elif pieces := pieces_of(Path(source), settings.encoding):
-        for sheet in pieces:
-            yield (part := _sheet_part(sheet, settings))
+        for part in map(partial(_sheet_part, settings=settings), pieces):
+            yield part
             if isinstance(part, UnrecognisedError):
                 break
     else:
@@ -159,22 +162,45 @@ def _sheet_part(sheet: Sheet, settings: Settings) -> Part | UnrecognisedError:
     try:
         dialect, meant = recognise(sheet, settings)
     except OffblockError as error:
+        from offblock.readers.suggest.sheets import likely_columns
+
         if error.parameters.get("kind") == "flights" and (matches := likely_columns(sheet, settings)):
             error.parameters["hint"] = Message("tables.likely_matches", option=ColumnOption(matches))
         if isinstance(error, UnrecognisedError):
             return error
         raise
-    if (needed := settings.needed_days) and dialect.table == "flights" and not settings.fill_down:
-        if not (within := narrowed(sheet, meant, needed.start, needed.end)):
-            return Part(
-                sheet.name, dialect.name, 0, {"flights": pl.DataFrame()}, dict.fromkeys(sheet.header), is_narrowed=True
-            )
-        if within is not sheet:
-            return replace(_part_of(Columns(within, dialect, meant, settings)), is_narrowed=True)
+    if needed := _needed_rows(sheet, dialect, meant, settings):
+        return _needed_part(needed, dialect, meant, settings)
     columns = Columns(sheet, dialect, meant, settings)
     if dialect.table in _KEYED_READERS and records.names_flights_by_id(columns):
         return Part(sheet.name, dialect.name, len(columns), {}, read_with_flights=partial(_part_of, columns))
     return _part_of(columns)
+
+
+def _needed_part_of_file(path: Path, settings: Settings) -> Part | None:
+    """The needed days of a file of flights, without holding the rest of it. None if it must be read as usual."""
+    # Whatever is wrong with the file is then found again, and reported.
+    with suppress(OffblockError):
+        if sheet := sheet_on_disk(path):
+            dialect, meant = recognise(sheet, settings)
+            needed = _needed_rows(sheet, dialect, meant, settings)
+            if needed and fits_in_one_piece(needed.rows):
+                return _needed_part(needed, dialect, meant, settings)
+    return None
+
+
+def _needed_rows(sheet: Sheet, dialect: Dialect, meant: dict[str, str], settings: Settings) -> NeededRows | None:
+    if not settings.needed_days or dialect.table != "flights" or settings.fill_down:
+        return None
+    return needed_rows(sheet, meant, settings.needed_days)
+
+
+def _needed_part(needed: NeededRows, dialect: Dialect, meant: dict[str, str], settings: Settings) -> Part:
+    sheet = needed.sheet
+    if not needed.rows and not needed.are_all:
+        no_flights = {"flights": pl.DataFrame()}
+        return Part(sheet.name, dialect.name, 0, no_flights, dict.fromkeys(sheet.header), is_narrowed=True)
+    return replace(_part_of(Columns(sheet, dialect, meant, settings)), is_narrowed=not needed.are_all)
 
 
 def _part_of(columns: Columns, known_flights: pl.DataFrame | None = None) -> Part:

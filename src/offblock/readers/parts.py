@@ -77,6 +77,6 @@ def assembled(gathered: list[Tables]) -> Operations:
 
 def _concatenated(gathered: list[Tables], name: str) -> pl.DataFrame:
     tables = [each[name] for each in gathered if name in each]
-    coded = {column.name for table in tables for column in table if column.dtype == pl.Categorical}
+    coded = {column for table in tables for column, kind in table.schema.items() if kind == pl.Categorical}
     alike = pl.selectors.by_name(*coded, require_all=False).cast(pl.Categorical)
     return pl.concat([table.with_columns(alike) for table in tables] or [pl.DataFrame()], how="diagonal_relaxed")

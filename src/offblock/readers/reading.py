@@ -46,29 +46,37 @@ class Reading(Generic[Read]):
         return remarks
 
 
+class _EveryFlightNeededError(Exception):
+    """Stops a reading of only some days as soon as it is seen not to be enough."""
+
+
 def examine(sources: Sequence[Source], settings: Settings, join: Callable[[Iterator[Part]], Read]) -> Reading[Read]:
     """Read the sources. `join` makes one record of their parts: `combine` in memory, or `record_of` on disk."""
     skipped: list[UnrecognisedError] = []
     accounts: list[Part] = []
-    needs_every_flight = False
 
     def checked_parts() -> Iterator[Part]:
-        nonlocal needs_every_flight
+        needs_every_flight = False
         has_flights = False
         for part in each_part(sources, settings, skipped):
             needs_every_flight |= _needs_every_flight(part)
             accounts.append(replace(part, tables={}, reports=None, messages=None))
+            if needs_every_flight and any(account.is_narrowed for account in accounts):
+                raise _EveryFlightNeededError
             has_flights |= "flights" in part.tables
             yield part
         if skipped and not has_flights:
             raise skipped[0]
         _check_that_mapped_columns_exist(settings, accounts)
 
-    ops = join(checked_parts())
+    try:
+        ops = join(checked_parts())
+    except _EveryFlightNeededError:
+        return examine(sources, replace(settings, needed_days=None), join)
     if (needed := settings.needed_days) and any(part.is_narrowed for part in accounts):
         # Where the log does not reach the forecast's instant, the user is told what it does cover.
         covers_the_instant = ops.span and ops.span[0] <= needed.at <= ops.span[1]
-        if needs_every_flight or not covers_the_instant:
+        if not covers_the_instant:
             return examine(sources, replace(settings, needed_days=None), join)
     files = tuple(path.name for path in paths_among(sources))
     return Reading(_finished(ops, files, settings), accounts, [error.source for error in skipped])

@@ -4,6 +4,7 @@ A turnaround is a row that holds a departure and, in columns named `inbound_*`, 
 It is split into those two legs. All the legs that name the same flight are then merged into one.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import polars as pl
@@ -79,10 +80,13 @@ def legs_of(rows: pl.DataFrame, rejected: RejectedRows) -> Legs:
     legs = _matched_to_departures(legs)
     # Flights with no number are told apart by their registration, even by one that is only a placeholder.
     registrations = legs["registration"]
-    legs, placeholders = _without_placeholders(legs, rejected)
-    legs = with_operating_numbers(legs)
+    with ThreadPoolExecutor(1) as second_core:
+        # The order is worked out meanwhile. It holds unless codeshares are found, which change flight numbers.
+        order_as_numbered = second_core.submit(_order_of, legs.clone())
+        as_numbered, placeholders = _without_placeholders(legs, rejected)
+        legs = with_operating_numbers(as_numbered)
+    order = order_as_numbered.result() if legs is as_numbered else _order_of(legs.with_columns(registrations))
 
-    order = numbered(legs.with_columns(registrations).select(**_IDENTITY), legs["_usable"])
     id_of_leg = pl.repeat(None, 2 * len(rows), dtype=pl.UInt32, eager=True)
     id_of_leg.scatter(legs["_leg"].gather(order["place"]), order["id"])
     legs = legs.with_columns(inbound_id=id_of_leg.gather(legs["_inbound_leg"]))
@@ -92,8 +96,12 @@ def legs_of(rows: pl.DataFrame, rejected: RejectedRows) -> Legs:
     return Legs(legs, id_of_row, placeholders)
 
 
+def _order_of(legs: pl.DataFrame) -> pl.DataFrame:
+    return numbered(legs.select(**_IDENTITY), legs["_usable"])
+
+
 def _without_placeholders(legs: pl.DataFrame, rejected: RejectedRows) -> tuple[pl.DataFrame, list[str]]:
-    placeholders = placeholder_registrations(legs if legs["_usable"].all() else legs.filter("_usable"))
+    placeholders = placeholder_registrations(legs)
     if placeholders.is_empty():
         return legs, []
     is_placeholder = col("registration").is_in(placeholders.implode())

@@ -6,7 +6,7 @@ columns are first turned into whole numbers and packed into one.
 
 import polars as pl
 
-from offblock.ops.names import looked_up
+from offblock.ops.names import distinct_in, looked_up
 
 _BITS_IN_A_COLUMN = 63
 
@@ -29,7 +29,7 @@ def _ranks(values: pl.Series) -> pl.Series:
     """Whole numbers from zero up, in the same order as the values."""
     if values.dtype != pl.Categorical:
         return values.to_frame().select((pl.first().cast(pl.Int64) - pl.first().min()).fill_null(0)).to_series()
-    distinct = values.unique().drop_nulls()
+    distinct = distinct_in(values)
     return looked_up(values, distinct, distinct.cast(pl.String).rank("ordinal")).fill_null(0)
 
 

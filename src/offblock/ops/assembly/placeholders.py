@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from offblock.ops.names import distinct_in
+
 SHORTEST_BLOCK_MIN = 30
 """A leg with only one scheduled time is taken to keep its aircraft busy for this long."""
 
@@ -30,8 +32,9 @@ _ROUTE_BITS = 12
 
 
 def placeholder_registrations(legs: pl.DataFrame) -> pl.Series:
-    """The distinct registrations that cannot be one aircraft. `legs` has its names as Categoricals."""
-    legs = legs.select("registration", "origin", "destination", "sobt", "sibt").drop_nulls("registration")
+    """The distinct registrations that cannot be one aircraft. `legs` has `_usable`, and names as Categoricals."""
+    counts = legs["_usable"] & legs["registration"].is_not_null()
+    legs = legs.select("registration", "origin", "destination", "sobt", "sibt").filter(counts)
     if legs.is_empty():
         return legs["registration"]
     aircraft, others_under_way = _legs_under_way(legs)
@@ -42,7 +45,7 @@ def placeholder_registrations(legs: pl.DataFrame) -> pl.Series:
     # Two legs that overlap may be a real aircraft with a tight turn, unless no registration looks like that.
     is_overlapping_pair = (flown == 2) & (overlapping == 1)
 
-    names = legs["registration"].unique()
+    names = distinct_in(legs["registration"])
     codes = names.to_physical().to_numpy()
     looks_real = names.cast(pl.String).str.contains(r"\d|^[A-Z]{1,6}$").to_numpy()
     return names.filter(is_crowded[codes] | mostly_overlaps[codes] | (is_overlapping_pair[codes] & ~looks_real))
@@ -64,5 +67,5 @@ def _legs_under_way(legs: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         keys = pl.concat([keys.filter(~repeats), keys.filter(repeats).unique("start", keep="first")])
         start_keys = np.sort(keys["start"].to_numpy())
     started = start_keys >> _ROUTE_BITS
-    ended_before = np.searchsorted(np.sort(keys["end"].to_numpy()), started, "right")
+    ended_before = pl.Series(np.sort(keys["end"].to_numpy())).search_sorted(pl.Series(started), "right").to_numpy()
     return started >> _MINUTE_BITS, np.arange(len(started)) - ended_before

@@ -1,14 +1,17 @@
 """Text, numbers and flags as people write them."""
 
+import numpy as np
 import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.missing import MISSING_WORDS, NOTHING_WORDS
-from offblock.ops.names import looked_up
+from offblock.ops.names import distinct_in, looked_up
 
 MISSING = [*MISSING_WORDS, *NOTHING_WORDS]
 _AIRPORTS_LIKE_MISSING = ["NAN", "NAT"]
 """Nadi and Natal. Programs write NaN and NaT with small letters."""
+
+_LARGEST_FLIGHT_NUMBER = 99_999
 
 NUMERAL = r"^[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?$"
 
@@ -36,11 +39,11 @@ def categorical(column: pl.Series) -> pl.Series:
 
 def names(column: pl.Series) -> pl.Series:
     """Any column as a Categorical of trimmed text, with null for each way of writing "nothing"."""
-    if column.dtype.is_integer() and column.count():
-        distinct = column.unique().drop_nulls()
-        return column.replace_strict(distinct, texts(distinct).cast(pl.Categorical), default=None)
+    if column.dtype.is_integer() and column.count() and column.is_between(0, _LARGEST_FLIGHT_NUMBER).all():
+        distinct = pl.Series(np.flatnonzero(np.bincount(column.drop_nulls().cast(pl.Int64).to_numpy())))
+        return looked_up(column, distinct, texts(distinct).cast(pl.Categorical))
     coded = categorical(texts(column) if column.dtype.is_numeric() else column)
-    distinct = coded.unique().drop_nulls()
+    distinct = distinct_in(coded)
     clean = _cleaned(distinct.cast(pl.String)).cast(pl.Categorical)
     return coded if clean.equals(distinct) else looked_up(coded, distinct, clean)
 
@@ -78,7 +81,7 @@ def flags(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return numbers(column) != 0
     column = categorical(column)
-    distinct = column.unique().drop_nulls()
+    distinct = distinct_in(column)
     words = distinct.cast(pl.String).str.strip_chars().str.to_lowercase().str.replace(r"[.,]0+$", "")
     truths = words.replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     return looked_up(column, distinct, truths)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -20,10 +21,12 @@ from offblock.readers.tables.sheets import MISSHAPEN, ROW, Sheet
 LARGEST_NUMBER = 1e7
 """No count, measure or number of minutes is larger."""
 
-_PLAIN_TYPES: dict[str, type[pl.DataType]] = {
-    **dict.fromkeys(("carrier", "number", "origin", "destination", "registration", "date"), pl.Categorical),
-    **dict.fromkeys((*DURATIONS, *schema.DELAY_CAUSES, "cancelled", "diverted"), pl.Float32),
-}
+_CODED = ("carrier", "number", "origin", "destination", "registration", "date")
+"""Columns in which few texts are repeated many times."""
+
+_MINUTES_AND_FLAGS = (*DURATIONS, *schema.DELAY_CAUSES, "cancelled", "diverted")
+_OFTEN_WHOLE = (*_MINUTES_AND_FLAGS, "number", "year", "month", "day", "sobt", "sibt", *schema.ACTUALS)
+"""Columns that mean the same as integers as they do as text. Many layouts write the clock 07:35 as 735."""
 
 _ESSENTIAL = {"sobt", "scheduled", "date", "year", "month", "day", "known_at", "value", "observed", "hour_from"}
 """A row is of no use without these. A bad cell in any other column costs only itself."""
@@ -48,12 +51,15 @@ class Columns:
         self.settings = settings
         self.meant = meant
         """For each of our names, the column of the sheet that is meant by it."""
-        self._as_written = sheet.load(list(meant.values()))
-        self._cells = {ours: self._as_written[theirs] for ours, theirs in meant.items()}
+        self._theirs = list(meant.values())
+        coded = [meant[ours] for ours in _CODED if ours in meant]
+        whole = [meant[ours] for ours in _OFTEN_WHOLE if ours in meant]
+        self._loaded = sheet.load(self._theirs, coded=coded, whole=whole).rechunk()
+        self._cells = {ours: self._loaded[theirs] for ours, theirs in meant.items()}
         self.remarks: list[Message] = []
         """What the user should be told of this sheet."""
         self._emptied: list[tuple[str, Message, Bools]] = []
-        self._faults = {Message("tables.misshapen"): self._as_written[MISSHAPEN].to_numpy()}
+        self._faults = {Message("tables.misshapen"): self._loaded[MISSHAPEN].to_numpy()}
         self._fill_down()
         self._cast_plain_columns()
         for ours, pattern in dialect.no_value.items():
@@ -63,7 +69,7 @@ class Columns:
                 self.blank(ours, self.text(other).is_null())
 
     def __len__(self) -> int:
-        return len(self._as_written)
+        return len(self._loaded)
 
     def __contains__(self, ours: str) -> bool:
         return ours in self.meant
@@ -88,9 +94,9 @@ class Columns:
     def number(self, ours: str, *, whole: bool = True) -> pl.Series:
         """Floats. `whole` says that 1,234 and 1.234 can only be thousands."""
         numbers = self._typed(ours, _NUMBER, lambda column: cells.numbers(column, whole=whole))
-        too_large = (numbers.abs() > LARGEST_NUMBER).fill_null(False)
-        if not too_large.any():
+        if all(abs(cast(float, extreme or 0)) <= LARGEST_NUMBER for extreme in (numbers.min(), numbers.max())):
             return numbers
+        too_large = (numbers.abs() > LARGEST_NUMBER).fill_null(False)
         self.bad_cells(ours, Message("tables.out_of_range", column=self.meant[ours]), too_large.to_numpy())
         return numbers.set(too_large, None)
 
@@ -166,7 +172,7 @@ class Columns:
             problem = Message(
                 "tables.unreadable_column",
                 example=written[first][:60],
-                row=self._as_written[ROW][first],
+                row=self._loaded[ROW][first],
                 kind=kind,
                 ours=ours,
                 option=ColumnOption({self.meant[ours]: ""}),
@@ -180,14 +186,17 @@ class Columns:
 
     def sound_rows(self, table: pl.DataFrame, rejected: RejectedRows) -> pl.DataFrame:
         """`table`, which has a row for each of the sheet's, with each row's place and without the faulty rows."""
-        place: dict[str, pl.Expr | pl.Series] = {"source": pl.lit(self.sheet.name), "row": self._as_written[ROW]}
+        place: dict[str, pl.Expr | pl.Series] = {"source": pl.lit(self.sheet.name), "row": self._loaded[ROW]}
         table = table.with_columns(**place)
         faults = {reason: rows for reason, rows in self._faults.items() if rows.any()}
         if not faults and not self._emptied:
             return table
         is_sound = ~np.logical_or.reduce(list(self._faults.values()))
-        clashing = {name: f"{name} " for name in place if name in self._as_written}
-        written = self._as_written.rename(clashing).with_columns(**place)
+        # Rows are listed as they were written, and an integer has lost any zeros before or after it.
+        has_parsed_text = self.sheet.is_text and any(kind == pl.Int32 for kind in self._loaded.dtypes)
+        as_written = self.sheet.load(self._theirs) if has_parsed_text else self._loaded
+        clashing = {name: f"{name} " for name in place if name in as_written}
+        written = as_written.rename(clashing).with_columns(**place)
         for reason, rows in faults.items():
             rejected.add(written.filter(rows), reason)
         for theirs, reason, rows in self._emptied:
@@ -207,15 +216,13 @@ class Columns:
             self.replace(ours, self.raw(ours).forward_fill())
 
     def _cast_plain_columns(self) -> None:
-        """Names, and whole numbers with nothing odd among them, are cast in one step, which uses every core."""
-        texts = {
-            ours: column for ours, column in self._cells.items() if ours in _PLAIN_TYPES and column.dtype == pl.String
-        }
-        casts = (pl.lit(column).cast(_PLAIN_TYPES[ours], strict=False).alias(ours) for ours, column in texts.items())
-        for cast in pl.select(casts):
-            is_plain = cast.dtype == pl.Categorical or not cells.has_fraction(cast)
-            if is_plain and cast.null_count() == texts[cast.name].null_count():
-                self.replace(cast.name, cast)
+        """Whole numbers that came as text, with nothing odd among them, are cast in one step on every core."""
+        texts = {ours: self._cells[ours] for ours in _MINUTES_AND_FLAGS if ours in self}
+        texts = {ours: column for ours, column in texts.items() if column.dtype == pl.String}
+        casts = (pl.lit(column).cast(pl.Float32, strict=False).alias(ours) for ours, column in texts.items())
+        for numbers in pl.select(casts):
+            if not cells.has_fraction(numbers) and numbers.null_count() == texts[numbers.name].null_count():
+                self.replace(numbers.name, numbers)
 
     def _typed(self, ours: str, kind: Message, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
         column = self.raw(ours)

@@ -15,7 +15,7 @@ import polars as pl
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.export import ISO_UTC
 from offblock.ops.instants import DAY_MIN, to_minutes
-from offblock.ops.names import looked_up
+from offblock.ops.names import distinct_in, looked_up
 from offblock.readers.layouts.vocabulary import month_of
 from offblock.readers.tables import cells
 
@@ -124,14 +124,18 @@ def parse_times(column: pl.Series) -> WrittenTimes:
 
     distinct, places = _distinct(column)
     parsed = _from_texts(cells.texts(distinct))
-    day = parsed.day[places]
+
+    def for_each_cell(minutes: Floats) -> Floats:
+        return nothing if np.isnan(minutes).all() else minutes[places]
+
+    day = for_each_cell(parsed.day)
     has_one_reading = np.array_equal(parsed.day, parsed.day_if_month_first, equal_nan=True)
     return WrittenTimes(
         day=day,
-        day_if_month_first=day if has_one_reading else parsed.day_if_month_first[places],
-        clock=parsed.clock[places],
-        offset=nothing if np.isnan(parsed.offset).all() else parsed.offset[places],
-        unreadable=parsed.unreadable[places],
+        day_if_month_first=day if has_one_reading else for_each_cell(parsed.day_if_month_first),
+        clock=for_each_cell(parsed.clock),
+        offset=for_each_cell(parsed.offset),
+        unreadable=parsed.unreadable[places] if parsed.unreadable.any() else all_readable,
         is_certain=parsed.is_certain,
     )
 
@@ -143,7 +147,7 @@ def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     # Times are many, and would crowd the categories that names share.
     own_categories = pl.Categorical(pl.Categories.random())
     coded = column if column.dtype == pl.Categorical else column.cast(pl.String).cast(own_categories)
-    distinct = coded.unique().drop_nulls()
+    distinct = distinct_in(coded)
     places = looked_up(coded, distinct, pl.int_range(len(distinct), eager=True)).fill_null(-1)
     return distinct.cast(pl.String).extend_constant(None, 1), places.to_numpy()
 
@@ -199,9 +203,10 @@ def _from_texts(texts: pl.Series) -> WrittenTimes:
     day_if_month_first = day.copy()
 
     worded = (numbers.is_null() & texts.is_not_null()).arg_true().to_numpy()
-    both_days, clocks_and_offsets = _from_words(texts.gather(worded))
-    day[worded], day_if_month_first[worded] = both_days.T
-    clock[worded], offset[worded] = clocks_and_offsets.T
+    if len(worded):
+        both_days, clocks_and_offsets = _from_words(texts.gather(worded))
+        day[worded], day_if_month_first[worded] = both_days.T
+        clock[worded], offset[worded] = clocks_and_offsets.T
     unreadable = texts.is_not_null().to_numpy() & np.isnan(day) & np.isnan(day_if_month_first) & np.isnan(clock)
     return WrittenTimes(day, day_if_month_first, clock, offset, unreadable, is_certain=is_unix_time)
 

@@ -7,7 +7,7 @@ import polars as pl
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
 from offblock.ops.airports import iata
-from offblock.ops.names import AIRCRAFT_TYPE, respelled
+from offblock.ops.names import AIRCRAFT_TYPE, distinct_in, respelled
 from offblock.readers.layouts.headers import key
 from offblock.readers.settings import ColumnOption
 from offblock.readers.tables import cells
@@ -26,7 +26,7 @@ def carrier_and_number(columns: Columns, side: str = "") -> tuple[pl.Series, pl.
     written = columns.names(f"{side}number" if has_number else f"{side}flight")
     if not (side or has_number or "flight" in columns) and columns.text("flight_id").str.contains(DESIGNATOR).any():
         written = columns.names("flight_id")
-    if not written.unique().cast(pl.String).str.contains("^.?[A-Za-z]").any():
+    if not distinct_in(written).cast(pl.String).str.contains("^.?[A-Za-z]").any():
         return carrier, written
     halves = (
         without_airline_name(written.cast(pl.String)).str.to_uppercase().str.extract_groups(DESIGNATOR).struct.unnest()
@@ -49,7 +49,7 @@ def aircraft(columns: Columns) -> dict[str, pl.Series]:
     """`registration` and `aircraft_type`, if they share a cell such as "A320 (LN-ZZA)". Otherwise nothing."""
     if (
         "registration" not in columns
-        or not columns.raw("registration").unique().cast(pl.String).str.contains(r"\(").any()
+        or not distinct_in(columns.raw("registration")).cast(pl.String).str.contains(r"\(").any()
     ):
         return {}
     written = columns.text("registration")

@@ -1,45 +1,78 @@
-"""Reading a large table a piece at a time, and only for the days that are needed."""
+"""Reading a large table a piece at a time, or straight from its file."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Iterator
+from contextlib import suppress
+from os import SEEK_END
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from offblock.core.errors import OffblockError
-from offblock.ops.instants import DAY_MIN, minute_of
-from offblock.readers.documents import Document
-from offblock.readers.tables.datetime_parsing import parse_times
-from offblock.readers.tables.sheets import ROW, Sheet, refusing, sheets_in, typed_sheet
+from offblock.readers.documents import Document, check_size, count_of, is_packed, unpacking_stream
+from offblock.readers.tables.sheets import ROW, SAMPLE_BYTES, Sheet, delimited, refusing, sheets_in, typed_sheet
 
 PIECE_BYTES = 2**27
 PIECE_ROWS = 500_000
-"""A plain CSV file that is larger, or a Parquet file that is twice as long, is read in pieces of this size."""
+"""A CSV file that is larger, or a Parquet file that is twice as long, is read in pieces of this size."""
 
-FEWEST_ROWS_TO_NARROW = 50_000
-"""A smaller table is read whole, since that is as quick as finding its days."""
+_USUAL_PACKING = 16
+_TIGHTEST_PACKING = 50
+"""A packed table of flights is seldom smaller than its text by the first of these factors, and never by the second."""
 
 _MOST_LINES_IN_A_CELL = 1000
-_DATED_BY = ("date", "sobt_date", "scheduled_date", "sobt", "scheduled", "sibt")
+_CSV_SUFFIXES = (".csv", ".tsv")
 
 
 def pieces_of(path: Path, encoding: str | None = None) -> Iterator[Sheet] | None:
     """A large CSV or Parquet file as sheets that follow each other. None for any other file."""
-    try:
-        with path.open("rb") as file:
-            opening = file.read(8)
-        size = path.stat().st_size
-    except OSError:
-        return None
+    opening = _opening_of(path, 8)
     if opening.startswith(b"PAR1"):
         with refusing(str(path)):
-            frame = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+            frame = _scan_parquet(path)
             rows = frame.select(pl.len()).collect().item()
-        return _parquet_pieces(str(path), frame, rows) if rows > 2 * PIECE_ROWS else None
-    is_plain_csv = path.suffix.lower() in (".csv", ".tsv") and b"\0" not in opening
-    return _csv_pieces(path, encoding) if is_plain_csv and size > PIECE_BYTES else None
+        return None if fits_in_one_piece(rows) else _parquet_pieces(str(path), frame, rows)
+    return _csv_pieces(path, encoding) if opening and _is_large_csv(path, is_packed(opening)) else None
+
+
+def fits_in_one_piece(rows: int) -> bool:
+    return rows <= 2 * PIECE_ROWS
+
+
+def sheet_on_disk(path: Path) -> Sheet | None:
+    """A Parquet file or a plain CSV file of any size, as a sheet whose rows stay in the file until they are loaded.
+
+    None for any other file, and for a CSV file that is small, is not in UTF-8 or may be cut off.
+    """
+    opening = _opening_of(path, SAMPLE_BYTES)
+    if opening.startswith(b"PAR1"):
+        with refusing(str(path)):
+            return typed_sheet(str(path), _scan_parquet(path), is_read_in_part=True)
+    if path.suffix.lower() not in _CSV_SUFFIXES or len(opening) < SAMPLE_BYTES:
+        return None
+    first_lines = Document(str(path), opening[: opening.rfind(b"\n") + 1])
+    if not (first_lines.is_utf8 and _ends_with_a_line_end(path)):
+        return None
+    with refusing(str(path)):
+        return next(iter(delimited(first_lines, path.resolve())), None)
+
+
+def _opening_of(path: Path, size: int) -> bytes:
+    """The first bytes of a file. Nothing for a pipe, which can be read only once, or if it cannot be opened."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(size)
+    return b""
+
+
+def _ends_with_a_line_end(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, SEEK_END)
+        return file.read() == b"\n"
+
+
+def _scan_parquet(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
 
 
 def _parquet_pieces(name: str, frame: pl.LazyFrame, rows: int) -> Iterator[Sheet]:
@@ -47,55 +80,49 @@ def _parquet_pieces(name: str, frame: pl.LazyFrame, rows: int) -> Iterator[Sheet
         yield _renumbered(typed_sheet(name, frame.slice(first, PIECE_ROWS)), first)
 
 
+def _is_large_csv(path: Path, packed: bool) -> bool:
+    """Whether the file is too large to read whole, and can be cut at the byte of a line end, as UTF-16 cannot."""
+    suffix = (path.with_suffix("") if packed else path).suffix.lower()
+    if suffix not in _CSV_SUFFIXES or path.stat().st_size * (_USUAL_PACKING if packed else 1) <= PIECE_BYTES:
+        return False
+    with unpacking_stream(path) as stream:
+        opening = stream.read(8)
+    return b"\0" not in opening and not is_packed(opening)
+
+
 def _csv_pieces(path: Path, encoding: str | None) -> Iterator[Sheet]:
     """Each piece is read as a file of its own, under a copy of the title and header."""
     heading = b""
     rows_before = 0
-    with path.open("rb") as file:
-        while block := file.read(PIECE_BYTES):
-            block += file.readline(PIECE_BYTES)
+    for blocks in _whole_rows(path):
+        content = b"".join([heading, *blocks])
+        blocks.clear()
+        (sheet,) = sheets_in(Document(str(path), content, encoding=encoding))
+        yield _renumbered(sheet, rows_before)
+        heading = heading or b"".join(line + b"\n" for line in content.split(b"\n", sheet.heading_lines)[:-1])
+        rows_before += count_of(b"\n", content) - sheet.heading_lines
+        # Otherwise two pieces would be in memory at once.
+        del content, sheet
+
+
+def _whole_rows(path: Path) -> Iterator[list[bytes]]:
+    """For each piece, PIECE_BYTES of the file's text and then the lines that complete its last row."""
+    bytes_read = 0
+    with unpacking_stream(path) as stream:
+        while (blocks := [stream.read(PIECE_BYTES)])[0]:
+            blocks.append(stream.readline(PIECE_BYTES))
             # A cell in quotation marks may hold line ends.
-            further_lines = []
-            is_within_a_cell = block.count(b'"') % 2 == 1
-            while is_within_a_cell and (line := file.readline(PIECE_BYTES)):
-                further_lines.append(line)
+            is_within_a_cell = sum(count_of(b'"', block) for block in blocks) % 2 == 1
+            while is_within_a_cell and (line := stream.readline(PIECE_BYTES)):
+                blocks.append(line)
                 is_within_a_cell ^= line.count(b'"') % 2 == 1
-                if len(further_lines) > _MOST_LINES_IN_A_CELL:
+                if len(blocks) > _MOST_LINES_IN_A_CELL:
                     raise OffblockError("tables.stray_quotation_mark", source=path)
-            content = b"".join([heading, block, *further_lines])
-            (sheet,) = sheets_in(Document(str(path), content, encoding=encoding))
-            yield _renumbered(sheet, rows_before)
-            heading = heading or b"".join(line + b"\n" for line in content.split(b"\n", sheet.heading_lines)[:-1])
-            rows_before += content.count(b"\n") - sheet.heading_lines
+            bytes_read += sum(map(len, blocks))
+            if bytes_read > _TIGHTEST_PACKING * path.stat().st_size:
+                check_size(str(path), bytes_read)
+            yield blocks
 
 
 def _renumbered(sheet: Sheet, rows_before: int) -> Sheet:
-    def load(names: Sequence[str]) -> pl.DataFrame:
-        return sheet.load(names).with_columns(pl.col(ROW) + rows_before)
-
-    return replace(sheet, load=load)
-
-
-def narrowed(sheet: Sheet, meant: dict[str, str], start: datetime, end: datetime) -> Sheet | None:
-    """The sheet of flights without the rows that are dated well outside a period. None if no row is left.
-
-    Only its column of dates is read for this. A row with no date that can be read stays, to be listed as usual.
-    """
-    theirs = next((meant[ours] for ours in _DATED_BY if ours in meant), None)
-    if theirs is None:
-        return sheet
-    dates = sheet.load([theirs])
-    if len(dates) < FEWEST_ROWS_TO_NARROW or dates[theirs].dtype.is_nested():
-        return sheet
-    written = parse_times(dates[theirs])
-    # A day that is written in local time may begin up to a day before or after that of UTC.
-    first, last = minute_of(start) - 2 * DAY_MIN, minute_of(end) + DAY_MIN
-    is_within = [(day >= first) & (day <= last) for day in (written.day, written.day_if_month_first)]
-    wanted = np.logical_or.reduce([*is_within, ~written.has_date])
-    # Other dates may be needed to show which of day and month comes first.
-    if wanted.all() or (written.orders and wanted.any()):
-        return sheet
-    if not wanted.any():
-        return None
-    rows = dates[ROW].filter(wanted).implode()
-    return replace(sheet, load=lambda names: sheet.load(names).filter(pl.col(ROW).is_in(rows)))
+    return sheet.changed(lambda rows: rows.with_columns(pl.col(ROW) + rows_before))

@@ -1,19 +1,19 @@
 """Finding the table in a CSV file, a workbook, a JSON or Parquet file or a frame."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from offblock.core.errors import OffblockError
-from offblock.readers.documents import Document
+from offblock.readers.documents import Document, count_of
 from offblock.readers.tables.json_records import holds_json, json_table
 
 MAX_COLUMNS = 2_000
@@ -25,23 +25,82 @@ ROW = "_row"
 MISSHAPEN = "_misshapen"
 """Another: whether the row has cells beyond the header, or is cut off."""
 
+SAMPLE_BYTES = 2**20
 _SAMPLE_ROWS = 60
-_SAMPLE_BYTES = 2**20
 _CLOCK_CELL = re.compile(r"(^|\d[ T])\d{1,2}:\d\d")
 _WORD = re.compile(r"[^\W\d]")
+_WHOLE_NUMBER_OR_EMPTY = re.compile(r"(-?\d{1,5}(\.00?)?)?")
+
+_Types = Mapping[int, type[pl.DataType]]
+"""For the places of some columns of text, the type as which to parse each."""
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table whose header is known. `load` reads the named columns, leaving out empty rows."""
+    """A table whose header is known, and whose rows are still to be read."""
 
     name: str
     header: list[str]
-    load: Callable[[Sequence[str]], pl.DataFrame]
+    scan: Callable[[_Types], pl.LazyFrame]
+    """Gives the columns in the order of the header, but under any names, followed by MISSHAPEN and ROW."""
+    is_text: bool = False
+    """Whether all its cells are text, as in a CSV file or a workbook. It may then have empty rows and notes."""
     title: str = ""
     """The lines above the header."""
     heading_lines: int = 0
     """In a CSV file, how many lines the title and the header take."""
+    first_rows: Sequence[list[str]] = ()
+    """In a CSV file, the cells of its first few rows."""
+
+    def load(self, names: Sequence[str], *, coded: Collection[str] = (), whole: Collection[str] = ()) -> pl.DataFrame:
+        """The named columns, with ROW and MISSHAPEN, and without empty rows.
+
+        Two options save time on a long table. Text in the columns `coded` comes as Categorical. In a CSV file, the
+        columns `whole` come as integers if they hold nothing but whole numbers.
+        """
+        if types := self._number_types(whole):
+            # A cell further down may be anything. All the columns then come as text.
+            with suppress(pl.exceptions.PolarsError):
+                return self._collected(names, coded, types)
+        with refusing(self.name):
+            return self._collected(names, coded, {})
+
+    def column(self, name: str) -> pl.Expr:
+        """A column of what `scan` gives."""
+        return pl.nth(self.header.index(name))
+
+    def changed(self, change: Callable[[pl.LazyFrame], pl.LazyFrame]) -> "Sheet":
+        """The sheet with a further step in its `scan`, such as leaving out rows."""
+        return replace(self, scan=lambda types: change(self.scan(types)))
+
+    def _number_types(self, names: Collection[str]) -> _Types:
+        """How to parse those of the columns that begin with whole numbers. Some programs write 5 as 5.00."""
+        samples = {at: [row[at] for row in self.first_rows if at < len(row)] for at in map(self.header.index, names)}
+        plain = [at for at, cells in samples.items() if cells and all(map(_WHOLE_NUMBER_OR_EMPTY.fullmatch, cells))]
+        has_decimals = any("." in cell for at in plain for cell in samples[at])
+        return dict.fromkeys(plain, pl.Float64 if has_decimals else pl.Int32)
+
+    def _collected(self, names: Sequence[str], coded: Collection[str], types: _Types) -> pl.DataFrame:
+        rows = self.scan(types)
+        kinds = dict(zip(self.header, rows.collect_schema().dtypes(), strict=False))
+
+        def cells_of(name: str) -> pl.Expr:
+            if self.header.index(name) in types:
+                return _as_integers(self.column(name)) if kinds[name] == pl.Float64 else self.column(name)
+            is_coded = name in coded and kinds[name] == pl.String
+            return self.column(name).cast(pl.Categorical) if is_coded else self.column(name)
+
+        # The first column tells a note from an empty row.
+        needed = dict.fromkeys([self.header[0], *names] if self.is_text else names)
+        cells = rows.select(ROW, MISSHAPEN, *(cells_of(name).alias(name) for name in needed)).collect()
+        if self.is_text:
+            cells = _without_blanks(cells, len(self.header))
+        return cells.select(pl.selectors.by_name(ROW, MISSHAPEN, *names))
+
+
+def _as_integers(numbers: pl.Expr) -> pl.Expr:
+    """Fails if a number has a fraction, since NaN cannot be cast."""
+    return pl.when(numbers != numbers.floor()).then(float("nan")).otherwise(numbers).cast(pl.Int32)
 
 
 def sheets_in(document: Document) -> list[Sheet]:
@@ -56,7 +115,7 @@ def sheets_in(document: Document) -> list[Sheet]:
             named = table.rename(dict(zip(table.columns, _distinct_names(table.columns), strict=True)))
             sheets = [typed_sheet(document.name, named.lazy())] if table.width else []
         else:
-            sheets = _delimited(document)
+            sheets = delimited(document)
     if not sheets:
         raise OffblockError("tables.empty_file", source=document.name)
     return sheets
@@ -74,17 +133,17 @@ def sheet_of(frame: Any, name: str) -> Sheet:
     return typed_sheet(name, frame.lazy())
 
 
-def typed_sheet(name: str, frame: pl.LazyFrame) -> Sheet:
-    """A table whose columns already have names and types."""
+def typed_sheet(name: str, frame: pl.LazyFrame, *, is_read_in_part: bool = False) -> Sheet:
+    """A table whose columns already have names and types. One that `is_read_in_part` may have any number of rows."""
     header = frame.collect_schema().names()
-    _check_shape(name, frame.select(pl.len()).collect().item(), len(header))
+    _check_shape(name, 0 if is_read_in_part else frame.select(pl.len()).collect().item(), len(header))
+    by_place = frame.rename({each: f"column_{place}" for place, each in enumerate(header)})
+    rows = _with_row_numbers(by_place, 1, pl.lit(False))
+    return Sheet(name, header, lambda _: rows)
 
-    def load(names: Sequence[str]) -> pl.DataFrame:
-        with refusing(name):
-            chosen = frame.select(pl.nth([header.index(each) for each in names])).with_row_index(ROW, 1)
-            return chosen.collect().with_columns(pl.lit(False).alias(MISSHAPEN))
 
-    return Sheet(name, header, load)
+def _with_row_numbers(cells: pl.LazyFrame, first: int, is_misshapen: pl.Expr) -> pl.LazyFrame:
+    return cells.with_columns(is_misshapen.alias(MISSHAPEN)).with_row_index(ROW, first).select(pl.exclude(ROW), ROW)
 
 
 def _workbook(document: Document) -> list[Sheet]:
@@ -102,34 +161,50 @@ def _workbook(document: Document) -> list[Sheet]:
         _check_shape(name, *grid.shape)
         sample = [[cell or "" for cell in row] for row in grid.head(_SAMPLE_ROWS).rows()]
         if heading := _heading_of(sample):
-            body = grid[heading.rows :].lazy().with_columns(pl.lit(None, pl.String))
-            sheets.append(_text_sheet(name, heading, body))
+            sheets.append(_page_sheet(name, heading, grid))
     return sheets
 
 
-def _delimited(document: Document) -> list[Sheet]:
-    opening = document.utf8[:_SAMPLE_BYTES].decode(errors="ignore")
+def _page_sheet(name: str, heading: "_Heading", grid: pl.DataFrame) -> Sheet:
+    rows = _with_row_numbers(grid[heading.rows :].lazy(), heading.rows + 1, pl.lit(False))
+    return Sheet(name, heading.header, lambda _: rows, is_text=True, title=heading.title)
+
+
+def delimited(document: Document, path: Path | None = None) -> list[Sheet]:
+    """The table in a CSV file, if it has one. With a `path`, the rows stay there, and `document` is only its start."""
+    opening = document.utf8[:SAMPLE_BYTES].decode(errors="ignore")
     samples = {separator: _first_rows(opening, separator) for separator in "\t;,|"}
     separator = max(samples, key=lambda separator: _usual_width(samples[separator])[1])
     sample = samples[separator]
     if not (heading := _heading_of(sample)):
         return []
-    _check_shape(document.name, document.utf8.count(b"\n"), len(heading.header))
-    rows = csv.reader(io.StringIO(opening, newline="\n"), delimiter=separator)
-    list(islice(rows, heading.rows))
-    body = pl.scan_csv(
-        document.utf8,
-        separator=separator,
-        has_header=False,
-        skip_lines=rows.line_num,
-        schema={f"column_{place + 1}": pl.String for place in range(len(heading.header) + 1)},
-        truncate_ragged_lines=True,
-        missing_columns="insert",
-        extra_columns="ignore",
-        raise_if_empty=False,
-    )
-    is_cut_off = _is_cut_off(document.utf8, [heading.header, *sample[heading.rows :]], separator)
-    return [replace(_text_sheet(document.name, heading, body, is_cut_off), heading_lines=rows.line_num)]
+    width = len(heading.header)
+    _check_shape(document.name, count_of(b"\n", document.utf8), width)
+    lines = csv.reader(_lines_of(opening), delimiter=separator)
+    list(islice(lines, heading.rows))
+    first_rows = sample[heading.rows :]
+
+    # One column more than the header has is read, for whatever lies beyond it.
+    is_misshapen = pl.nth(width).str.contains(r"\S").fill_null(False)
+    if _is_cut_off(document.utf8, [heading.header, *first_rows], separator):
+        is_misshapen |= pl.int_range(pl.len()) == pl.len() - 1
+
+    def scan(types: _Types) -> pl.LazyFrame:
+        cells = pl.scan_csv(
+            path or document.utf8,
+            glob=False,
+            separator=separator,
+            has_header=False,
+            skip_lines=lines.line_num,
+            schema={f"column_{place + 1}": types.get(place, pl.String) for place in range(width + 1)},
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+            raise_if_empty=False,
+        )
+        return _with_row_numbers(cells, heading.rows + 1, is_misshapen)
+
+    return [Sheet(document.name, heading.header, scan, True, heading.title, lines.line_num, first_rows)]
 
 
 class _Heading(NamedTuple):
@@ -152,7 +227,7 @@ def _heading_of(sample: list[list[str]]) -> _Heading | None:
 
 def _is_cut_off(content: bytes, sample: list[list[str]], separator: str) -> bool:
     """Whether the file stops in the middle of a line, though a program wrote it and gave each row every cell."""
-    last_line = content[content.rfind(b"\n") + 1 :][:_SAMPLE_BYTES].decode(errors="ignore")
+    last_line = content[content.rfind(b"\n") + 1 :][:SAMPLE_BYTES].decode(errors="ignore")
     width = len(sample[0])
     is_regular = len(sample) > _SAMPLE_ROWS / 2 and all(len(row) == width for row in sample[:-1] if row)
     ends_a_quoted_cell = last_line.count('"') % 2 == 1
@@ -160,8 +235,13 @@ def _is_cut_off(content: bytes, sample: list[list[str]], separator: str) -> bool
 
 
 def _first_rows(text: str, separator: str) -> list[list[str]]:
-    lines = (line.replace("\r", "") for line in io.StringIO(text, newline="\n"))
+    lines = (line.replace("\r", "") for line in _lines_of(text))
     return list(islice(csv.reader(lines, delimiter=separator), _SAMPLE_ROWS))
+
+
+def _lines_of(text: str) -> Iterator[str]:
+    """One line at a time, with its end. Unlike `io.StringIO`, this does not copy the whole text first."""
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
@@ -190,28 +270,12 @@ def _distinct_names(cells: list[str]) -> list[str]:
     return list(names)
 
 
-def _text_sheet(name: str, heading: _Heading, body: pl.LazyFrame, is_cut_off: bool = False) -> Sheet:
-    """A table of text. `body` has one column more than the header, for whatever lies beyond it."""
-    header = heading.header
-
-    def load(names: Sequence[str]) -> pl.DataFrame:
-        wanted = {each: pl.nth(header.index(each)) for each in (header[0], *names)}
-        overflows = pl.nth(len(header)).str.contains(r"\S").fill_null(False).alias(MISSHAPEN)
-        with refusing(name):
-            cells = body.select(overflows, **wanted).with_row_index(ROW, heading.rows + 1).collect()
-        if is_cut_off:
-            cells[-1, MISSHAPEN] = True
-        return _without_blanks(cells, len(header)).select(pl.selectors.by_name(ROW, MISSHAPEN, *names))
-
-    return Sheet(name, header, load, heading.title)
-
-
 def _without_blanks(cells: pl.DataFrame, width: int) -> pl.DataFrame:
     """Leave out empty rows, and notes: lines of one cell that follow the table after a gap."""
     first, *others = cells.get_columns()[2:]
     # Rows with nothing beyond their first cell. Each column need only be looked at in the rows that are still left.
     short_rows = pl.int_range(len(cells), eager=True)
-    for column in others:
+    for column in sorted(others, key=lambda column: (not column.dtype.is_numeric(), column.null_count())):
         short_rows = short_rows.filter(
             _is_blank(column if len(short_rows) == len(cells) else column.gather(short_rows))
         )
@@ -226,6 +290,9 @@ def _without_blanks(cells: pl.DataFrame, width: int) -> pl.DataFrame:
 
 
 def _is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_numeric():
+        return cells.is_null()
+    cells = cells.cast(pl.String)
     # Stripping is slow, and needless unless some cell begins with a space, which sorts before "!".
     may_be_blank = (cells < "!").fill_null(True)
     if may_be_blank.sum() == cells.null_count():
