@@ -15,10 +15,9 @@ from offblock.causes.flights import BTS_CAUSES, UNCONTROLLABLE
 from offblock.causes.statistics import Cause, Minutes
 from offblock.core.errors import OffblockError
 from offblock.core.messages import text
-from offblock.readers.documents import documents_in
+from offblock.readers.kinds import sheets_of
 from offblock.readers.layouts.headers import key
 from offblock.readers.tables import cells
-from offblock.readers.tables.sheets import sheets_in
 from offblock.readers.tables.table import TableSource, read_table
 
 RECORDED_FROM_MIN = 15
@@ -44,7 +43,7 @@ def is_monthly(source: Path | pl.DataFrame) -> bool:
     if not source.is_file() or source.stat().st_size > MAX_BYTES:
         return False
     try:
-        return any(_is_monthly_header(sheet.header) for file in documents_in(source) for sheet in sheets_in(file))
+        return any(_is_monthly_header(sheet.header) for sheet in sheets_of(source))
     except OffblockError:
         # It may be messages or an event store. If not, the reader of flights will say what is wrong with it.
         return False
@@ -116,12 +115,16 @@ def summarise(arrivals: pl.DataFrame) -> pl.DataFrame:
     """The table that BTS would publish for these arrivals. It shares each late flight among its causes by minutes."""
     minutes = {name: col(f"{name}_delay").cast(pl.Float64) for name in BTS_CAUSES}
     total_minutes = pl.sum_horizontal(minutes.values())
-    return arrivals.group_by(col("day").dt.month_start(), "airport", "carrier").agg(
-        flights=pl.len(),
-        late=(col("delay") >= RECORDED_FROM_MIN).sum(),
-        **{f"{name}_ct": (own / total_minutes).fill_nan(0).sum() for name, own in minutes.items()},
-        **{f"{name}_delay": own.sum() for name, own in minutes.items()},
+    addends = arrivals.select(
+        col("day").dt.truncate("1mo"),
+        "airport",
+        "carrier",
+        flights=pl.repeat(1, pl.len(), dtype=pl.UInt32),
+        late=col("delay") >= RECORDED_FROM_MIN,
+        **{f"{name}_ct": (own / total_minutes).fill_nan(0) for name, own in minutes.items()},
+        **{f"{name}_delay": own for name, own in minutes.items()},
     )
+    return addends.group_by(KEY).sum()
 
 
 def causes_of(monthly: pl.DataFrame) -> list[Cause]:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -94,7 +94,12 @@ def is_zone(name: str) -> bool:
 
 
 def _find(code: str) -> Airport | None:
-    row_of_code, table = _airports(os.environ.get(EXTRA_AIRPORTS))
+    return _find_among(code, os.environ.get(EXTRA_AIRPORTS))
+
+
+@lru_cache(4096)
+def _find_among(code: str, extra_path: str | None) -> Airport | None:
+    row_of_code, table = _airports(extra_path)
     row = row_of_code.get(code.strip().upper())
     if row is None and len(code) > 4:
         codes = (next(filter(None, groups)) for groups in _CODE_BESIDE_A_NAME.findall(code.strip()))

@@ -66,7 +66,7 @@ def distinct_in(column: pl.Series) -> pl.Series:
         return column.unique().drop_nulls()
     codes = column.to_physical().drop_nulls().to_numpy()
     is_present = np.zeros(codes.max(initial=0) + 1, bool)
-    is_present[codes] = True
+    is_present[codes.astype(np.intp)] = True
     return pl.Series(column.name, np.flatnonzero(is_present), pl.UInt32).cat.to(column.dtype)
 
 

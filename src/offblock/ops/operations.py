@@ -77,14 +77,18 @@ class Operations:
         within = SCHEDULED.is_between(start, end, closed="left")
         first, last = self.flights.select(SCHEDULED.search_sorted(pl.Series([start, end], dtype=schema.TIME)))[:, 0]
         flights, withdrawn = self.flights[first:last], self.withdrawn.filter(within)
-        theirs = col("id").is_in(pl.concat([flights["id"], withdrawn["id"]]).implode())
+        ids = pl.concat([flights["id"], withdrawn["id"]])
+
+        def theirs(table: pl.DataFrame) -> pl.DataFrame:
+            return table.filter(col("id").is_in(ids.implode())) if len(table) else table
+
         return replace(
             self,
             flights=flights,
             withdrawn=withdrawn,
-            updates=self.updates.filter(theirs),
-            own_columns=self.own_columns.filter(theirs),
-            tasks=self.tasks.filter(theirs),
+            updates=theirs(self.updates),
+            own_columns=theirs(self.own_columns),
+            tasks=theirs(self.tasks),
             weather=self.weather.filter(col("observed").is_between(start, end, closed="left")),
             weather_forecasts=self.weather_forecasts.filter(col("valid_to") > start, col("valid_from") < end),
         )

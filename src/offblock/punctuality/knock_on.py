@@ -7,13 +7,16 @@ slack is its scheduled length less the minimum turn. `chosen` marks the legs tha
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from polars import col
 
 from offblock.ops import schema
+from offblock.ops.operations import SCHEDULED
 from offblock.punctuality.legs import flight_name, minutes, of_inbound, of_next_leg
+from offblock.punctuality.shelf import Shelf
 
 STAGES = pl.Enum(["turn", "block", "aircraft_change", "before_log"])
 """Where a delay began: on the stand; between off-block and in-block; by giving the flight an aircraft that was not
@@ -23,6 +26,8 @@ LONGEST_DIVERSION_MIN = 600
 """A diversion is not blamed for the delay of a departure that was due this long after the aircraft should have come."""
 
 SMALLEST_TRACED_MIN = 1e-6
+
+_ORIGIN_ORDER = (*schema.KEY, "sibt", "stage")
 
 
 def with_knock_on(legs: pl.DataFrame) -> pl.DataFrame:
@@ -66,8 +71,9 @@ def trace(legs: pl.DataFrame, delayed: pl.Series) -> pl.DataFrame:
     found = []
 
     def credit(stage: str, caused_min: np.ndarray) -> None:
-        table = pl.DataFrame({"delayed": victims, "began": rows, "minutes": caused_min})
-        found.append(table.filter(col("minutes") > 0).with_columns(stage=pl.lit(stage, STAGES)))
+        caused = np.flatnonzero(caused_min > 0)
+        table = pl.DataFrame({"delayed": victims[caused], "began": rows[caused], "minutes": caused_min[caused]})
+        found.append(table.lazy().with_columns(stage=pl.lit(stage, STAGES)))
 
     credit("aircraft_change", knock_on[rows] - inherited[rows])
     while (goes_on := share * inherited[rows] > SMALLEST_TRACED_MIN).any():
@@ -80,29 +86,45 @@ def trace(legs: pl.DataFrame, delayed: pl.Series) -> pl.DataFrame:
         credit("before_log", en_route * ~has_departure[rows])
         credit("turn", share * (departure[rows] - knock_on[rows]))
         credit("aircraft_change", share * (knock_on[rows] - inherited[rows]))
-    return pl.concat(found)
+    return pl.concat(found).collect().rechunk()
 
 
 @dataclass(frozen=True, eq=False)
 class KnockOn:
     """The knock-on delay of the flights in a report. Each table has the most minutes first."""
 
-    flights: pl.DataFrame
-    """Each departure with knock-on delay, and the leg on which the largest part of it began (`began_...`)."""
-    origins: pl.DataFrame
-    """Each leg and stage at which knock-on delay began, with all the minutes that it caused (`caused_min`)."""
     turns: pl.DataFrame
     """Each scheduled turn that passed delay on, with its mean scheduled and actual lengths."""
     blocks: pl.DataFrame
     """Each scheduled flight whose block time caused knock-on delay, with its mean scheduled and actual block times."""
 
-    @property
-    def total_min(self) -> float:
-        return float(self.flights["knock_on_min"].sum())
+    total_min: float
+    _caused: pl.DataFrame
+    """The `caused_min` of each airport, carrier and stage together."""
+    _flights: Shelf
+    _origins: Shelf
+
+    @cached_property
+    def flights(self) -> pl.DataFrame:
+        """Each departure with knock-on delay, and the leg on which the largest part of it began (`began_...`)."""
+        return _largest_first(pl.concat(self._flights.parts()), "knock_on_min", schema.KEY)
+
+    @cached_property
+    def origins(self) -> pl.DataFrame:
+        """Each leg and stage at which knock-on delay began, with all the minutes that it caused (`caused_min`)."""
+        return _largest_first(pl.concat(self._origins.parts()), "caused_min", _ORIGIN_ORDER)
+
+    def largest_origins(self, count: int) -> pl.DataFrame:
+        """The first rows of `origins`, without the memory that all of them take."""
+        largest: list[pl.DataFrame] = []
+        for part in self._origins.parts():
+            largest = [_largest_first(pl.concat([*largest, part]), "caused_min", _ORIGIN_ORDER).head(count)]
+        return largest[0]
 
     def by(self, column: str) -> pl.DataFrame:
         """The minutes caused and their share of all, by `airport`, `carrier` or `stage`."""
-        caused = self.origins.group_by(column).agg(col("caused_min").sum())
+        origins = self._caused if column in self._caused else self.origins
+        caused = origins.group_by(column).agg(col("caused_min").sum())
         shares = caused.with_columns(share=col("caused_min") / col("caused_min").sum())
         return shares.sort("caused_min", column, descending=[True, False])
 
@@ -112,11 +134,17 @@ class KnockOnTally:
 
     _LEG = ("carrier", "number", "origin", "destination", "sobt", "sibt", "day", "registration", "airport")
     _TURN = ("airport", "inbound_flight", "flight")
+    _CAUSED_BY = ("airport", "carrier", "stage")
     _BLOCK = ("flight", "origin", "destination")
 
     def __init__(self) -> None:
-        self._flights: list[pl.DataFrame] = []
-        self._origins: list[pl.DataFrame] = []
+        self._total_min = 0.0
+        self._flights = Shelf()
+        self._origins = Shelf()
+        # Each of these lists has one table, once a month has been added.
+        self._recent_origins: list[pl.DataFrame] = []
+        self._caused: list[pl.DataFrame] = []
+        self._caused_in_block: list[pl.DataFrame] = []
         self._turns: list[pl.DataFrame] = []
         self._blocks: list[pl.DataFrame] = []
 
@@ -126,47 +154,64 @@ class KnockOnTally:
         traced = trace(legs, legs["chosen"].arg_true())
 
         caused = traced.group_by("began", "stage").agg(caused_min=col("minutes").sum())
-        self._origins.append(legs.select(self._LEG)[caused["began"]].hstack(caused.drop("began")))
+        origins = legs.select(self._LEG)[caused["began"]].hstack(caused.drop("began"))
+        self._add_origins(origins, is_in_these_legs=SCHEDULED >= legs["scheduled"].min())
 
-        largest = traced.sort("minutes", "began", descending=[True, False]).unique("delayed", keep="first")
+        is_largest = col("minutes") == col("minutes").max().over("delayed")
+        largest = traced.filter(is_largest).sort("began", maintain_order=True).unique("delayed", keep="first")
         began = legs.select(began_flight="flight", began_airport="airport", began_scheduled="scheduled")
         flights = legs.select(
             *schema.KEY, "destination", "registration", "knock_on_min", departure_delay_min="late_min"
         )
-        self._flights.append(
-            flights[largest["delayed"]].hstack(began[largest["began"]]).with_columns(began_stage=largest["stage"])
-        )
+        flights = flights[largest["delayed"]].hstack(began[largest["began"]])
+        self._flights.add(flights.with_columns(began_stage=largest["stage"]))
+        self._total_min += float(flights["knock_on_min"].sum())
 
-        turns = legs.with_columns(
+        turns = legs.lazy().with_columns(
             inbound_flight=of_inbound("flight"),
             actual_turn_min=col("scheduled_turn_min") + col("offblock_delay") - col("inbound_delay"),
         ).filter("chosen", "is_planned_turn", col("actual_turn_min").is_not_null())
         sums = col("scheduled_turn_min", "actual_turn_min", "knock_on_min").sum()
-        self._turns.append(turns.group_by(self._TURN).agg(pl.len().alias("flights"), sums))
+        _add_sums(self._turns, turns.group_by(self._TURN).agg(pl.len().alias("flights"), sums).collect(), self._TURN)
 
-        blocks = legs.filter("in_month", ~col("cancelled"), ~col("diverted")).select(
+        blocks = legs.lazy().filter("in_month", ~col("cancelled"), ~col("diverted")).select(
             *self._BLOCK,
             scheduled_block_min=minutes(col("sibt") - col("sobt")),
             actual_block_min=minutes(col("aibt") - col("aobt")),
         )
         sums = col("scheduled_block_min", "actual_block_min").sum()
-        self._blocks.append(blocks.drop_nulls().group_by(self._BLOCK).agg(pl.len().alias("flights"), sums))
+        blocks = blocks.drop_nulls().group_by(self._BLOCK).agg(pl.len().alias("flights"), sums)
+        _add_sums(self._blocks, blocks.collect(), self._BLOCK)
 
     def result(self) -> KnockOn:
-        origins = _summed(self._origins, (*self._LEG, "stage"))
-        in_block = origins.filter(stage="block").group_by("origin", "destination", flight=flight_name())
-        blocks = _summed(self._blocks, self._BLOCK).join(in_block.agg(col("caused_min").sum()), self._BLOCK)
-        turns = _summed(self._turns, self._TURN).filter(col("knock_on_min") > 0)
+        """What all the months come to. No month may be added after this."""
+        self._origins.add(self._recent_origins.pop())
+        blocks = self._blocks[0].join(self._caused_in_block[0], self._BLOCK)
+        turns = self._turns[0].filter(col("knock_on_min") > 0)
         return KnockOn(
-            flights=_largest_first(pl.concat(self._flights), "knock_on_min", schema.KEY),
-            origins=_largest_first(origins, "caused_min", (*schema.KEY, "sibt", "stage")),
             turns=_largest_first(_with_means(turns, "turn"), "knock_on_min", self._TURN),
             blocks=_largest_first(_with_means(blocks, "block"), "caused_min", self._BLOCK),
+            total_min=self._total_min,
+            _caused=self._caused[0],
+            _flights=self._flights,
+            _origins=self._origins,
         )
 
+    def _add_origins(self, origins: pl.DataFrame, is_in_these_legs: pl.Expr) -> None:
+        """A leg near the end of a month may cause delay in the next month too, so its row is finished only then."""
+        caused = col("caused_min").sum()
+        _add_sums(self._caused, origins.group_by(self._CAUSED_BY).agg(caused), self._CAUSED_BY)
+        in_block = origins.filter(stage="block").with_columns(flight=flight_name())
+        _add_sums(self._caused_in_block, in_block.group_by(self._BLOCK).agg(caused), self._BLOCK)
+        if self._recent_origins:
+            self._origins.add(self._recent_origins[0].filter(~is_in_these_legs))
+            self._recent_origins[0] = self._recent_origins[0].filter(is_in_these_legs)
+        _add_sums(self._recent_origins, origins, (*self._LEG, "stage"))
 
-def _summed(tables: list[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
-    return tables[0] if len(tables) == 1 else pl.concat(tables).group_by(keys).sum()
+
+def _add_sums(totals: list[pl.DataFrame], sums: pl.DataFrame, keys: Sequence[str]) -> None:
+    """Add `sums` to the one table in `totals`, or make it that table."""
+    totals[:] = [pl.concat([*totals, sums]).group_by(keys).sum() if totals else sums]
 
 
 def _with_means(sums: pl.DataFrame, what: str) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from polars import col
 
 from offblock.core.errors import OffblockError
 from offblock.core.progress import track
+from offblock.ops.assembly.numbering import numbered
 from offblock.ops.local_time import local_times
 from offblock.ops.operations import SCHEDULED, Operations
 from offblock.ops.record import Record
@@ -122,19 +123,18 @@ def _as_flown(ops: Operations) -> pl.DataFrame:
 
 def _inbound_rows(legs: pl.DataFrame) -> pl.Series:
     """The row of the leg that each aircraft flew before: the one that the log names, or else the one before in time."""
-    flown = (
-        legs.with_row_index("row")
-        .filter(~col("cancelled"))
-        .select(
-            *("row", "id", "inbound_id"),
-            aircraft=col("registration").cast(pl.Categorical).to_physical(),
-            began=pl.coalesce(*MOVEMENTS, "scheduled"),
-            ended=pl.coalesce(*reversed(MOVEMENTS), "scheduled"),
-        )
-        .sort("aircraft", "began", "row")
+    flown = legs.with_row_index("row").select(
+        *("row", "id", "inbound_id"),
+        aircraft=col("registration").cast(pl.Categorical),
+        began=pl.coalesce(*MOVEMENTS, "scheduled"),
+        ended=pl.coalesce(*reversed(MOVEMENTS), "scheduled"),
     )
+    order = numbered(flown.select("aircraft", col("began").dt.epoch("s")), ~legs["cancelled"])
+    flown = flown.with_columns(col("aircraft").to_physical())[order["place"]]
     places = pl.int_range(len(flown), dtype=pl.UInt32, eager=True)
-    named = col("inbound_id").replace_strict(flown["id"], places, default=None, return_dtype=pl.UInt32)
+    is_named = flown["id"].is_in(flown["inbound_id"].drop_nulls().implode())
+    named_ids, their_places = flown["id"].filter(is_named), places.filter(is_named)
+    named = col("inbound_id").replace_strict(named_ids, their_places, default=None, return_dtype=pl.UInt32)
     same_aircraft = col("aircraft").gather(named).eq(col("aircraft")).fill_null(True)
     before = pl.when(col("aircraft") == col("aircraft").shift()).then(places.shift())
     flown = flown.with_columns(inbound=pl.coalesce(pl.when(same_aircraft).then(named), before))

@@ -130,7 +130,7 @@ def _add_knock_on(report: Page, found: Findings) -> None:
     )
     report.table(knock_on.by("airport"), shares=["share"], rows=0, sheet=text("punctuality.began_at"))
 
-    origins = knock_on.origins.head(WORKBOOK_ORIGINS).select(
+    origins = knock_on.largest_origins(WORKBOOK_ORIGINS).select(
         flight_name().alias("flight"), "origin", "destination", "day", "registration", stage, "caused_min"
     )
     for name, table in (("turns", knock_on.turns), ("blocks", knock_on.blocks), ("origins", origins)):

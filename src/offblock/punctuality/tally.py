@@ -26,6 +26,13 @@ GROUPS = {
 }
 """The ways to group flights. Hours, days and months are those of the airport's own clock."""
 
+_FINEST_GROUPS = {
+    ("origin", "destination"): ("airport", "route"),
+    ("carrier", "number"): ("carrier", "flight"),
+    ("local",): ("all", "hour", "day", "month"),
+}
+"""The legs are summed only by these columns, with `local` cut to the hour. The groups beside them follow from that."""
+
 GROUPS_IN_TIME = ("hour", "day", "month")
 
 MEANS = {
@@ -68,12 +75,15 @@ class Tally:
         self.stations.update(legs["airport"].drop_nulls().unique())
         taxi_min = {airport: self.measures.standard_taxi_min(airport) for airport in self.stations}
         standard_taxi = col("airport").replace_strict(taxi_min, default=None, return_dtype=pl.Float64)
-        addends = legs.with_columns(standard_taxi_min=standard_taxi).select(**GROUPS, **self._addends())
-        for group in GROUPS:
-            sums = addends.group_by(group).agg(cs.exclude(list(GROUPS)).sum())
-            if group in self._sums:
-                sums = pl.concat([self._sums[group], sums]).group_by(group).sum()
-            self._sums[group] = sums
+        addends = self._addends()
+        legs = legs.with_columns(standard_taxi_min=standard_taxi)
+        legs = legs.select("origin", "destination", "carrier", "number", col("local").dt.truncate("1h"), **addends)
+        sums = cs.by_name(*addends).sum()
+        for keys, groups in _FINEST_GROUPS.items():
+            finest = legs.group_by(keys).agg(sums)
+            for group in groups:
+                added = finest.select(GROUPS[group].alias(group), cs.by_name(*addends))
+                self._sums[group] = pl.concat([self._sums.get(group, added.clear()), added]).group_by(group).sum()
 
     def total(self, name: str) -> float:
         """One of the sums over all flights, such as `flights` or `d15:unreported`."""

@@ -121,7 +121,7 @@ class Archive:
             rows = rows.with_columns(col("_at").fill_null(_TIMELESS))
             for (month,), part in rows.group_by(col("_at").dt.truncate("1mo").alias("month")):
                 self._files.append((month, kind, Path(self._folder.name, f"{len(self._files)}.parquet")))
-                _write(part, self._files[-1][2])
+                write_to_wait(part, self._files[-1][2])
 
     def _rows(self, start: datetime, end: datetime) -> Iterator[Tables]:
         """The rows filed from `start` up to `end`, in the order in which they were read."""
@@ -134,15 +134,19 @@ class Archive:
         end = (month + _MONTH).replace(day=1)
         gathered = list(self._rows(month - MARGIN, end + MARGIN))
         ops = assembled(gathered)
-        own = col("_at").is_between(month, end, closed="left")
-        places = [schema.conform(table.filter(own), PLACE) for tables in gathered for table in tables.values()]
+        is_listed = col("row").is_in(pl.concat([ops.set_aside["row"], ops.emptied["row"]]).implode())
+        is_own = col("_at").is_between(month, end, closed="left")
+        placing = pl.Schema({**PLACE, "_at": schema.TIME})
+        rows_read = (schema.conform(table, placing) for tables in gathered for table in tables.values())
+        places = [rows.filter(is_listed, is_own).select(*PLACE) for rows in rows_read]
         own_places = pl.concat([PLACE.to_frame(), *places])
         set_aside, emptied = (rows.join(own_places, [*PLACE], "semi") for rows in (ops.set_aside, ops.emptied))
         within = ops.between(month, end)
         return _Survey(within.departures, set_aside, emptied, movements_of(within), ops.simulated)
 
 
-def _write(rows: pl.DataFrame, path: Path) -> None:
+def write_to_wait(rows: pl.DataFrame, path: Path) -> None:
+    """Write rows that do not fit in memory to a temporary file."""
     try:
         rows.write_parquet(path, compression="lz4")
     except (OSError, pl.exceptions.ComputeError) as error:

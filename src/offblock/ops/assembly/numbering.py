@@ -4,8 +4,12 @@ This gives what a sort by all those columns would. It is several times as fast o
 columns are first turned into whole numbers and packed into one.
 """
 
+from collections.abc import Iterator
+
+import numpy as np
 import polars as pl
 
+from offblock.core.arrays import Ints
 from offblock.ops.names import distinct_in, looked_up
 
 _BITS_IN_A_COLUMN = 63
@@ -18,35 +22,37 @@ def numbered(keys: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
     """
     first, *others = keys
     with_values = [first, *(column for column in others if column.null_count() < len(column))]
-    packed = pl.DataFrame(_packed([_ranks(column) for column in with_values]))
+    packed = pl.DataFrame(_packed(map(_ranks, with_values)))
     order = packed.select(pl.arg_sort_by(packed.columns, maintain_order=True)).to_series()
     order = order.filter(wanted.gather(order))
     is_new_key = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
     return packed[order].select(id=is_new_key.cum_sum().cast(pl.UInt32) - 1).with_columns(place=order)
 
 
-def _ranks(values: pl.Series) -> pl.Series:
+def _ranks(values: pl.Series) -> Ints:
     """Whole numbers from zero up, in the same order as the values."""
-    if values.dtype != pl.Categorical:
-        return values.to_frame().select((pl.first().cast(pl.Int64) - pl.first().min()).fill_null(0)).to_series()
-    distinct = distinct_in(values)
-    return looked_up(values, distinct, distinct.cast(pl.String).rank("ordinal")).fill_null(0)
+    if values.dtype == pl.Categorical:
+        distinct = distinct_in(values)
+        return looked_up(values, distinct, distinct.cast(pl.String).rank("ordinal")).fill_null(0).to_numpy()
+    numbers = values.cast(pl.Int64)
+    return (numbers - (numbers.min() or 0)).fill_null(0).to_numpy()
 
 
-def _packed(ranks: list[pl.Series]) -> list[pl.Series]:
+def _packed(ranks: Iterator[Ints]) -> list[pl.Series]:
     """As few columns as possible that sort as `ranks` do."""
-    packed = ranks[:1]
-    bits_used = _bits_needed(ranks[0])
-    for rank in ranks[1:]:
+    packed = [next(ranks).astype(np.int64)]
+    bits_used = _bits_needed(packed[0])
+    for rank in ranks:
         bits = _bits_needed(rank)
         if bits_used + bits <= _BITS_IN_A_COLUMN:
-            packed[-1] = packed[-1].cast(pl.Int64) * 2**bits + rank
+            packed[-1] <<= bits
+            packed[-1] += rank
             bits_used += bits
         else:
-            packed.append(rank)
+            packed.append(rank.astype(np.int64))
             bits_used = bits
-    return packed
+    return [pl.Series(f"key_{place}", column) for place, column in enumerate(packed)]
 
 
-def _bits_needed(ranks: pl.Series) -> int:
-    return int(ranks.to_numpy().max(initial=0)).bit_length()
+def _bits_needed(ranks: Ints) -> int:
+    return int(ranks.max(initial=0)).bit_length()

@@ -27,6 +27,7 @@ CROWDED_SHARE = 0.1
 That finds one which is rare in the past days of a log, but fills tomorrow.
 """
 
+_MICROSECONDS_IN_A_MINUTE = 60_000_000
 _MINUTE_BITS = 27
 _ROUTE_BITS = 12
 
@@ -39,8 +40,8 @@ def placeholder_registrations(legs: pl.DataFrame) -> pl.Series:
         return legs["registration"]
     aircraft, others_under_way = _legs_under_way(legs)
     flown = np.bincount(aircraft)
-    overlapping = np.bincount(aircraft, others_under_way > 0)
-    is_crowded = np.bincount(aircraft, others_under_way >= CROWD) >= CROWDED_SHARE * flown
+    overlapping = np.bincount(aircraft[others_under_way > 0], minlength=len(flown))
+    is_crowded = np.bincount(aircraft[others_under_way >= CROWD], minlength=len(flown)) >= CROWDED_SHARE * flown
     mostly_overlaps = (overlapping >= 2) & (overlapping >= OVERLAPPING_SHARE * flown)
     # Two legs that overlap may be a real aircraft with a tight turn, unless no registration looks like that.
     is_overlapping_pair = (flown == 2) & (overlapping == 1)
@@ -53,19 +54,19 @@ def placeholder_registrations(legs: pl.DataFrame) -> pl.Series:
 
 def _legs_under_way(legs: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """For each distinct leg, the code of its aircraft, and how many of its other legs are under way when it is due."""
-    due_out, due_in = (col(name).dt.epoch("s") // 60 for name in ("sobt", "sibt"))
+    due_out, due_in = (col(name).to_physical() // _MICROSECONDS_IN_A_MINUTE for name in ("sobt", "sibt"))
     starts = pl.coalesce(due_out, due_in - SHORTEST_BLOCK_MIN)
     ends = pl.max_horizontal(pl.coalesce(due_in, due_out + SHORTEST_BLOCK_MIN), starts + 1)
     aircraft = col("registration").to_physical().cast(pl.Int64) * 2**_MINUTE_BITS
-    origin, destination = (col(name).to_physical().fill_null(0).cast(pl.Int64) for name in ("origin", "destination"))
-    route = (origin * 61 + destination) % 2**_ROUTE_BITS
+    origin, destination = (col(name).to_physical().fill_null(0) for name in ("origin", "destination"))
+    route = (origin * 61 + destination) & (2**_ROUTE_BITS - 1)
     # One number sorts by aircraft and time. The route in its lowest bits makes repeats and codeshares count once.
     keys = legs.select(start=(aircraft + starts) * 2**_ROUTE_BITS + route, end=aircraft + ends)
     start_keys = np.sort(keys["start"].to_numpy())
-    if (start_keys[1:] == start_keys[:-1]).any():
-        repeats = col("start").is_in(start_keys[1:][start_keys[1:] == start_keys[:-1]])
-        keys = pl.concat([keys.filter(~repeats), keys.filter(repeats).unique("start", keep="first")])
-        start_keys = np.sort(keys["start"].to_numpy())
+    if len(repeated := np.flatnonzero(start_keys[1:] == start_keys[:-1])):
+        is_repeated = keys["start"].is_in(pl.Series(start_keys[repeated]).implode())
+        keys = pl.concat([keys.filter(~is_repeated), keys.filter(is_repeated).unique("start", keep="first")])
+        start_keys = np.delete(start_keys, repeated)
     started = start_keys >> _ROUTE_BITS
     ended_before = pl.Series(np.sort(keys["end"].to_numpy())).search_sorted(pl.Series(started), "right").to_numpy()
     return started >> _MINUTE_BITS, np.arange(len(started)) - ended_before

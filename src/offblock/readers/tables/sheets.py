@@ -137,13 +137,15 @@ def typed_sheet(name: str, frame: pl.LazyFrame, *, is_read_in_part: bool = False
     """A table whose columns already have names and types. One that `is_read_in_part` may have any number of rows."""
     header = frame.collect_schema().names()
     _check_shape(name, 0 if is_read_in_part else frame.select(pl.len()).collect().item(), len(header))
-    by_place = frame.rename({each: f"column_{place}" for place, each in enumerate(header)})
-    rows = _with_row_numbers(by_place, 1, pl.lit(False))
+    if clashing := {each: f"{each} as given" for each in (ROW, MISSHAPEN) if each in header}:
+        frame = frame.rename(clashing)
+    rows = _with_row_numbers(frame, 1, pl.lit(False))
     return Sheet(name, header, lambda _: rows)
 
 
 def _with_row_numbers(cells: pl.LazyFrame, first: int, is_misshapen: pl.Expr) -> pl.LazyFrame:
-    return cells.with_columns(is_misshapen.alias(MISSHAPEN)).with_row_index(ROW, first).select(pl.exclude(ROW), ROW)
+    # Only if the rows are numbered first does a later slice spare the reading of the rest.
+    return cells.with_row_index(ROW, first).select(pl.exclude(ROW), is_misshapen.alias(MISSHAPEN), ROW)
 
 
 def _workbook(document: Document) -> list[Sheet]:
@@ -185,7 +187,7 @@ def delimited(document: Document, path: Path | None = None) -> list[Sheet]:
     first_rows = sample[heading.rows :]
 
     # One column more than the header has is read, for whatever lies beyond it.
-    is_misshapen = pl.nth(width).str.contains(r"\S").fill_null(False)
+    is_misshapen = pl.col(f"column_{width + 1}").str.contains(r"\S").fill_null(False)
     if _is_cut_off(document.utf8, [heading.header, *first_rows], separator):
         is_misshapen |= pl.int_range(pl.len()) == pl.len() - 1
 
