@@ -3,13 +3,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint
+.PHONY: demo test pytest lint
 
 demo: .venv/.package
 	$(BIN)/offblock demo
 
-test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+test: lint pytest
+
+# The tests start many Python processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the package again.
+# The test workers already fill the cores, so BLAS gets no threads of its own, which would spin while they wait.
+pytest: .venv/.tests
+	$(BIN)/python -m compileall -q src
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
 lint: .venv/.tests
 	$(BIN)/ruff check .

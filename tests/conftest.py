@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -7,11 +8,38 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from offblock.cli import main
+from offblock.cli import ALLOCATIONS_BETWEEN_COLLECTIONS, main
 from tests.report import page_checks
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+
+SLOWEST_FILES = (
+    "tests/workbench/test_in_the_browser.py",
+    "tests/live/board/test_pages.py",
+    "tests/workbench/test_answers.py",
+    "tests/forecast/test_cluster.py",
+    "tests/live/board/test_real_day.py",
+    "tests/live/test_exported_days.py",
+    "tests/cli/test_forecasting.py",
+    "tests/published/test_cnn_lstm.py",
+    "tests/docs/test_examples.py",
+    "tests/risk/test_fitting.py",
+    "tests/risk/test_comparison.py",
+)
+"""Each worker takes a file or a class at a time. These go first, so that none is left alone with one at the end."""
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST_FILES))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests spend their time waiting for a server or a browser."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ COMMANDS = (
 )  # fmt: skip
 """In the order that `--help` lists them. Each is the `command` of a module in `commands`."""
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 """With Python's default of 700, the garbage collector takes a tenth of a short command's time."""
 
 
@@ -65,7 +65,7 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def main(words: list[str] | None = None) -> None:
     """Run the command. An error that the user can put right is printed without a traceback, and exits with 1."""
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # This spares a last collection of every module's objects.
     warnings.showwarning = lambda message, *_, **__: remark(str(message))
     library_audience = audience()
