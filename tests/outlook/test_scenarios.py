@@ -184,16 +184,38 @@ def test_an_old_export_and_a_schedule_that_ends_early_are_both_pointed_out(airli
     assert {"forecast.news_ends", "outlook.schedule_ends"} <= set(codes)
 
 
-def test_scenarios_drawn_on_a_cluster_are_the_same(airline, rule, monkeypatch):
+@pytest.fixture(scope="module")
+def cluster():
+    """Its one worker is in this process, but all work reaches it pickled, over TCP."""
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(sampling, "PIECE_LEGS", 100)
-    settings = {"at": NOON, "scenarios": 40}
     with distributed.LocalCluster(
         n_workers=1, processes=False, host="127.0.0.1", dashboard_address=None, protocol="tcp://"
     ) as cluster:
-        shared_out = offblock.outlook(rule, airline, cluster=cluster.scheduler_address, **settings)
-    assert_frame_equal(shared_out.lines(), offblock.outlook(rule, airline, **settings).lines())
+        yield cluster
+
+
+def test_scenarios_drawn_on_a_cluster_are_the_same(airline, rule, cluster, monkeypatch):
+    monkeypatch.setattr(sampling, "PIECE_LEGS", 100)
+    settings = {"at": NOON, "scenarios": 40}
+    tasks_before = cluster.scheduler.n_tasks
+    shared_out = offblock.outlook(rule, airline, cluster=cluster.scheduler_address, **settings)
+    assert cluster.scheduler.n_tasks - tasks_before > 1
+    assert_frame_equal(shared_out.lines(), offblock.outlook(rule, airline, **settings).lines(), check_exact=True)
     assert not shared_out.lines().equals(offblock.outlook(rule, airline, seed=1, **settings).lines())
+
+
+def test_outlooks_scored_on_a_cluster_have_the_same_scores(airline, cluster):
+    settings = {"cut": NOON.replace(hour=0), "models": ["rule"], "at": "sobt-60"}
+
+    def on_the_cluster(outlook):
+        tasks_before = cluster.scheduler.n_tasks
+        result = offblock.backtest(airline, cluster=cluster.scheduler_address, outlook=outlook, **settings)
+        return result.outlook, cluster.scheduler.n_tasks - tasks_before
+
+    shared_out, tasks = on_the_cluster(outlook=True)
+    _, other_tasks = on_the_cluster(outlook=False)
+    assert tasks - other_tasks == shared_out.filter(by="all", measure="late")["outlooks"].item() > 1
+    assert_frame_equal(shared_out, offblock.backtest(airline, outlook=True, **settings).outlook, check_exact=True)
 
 
 def test_the_whole_of_two_days_is_covered(airline, rule):
