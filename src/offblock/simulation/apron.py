@@ -5,8 +5,9 @@ and SOBT is the scheduled off-block time. `PROCESS.after[task]` lists the tasks 
 `PROCESS.before[task]` those that wait for it. `Work` holds each task's duration for each leg, drawn in advance.
 """
 
+import heapq
 import math
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +15,6 @@ import simpy
 
 from offblock.core.errors import OffblockError
 from offblock.simulation.work import PROCESS, TASKS, VEHICLE_TASKS, Work
-
-SimpyProcess = Generator[simpy.Event, float, None]
 
 VEHICLES_BUSY_PER_AIRCRAFT = {
     "cleaning": 0.04,
@@ -29,6 +28,8 @@ VEHICLES_BUSY_PER_AIRCRAFT = {
 
 VEHICLE_MARGIN = 1.2
 """The spare vehicles, in standard deviations of the number at work. This still leaves queues at the peaks."""
+
+_WAITS_FOR = {task: set(earlier) for task, earlier in PROCESS.after.items()}
 
 
 def vehicle_counts(aircraft: int, extra: Mapping[str, int]) -> dict[str, int]:
@@ -55,8 +56,8 @@ class _Turn:
 class Apron:
     """Runs turns. `start` and `end` hold each task's times for all legs, with NaN where the task did not happen.
 
-    Only a task that needs a vehicle depends on other turns, so only those go through SimPy's event loop. The others
-    are worked out at once, ahead of the clock.
+    Only a task that needs a vehicle depends on other turns, so only its call for one goes through SimPy's event loop.
+    All else is worked out at once, ahead of the clock.
     """
 
     def __init__(
@@ -65,7 +66,8 @@ class Apron:
         self._clock = clock
         self._work = work
         self._is_icing = is_icing
-        self._vehicles = {task: simpy.Resource(clock, count) for task, count in vehicles.items()}
+        self._vehicles_free_at = {task: [-math.inf] * count for task, count in vehicles.items()}
+        """For each task, a heap of the times at which its vehicles will have served all calls so far."""
         legs = len(work.last_passenger_min)
         self.start = {task: np.full(legs, np.nan) for task in TASKS}
         self.end = {task: np.full(legs, np.nan) for task in TASKS}
@@ -86,17 +88,17 @@ class Apron:
             due = max(due, turn.sobt + self._work.opens_min[task].item(turn.leg))
         if task == "deicing" and not self._is_icing(due):
             self._finish(turn, task, due)
-        elif task in self._vehicles:
-            self._clock.process(self._queue_for_vehicle(turn, task, due))
+        elif task in self._vehicles_free_at:
+            call = self._clock.timeout(max(due - self._clock.now, 0))
+            call.callbacks.append(lambda _: self._send_vehicle(turn, task))
         else:
             self._perform(turn, task, due)
 
-    def _queue_for_vehicle(self, turn: _Turn, task: str, due: float) -> SimpyProcess:
-        yield self._clock.timeout(max(due - self._clock.now, 0))
-        with self._vehicles[task].request() as granted:
-            yield granted
-            self._perform(turn, task, self._clock.now)
-            yield self._clock.timeout(turn.ends[task] - self._clock.now)
+    def _send_vehicle(self, turn: _Turn, task: str) -> None:
+        """Calls are served in order, so this one gets the vehicle that is first to be free."""
+        free_at = self._vehicles_free_at[task]
+        self._perform(turn, task, max(self._clock.now, free_at[0]))
+        heapq.heapreplace(free_at, turn.ends[task])
 
     def _perform(self, turn: _Turn, task: str, called: float) -> None:
         start = called + self._work.approach_min[task].item(turn.leg)
@@ -110,6 +112,6 @@ class Apron:
     def _finish(self, turn: _Turn, task: str, end: float) -> None:
         """Settle a task's end, and begin each later task that was waiting only for it."""
         turn.ends[task] = end
-        freed = [later for later in PROCESS.before[task] if all(name in turn.ends for name in PROCESS.after[later])]
+        freed = [later for later in PROCESS.before[task] if turn.ends.keys() >= _WAITS_FOR[later]]
         for later in freed:
             self._begin(turn, later)

@@ -5,7 +5,7 @@ of its handling tasks. The weather's severity runs from 0, fine, to about 1, a s
 hub.
 """
 
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 
 import numpy as np
 import simpy
@@ -15,7 +15,7 @@ from offblock.core.progress import track
 from offblock.ops.instants import DAY_MIN
 from offblock.simulation import airline
 from offblock.simulation.airline import CANCELLATION_NOTICE_MIN, HUB
-from offblock.simulation.apron import Apron, SimpyProcess, vehicle_counts
+from offblock.simulation.apron import Apron, vehicle_counts
 from offblock.simulation.luck import EARLY_MIN, SLOT_NOTICE_MIN, TAXI_IN_MIN, TAXI_OUT_MIN, draw_luck
 from offblock.simulation.weather import Weather
 from offblock.simulation.work import draw_work
@@ -83,7 +83,7 @@ class Run:
             self._clock.run(first_midnight + day * DAY_MIN)
         self._clock.run()
 
-    def _fly(self, line: list[int]) -> SimpyProcess:
+    def _fly(self, line: list[int]) -> Generator[simpy.Event, float, None]:
         previous = -1
         for leg in line:
             self.inbound[leg] = previous
