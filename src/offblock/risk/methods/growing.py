@@ -26,8 +26,11 @@ MAX_BINS = 64
 MAX_LEAVES = 256
 MAX_FLIGHTS_PER_TREE = 10_000
 
-MIN_FLIGHTS_FOR_THREADS = 2000
+MIN_FLIGHTS_FOR_THREADS = 200
 """Threads only slow down the small trees of a smaller sample."""
+
+FLIGHTS_PER_THREAD = 500
+"""A small tree spends much of its time in Python, where threads take turns, so small samples get only two."""
 
 CATEGORY_PRIOR_FLIGHTS = 10
 """A category's mean level is drawn toward the overall mean, as if by this many more flights."""
@@ -96,7 +99,8 @@ def grow_trees(bins: Ints, targets: Floats, *, trees: int, seed: int, **settings
 
     if flights <= MIN_FLIGHTS_FOR_THREADS:
         return [grow_tree(number) for number in range(trees)]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    useful_threads = max(flights // FLIGHTS_PER_THREAD, 2)
+    with ThreadPoolExecutor(min(useful_threads, os.cpu_count() or 1)) as pool:
         return list(pool.map(grow_tree, range(trees)))
 
 
