@@ -25,7 +25,7 @@ from offblock.forecast.cases import Cases, Period
 from offblock.forecast.events import Event
 from offblock.forecast.moments import visible_span
 from offblock.forecast.off_block import predict_off_block
-from offblock.forecast.protocol import Model
+from offblock.forecast.protocol import Model, Prediction
 from offblock.forecast.table import forecast_table
 from offblock.live.board.leg_names import leg_names
 from offblock.live.board.periods import HISTORY
@@ -139,6 +139,11 @@ class Flight:
     def _model(self) -> Model:
         return self.boards.service.model.current().model
 
+    @cached_property
+    def _off_block(self) -> Prediction:
+        """Only a flight that is still `waiting` has one."""
+        return predict_off_block(self._model, self.waiting)
+
     def _event(self, event: Event) -> dict[str, Any] | None:
         actual = time_texts(self.leg.known(event.actual))[0]
         if actual:
@@ -157,7 +162,7 @@ class Flight:
         """The chance of each of some equal spans of off-block delay."""
         if not len(self.waiting):
             return None
-        delay = predict_off_block(self._model, self.waiting).delay
+        delay = self._off_block.delay
         low, high = (round(float(delay.quantile(level)[0])) for level in CHARTED_QUANTILES)
         width = next((width for width in BAR_WIDTHS_MIN if high - low < MOST_BARS * width), BAR_WIDTHS_MIN[-1])
         edges = np.arange(low // width * width, high + 2 * width, width)
@@ -170,7 +175,7 @@ class Flight:
         """Each task as logged or as forecast. A model that does not follow the tasks leaves only those logged."""
         case, handling = self.waiting, self._model.handling
         if handling and len(case):
-            in_block = predict_off_block(self._model, case).in_block_of(case)
+            in_block = self._off_block.in_block_of(case)
             bars = handling.gantt(case.timeline, case.rows, case.now, in_block, reporting=case.period.reporting)
             if len(bars):
                 return as_text_times(bars.drop("case")).to_dicts()
