@@ -1,189 +1,253 @@
-"""Time every command, its Python call and each endpoint, on 1,000 flights, a month and ten months.
+"""Time every command and its Python call, every endpoint, and each step of the workbench, on small and large inputs.
 
-python -m benchmarks.interfaces 2022-12.parquet [--sizes 1000,month,ten] [--through command,python,http] [--only fit]
+python -m benchmarks.interfaces 2022-12.parquet [--through command,python,http,workbench] [--sizes 1000,month,ten]
+                                                [--only fit]
 
 The month is a Parquet file with TranStats columns; ten months are copies of it, each 31 days after the last.
-Handling, risk and network cases are simulated, and the service's store is real, both at the scale of one hub.
+Handling, risk and network cases are simulated, at the scale of one hub. The service and the workbench have no size
+`ten`: their large input is the whole US.
 """
 
 import argparse
 import tempfile
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import polars as pl
-import polars.selectors as cs
 from polars import col
 
 import offblock
+from benchmarks.endpoints import endpoints_ms
 from benchmarks.measure import command, median_s, print_table, timed
-from offblock import bayes, causes, risk
-from offblock.core.progress import track
-from offblock.handling.analysis import analyse
-from offblock.published import service_time as service
-from offblock.readers.tables.table import read_table
-from offblock.store.events import micros
-from offblock.store.store import Batch, EventStore
-from offblock.store.unfold import batch_of
+from benchmarks.workbench_steps import steps_s
+from offblock import bayes, bn, risk
 from tests.bayes.oracle import paper_network
 from tests.handling.second_apron import SecondApron
-from tests.live.helpers import spawned
 
-HUB, SMALL_AIRPORT, LABEL, MONTH = "ORD", "BUF", "risk_level", timedelta(days=31)
+HUB = "ORD"
+SMALL_AIRPORT = "BUF"
+LABEL = "risk_level"
+MONTH = timedelta(days=31)
+SIMULATED_TURNS_A_DAY = 360
 
 
 @dataclass(frozen=True)
 class Size:
     title: str
     months: int
+    airport: str
     hub_turns: int
+    most_flights: int | None = None
+    """If this is given, the input is so many departures of the one airport."""
 
 
 SIZES = {
-    "1000": Size("1,000 flights", 1, 1000),
-    "month": Size("A month", 1, 20_000),
-    "ten": Size("Ten months", 10, 200_000),
+    "1000": Size("1,000 flights", 1, SMALL_AIRPORT, hub_turns=1000, most_flights=1000),
+    "month": Size("A month", 1, HUB, hub_turns=20_000),
+    "ten": Size("Ten months", 10, HUB, hub_turns=200_000),
 }
 
 
+@dataclass(frozen=True)
+class Job:
+    words: list
+    call: Callable[[], object]
+    most_months: int = 10
+    """A job is left out on larger inputs where it would only repeat what another job or size shows."""
+
+
+def afternoon_near_the_end(rows):
+    return datetime.fromisoformat(f"{rows['FL_DATE'].max() - timedelta(days=2)}T20:00Z")
+
+
 def write_inputs(month, size, folder):
-    """`flights/`, and `later.parquet` for an update. Gives the airport to forecast, and an instant near the end."""
-    airport, count = (SMALL_AIRPORT, size.hub_turns) if size.hub_turns == 1000 else (HUB, None)
-    rows = month.filter(ORIGIN=airport).sort("FL_DATE").head(count) if count else month
+    """The files of all jobs, so that any job can run alone. Gives an instant near the end of the flights."""
+    rows = month.filter(ORIGIN=size.airport).sort("FL_DATE").head(size.most_flights) if size.most_flights else month
     (folder / "flights").mkdir()
     for number in range(size.months + 1):
         name = f"flights/{number}.parquet" if number < size.months else "later.parquet"
         rows.with_columns(col("FL_DATE") + number * MONTH).write_parquet(folder / name)
+    offblock.load("base").save(folder / "net.model")
 
     SecondApron(size.hub_turns, 0, every_min=2).table(0.1).write_parquet(folder / "turns.parquet")
     risk.simulate(size.hub_turns).write_csv(folder / "rated.csv")
-    bayes.write_network(network := paper_network(), folder / "network.bif")
+    risk.fit(risk.simulate(), LABEL, out=folder / "risk.model")
+    network = paper_network()
+    bayes.write_network(network, folder / "network.bif")
     bayes.CodedCases.sample(network, size.hub_turns, missing=0.1).table(network).write_csv(folder / "cases.csv")
-    return airport, f"{rows['FL_DATE'].max() + (size.months - 1) * MONTH - timedelta(days=2)}T20:00Z"
+    bayes.learn(network, folder / "cases.csv", iterations=1, out=folder / "learned.bn")
+    return (afternoon_near_the_end(rows) + (size.months - 1) * MONTH).isoformat()
 
 
-def jobs(size, folder, airport, at):
-    """Each job's command, and the same from Python. A job may need the files that those before it wrote."""
-    names = "flights later.parquet turns.parquet rated.csv network.bif cases.csv net.model risk.model out"
-    flights, later, turns, rated, network, cases, model, rater, out = (folder / name for name in names.split())
-    table, days = out.with_suffix(".parquet"), max(size.hub_turns // 360, 1)
+def flight_jobs(folder, airport, at):
+    """`fit` replaces the pretrained model in `net.model`, which the jobs after it use."""
+    flights, later, model = folder / "flights", folder / "later.parquet", folder / "net.model"
+    table, settings, page = folder / "out.parquet", folder / "suggested.toml", folder / "out.html"
+
+    def forecast(model, most_months=10, **options):
+        words = [word for name, value in options.items() for word in (f"--{name}", value)]
+        return Job(
+            ["forecast", model, flights, *words], lambda: offblock.forecast(model, flights, **options), most_months
+        )
+
     return {
-        "check": (["check", flights], lambda: offblock.read(flights)),
-        "fit": (["fit", flights, "--out", model], lambda: offblock.fit(flights).save(model)),
-        "update": (["update", model, later, "--out", out], lambda: offblock.load(model).update(later)),
-        "forecast, every flight": (
-            ["forecast", model, flights, "--at", "sobt-60", "--out", table],
-            lambda: offblock.load(model).forecast(flights, at="sobt-60"),
+        "check": Job(["check", flights], lambda: offblock.check(flights)),
+        "check --suggest": Job(
+            ["check", flights, "--suggest", settings], lambda: offblock.check(flights, suggest=True), most_months=1
         ),
-        "forecast, one airport": (
-            ["forecast", model, flights, "--at", at, "--airport", airport],
-            lambda: offblock.load(model).forecast(flights, at=at, airport=airport),
+        "fit": Job(["fit", flights, "--out", model], lambda: offblock.fit(flights)),
+        "update": Job(
+            ["update", model, later, "--out", folder / "updated.model"],
+            lambda: offblock.update(model, later),
+            most_months=1,
         ),
-        "backtest": (["backtest", flights], lambda: offblock.backtest(flights)),
-        "causes": (["causes", flights], lambda: causes.analyse(flights)),
-        "bn service": (["bn", "service", turns], lambda: service.analyse(turns)),
-        "process": (["process", turns], lambda: analyse(offblock.read(turns))),
-        "bn learn": (
-            ["bn", "learn", network, cases, "--out", out.with_suffix(".bif")],
-            lambda: bayes.learn(bayes.read_network(network), read_table(cases)),
+        "forecast, every flight": forecast(model, at="sobt-60", out=table),
+        "forecast, one airport": forecast(model, at=at, airport=airport),
+        "forecast --event inblock, one airport": forecast(model, 1, at=at, airport=airport, event="inblock"),
+        "forecast base, one airport": forecast("base", at=at, airport=airport),
+        "features": Job(
+            ["features", flights, "--at", "sobt-60", "--out", table],
+            lambda: offblock.features(flights, at="sobt-60", out=table),
+            most_months=1,
         ),
-        "risk fit": (
-            ["risk", "fit", rated, "--label", LABEL, "--out", rater],
-            lambda: risk.fit(rated, LABEL).save(rater),
+        "backtest": Job(["backtest", flights], lambda: offblock.backtest(flights), most_months=1),
+        "outlook": Job(["outlook", model, flights, "--at", at], lambda: offblock.outlook(model, flights, at=at).table),
+        "advise": Job(
+            ["advise", model, flights, "--at", at, "--carrier", "WN", "--interchangeable"],
+            lambda: offblock.advise(model, flights, at=at, carrier="WN", interchangeable=True),
+            most_months=1,
         ),
-        "risk score": (["risk", "score", rater, rated, "--out", table], lambda: risk.load(rater).score(rated)),
-        "simulate": (["simulate", "--days", days, "--out", folder / "sim"], lambda: offblock.simulate(days=days)),
+        "punctuality": Job(["punctuality", flights], lambda: offblock.punctuality(flights)),
+        "punctuality --report": Job(
+            ["punctuality", flights, "--report", page],
+            lambda: offblock.punctuality(flights, report=page),
+            most_months=1,
+        ),
+        "causes": Job(["causes", flights], lambda: offblock.causes(flights)),
     }
 
 
-def endpoints_ms(folder, airport, at):
-    """The airport's flights are stored as events, moved in time so that `at` is now."""
-    now = datetime.now(UTC).replace(second=0, microsecond=0)
-    touching, moved = (col("ORIGIN") == airport) | (col("DEST") == airport), now - datetime.fromisoformat(at)
-    with EventStore(db := folder / "events.db") as store:
-        for path in track(sorted((folder / "flights").iterdir()), "Storing"):
-            ops = offblock.read(pl.read_parquet(path).filter(touching))
-            ops = replace(ops, flights=ops.flights.with_columns(cs.datetime() + moved), withdrawn=ops.withdrawn.clear())
-            store.append(Batch([event for event in batch_of(ops).events if event.known_at <= micros(now)]))
-    risk.fit(risk.simulate(), LABEL).save(rater := folder / "served-risk.model")
-
-    with spawned(folder / "net.model", "--db", db, "--risk", rater) as (_, http):
-        here = {"airport": airport}
-        row = http.get("/forecasts", params=here).json()["forecasts"][-1]
-        flight = {name: row[name] for name in ("carrier", "number", "origin", "sobt")}
-        one = {"id": http.get("/board", params=here).json()["flights"][0]["id"]}
-        factors = risk.simulate(1).drop("date").to_dicts()
-
-        def tell():
-            return http.post(
-                "/events", json=[{"flight": flight, "known_at": f"{datetime.now(UTC)}", "set": {"bags": 9}}]
-            )
-
-        def after_news(path, **query):
-            tell()
-            answer, seconds = timed(http.get, path, params=query)
-            return answer.raise_for_status() and seconds
-
-        report = f"METAR K{airport} {now:%d%H%M}Z 27010KT 9999 FEW030 05/01 Q1013"
-        posts = {
-            "/events": tell,
-            "/messages": partial(http.post, "/messages", content=report),
-            "/risk": partial(http.post, "/risk", json=factors),
-        }
-        gets = {
-            "/forecasts": here,
-            "/board": here,
-            "/flight": one,
-            "/flight/hold": one | {"minutes": 30},
-            "/accuracy": here,
-            **{path: {} for path in ("/events", "/airports", "/unused", "/health", "/metrics")},
-        }
-        seconds = {
-            f"POST {path}": median_s(lambda post=post: post().raise_for_status()) for path, post in posts.items()
-        }
-        seconds |= {
-            f"GET {path}": sorted(after_news(path, **query) for _ in range(3))[1] for path, query in gets.items()
-        }
-    return {name: f"{1000 * value:.0f}" for name, value in seconds.items()}
+def simulated_jobs(folder, hub_turns):
+    turns, rated, rater = folder / "turns.parquet", folder / "rated.csv", folder / "risk.model"
+    network, learned, cases = folder / "network.bif", folder / "learned.bn", folder / "cases.csv"
+    table, other_network = folder / "out.parquet", folder / "out.dne"
+    target = paper_network().names[-1]
+    days = max(hub_turns // SIMULATED_TURNS_A_DAY, 1)
+    return {
+        "process": Job(["process", turns], lambda: offblock.process(turns)),
+        "bn service": Job(["bn", "service", turns], lambda: bn.service(turns)),
+        "bn learn": Job(["bn", "learn", network, cases, "--out", other_network], lambda: bn.learn(network, cases)),
+        "bn update": Job(
+            ["bn", "update", learned, cases, "--out", other_network], lambda: bn.update(learned, cases), most_months=1
+        ),
+        "bn query": Job(
+            ["bn", "query", network, "--cases", cases, "--target", target, "--out", table],
+            lambda: bn.query(network, cases=cases, target=[target], out=table),
+        ),
+        "bn convert": Job(
+            ["bn", "convert", network, "--cases", cases, "--out", folder / "out.cas"],
+            lambda: bn.convert(network, cases=cases, out=folder / "out.cas"),
+        ),
+        "risk simulate": Job(
+            ["risk", "simulate", "--flights", hub_turns, "--out", table], lambda: risk.simulate(hub_turns)
+        ),
+        "risk fit": Job(["risk", "fit", rated, "--label", LABEL, "--out", rater], lambda: risk.fit(rated, LABEL)),
+        "risk score": Job(["risk", "score", rater, rated, "--out", table], lambda: risk.score(rater, rated)),
+        "simulate": Job(
+            ["simulate", "--days", days, "--out", folder / "sim"], lambda: offblock.simulate(days=days), most_months=1
+        ),
+    }
 
 
-def measured(month, size, through, only):
-    """A cell for each job, and one for each endpoint."""
+def smallest_jobs(folder):
+    """The demo has one size, and `risk compare` fits each of its methods in every fold."""
+    rated = folder / "rated.csv"
+    return {
+        "risk compare --folds 3": Job(
+            ["risk", "compare", rated, "--label", LABEL, "--folds", 3], lambda: risk.compare(rated, LABEL, folds=3)
+        ),
+        "demo": Job(["demo"], offblock.demo),
+    }
+
+
+def job_cells(month, size, through, only):
+    """The seconds and the peak memory of each job's command, and the seconds of its call."""
     with tempfile.TemporaryDirectory() as name:
-        folder, cells = Path(name), {}
-        airport, at = write_inputs(month, size, folder)
-        for job, (words, call) in jobs(size, folder, airport, at).items():
-            if only and job not in only:
+        folder = Path(name)
+        at = write_inputs(month, size, folder)
+        jobs = flight_jobs(folder, size.airport, at) | simulated_jobs(folder, size.hub_turns)
+        if size.most_flights:
+            jobs |= smallest_jobs(folder)
+        # A call differs from its command only by starting up, which is lost in the time of ten months.
+        times_calls = "python" in through and size.months == 1
+
+        cells = {}
+        for title, job in jobs.items():
+            if size.months > job.most_months or (only and title not in only):
                 continue
             figures = []
             if "command" in through:
-                peak_gb, seconds = timed(command, *words)
-                figures += [f"{seconds:.1f} s", f"{peak_gb:.1f} GB"]
-            if "python" in through:
-                figures += [f"Python {timed(call)[1]:.2f} s"]
-            cells[job] = ", ".join(figures)
-            print(f"{size.title}, {job}: {cells[job]}", flush=True)
-        if "python" in through and size.months == 1:
+                peak_gb, seconds = timed(command, *job.words)
+                figures += [f"{seconds:.2f} s", f"{peak_gb:.1f} GB"]
+            if times_calls:
+                figures += [f"Python {timed(job.call)[1]:.2f} s"]
+            cells[title] = ", ".join(figures)
+            print(f"{size.title}, {title}: {cells[title]}", flush=True)
+        if times_calls:
             model, ops = offblock.load(folder / "net.model"), offblock.read(folder / "flights")
-            took_s = median_s(model.forecast, ops, at=at, airport=airport, repeats=15)
-            print(f"{size.title}, one airport once loaded: {1000 * took_s:.0f} ms")
-        return cells, endpoints_ms(folder, airport, at) if "http" in through else {}
+            took_s = median_s(model.forecast, ops, at=at, airport=size.airport, repeats=15)
+            cells["forecast, one airport, once loaded"] = f"Python {1000 * took_s:.0f} ms"
+        return cells
+
+
+def endpoint_columns(month, sizes):
+    at = afternoon_near_the_end(month)
+
+    def touching(airport):
+        return month.filter((col("ORIGIN") == airport) | (col("DEST") == airport))
+
+    columns = {}
+    if "1000" in sizes:
+        columns[SMALL_AIRPORT] = endpoints_ms(touching(SMALL_AIRPORT), SMALL_AIRPORT, at)
+    if "month" in sizes:
+        columns[HUB] = endpoints_ms(touching(HUB), HUB, at)
+        columns["The whole US"] = endpoints_ms(month, HUB, at)
+    return columns
+
+
+def workbench_columns(month, sizes):
+    columns = {}
+    if "1000" in sizes:
+        columns["The sample"] = steps_s()
+    if "month" in sizes:
+        columns["A month"] = steps_s(month)
+    return columns
+
+
+def print_columns(title, columns):
+    """`columns` has a cell for each row under each heading. A dash stands for one that was not measured."""
+    names = dict.fromkeys(name for column in columns.values() for name in column)
+    rows = ([f"`{name}`", *(column.get(name, "–") for column in columns.values())] for name in names)
+    print_table([title, *columns], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("month", type=pl.read_parquet)
     parser.add_argument("--sizes", default=",".join(SIZES))
-    parser.add_argument("--through", default="command,python,http")
-    parser.add_argument("--only", action="append", metavar="JOB", help="repeatable; most jobs need `fit`")
+    parser.add_argument("--through", default="command,python,http,workbench")
+    parser.add_argument("--only", action="append", metavar="JOB", help="repeatable; without `fit`, the model is `base`")
     given = parser.parse_args()
-    sizes = [SIZES[name] for name in given.sizes.split(",")]
-    results = [measured(given.month, size, given.through.split(","), given.only) for size in sizes]
-    for title, columns in zip(("Job", "Endpoint, ms"), zip(*results, strict=True), strict=True):
-        rows = ([f"`{name}`", *(column[name] for column in columns)] for name in columns[0])
-        print_table([title, *(size.title for size in sizes)], rows)
+    through, sizes = given.through.split(","), given.sizes.split(",")
+    if "command" in through or "python" in through:
+        columns = {SIZES[name].title: job_cells(given.month, SIZES[name], through, given.only) for name in sizes}
+        print_columns("Job", columns)
+    if "http" in through and not given.only:
+        print_columns("Endpoint, ms: median (slowest)", endpoint_columns(given.month, sizes))
+    if "workbench" in through and not given.only:
+        print_columns("Workbench, seconds", workbench_columns(given.month, sizes))
 
 
 if __name__ == "__main__":
