@@ -31,6 +31,9 @@ MIN_MISSING = 10
 KNOT_QUANTILES = np.linspace(0.1, 0.9, 9)
 MAX_BENDS = 5
 
+CELLS_AT_ONCE = 60_000
+"""Terms are worked out in blocks of about this many values, which stay in the processor's cache."""
+
 
 class Shape(IntEnum):
     """What a term makes of its factor's value, given its *knot*. Model files hold these numbers."""
@@ -112,10 +115,14 @@ class Terms:
         """Those of the terms that vary over the sample, with their means and spreads."""
         shape, factor, knot, partner, partner_knot = map(np.array, zip(*terms, strict=True))
         unscaled = cls(shape, factor, knot, partner, partner_knot, np.zeros(len(terms)), np.ones(len(terms)))
-        raw = unscaled._raw_columns(sample.values)
-        varying = np.flatnonzero(np.fmax.reduce(raw) > np.fmin.reduce(raw))
-        raw = raw[:, varying]
-        return replace(unscaled.take(varying), mean=np.nanmean(raw, axis=0), spread=np.nanstd(raw, axis=0))
+        varying, means, spreads = [], [], []
+        for block, raw in unscaled._raw_blocks(sample.values):
+            varies = np.fmax.reduce(raw) > np.fmin.reduce(raw)
+            varying.append(block.start + np.flatnonzero(varies))
+            means.append(np.nanmean(raw[:, varies], axis=0))
+            spreads.append(np.nanstd(raw[:, varies], axis=0))
+        varying_terms = unscaled.take(np.concatenate(varying))
+        return replace(varying_terms, mean=np.concatenate(means), spread=np.concatenate(spreads))
 
     def __len__(self) -> int:
         return len(self.shape)
@@ -124,14 +131,25 @@ class Terms:
     def is_plain(self) -> Bools:
         return self.shape <= Shape.CATEGORY
 
-    def take(self, indices: Ints) -> Self:
+    def take(self, indices: Ints | slice) -> Self:
         return type(self)(**{name: array[indices] for name, array in vars(self).items()})
 
     def columns(self, values: Floats) -> Floats:
         """Each term for each flight, in standard deviations. A term whose factor is missing stands at its mean."""
-        columns: Floats = (self._raw_columns(values) - self.mean) / self.spread
-        columns[np.isnan(columns)] = 0
+        columns = np.empty((len(values), len(self)), order="F")
+        for block, raw in self._raw_blocks(values):
+            scaled = (raw - self.mean[block]) / self.spread[block]
+            scaled[np.isnan(scaled)] = 0
+            columns[:, block] = scaled
         return columns
+
+    def _raw_blocks(self, values: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Some of the terms at a time, with their unscaled columns."""
+        by_factor = np.asfortranarray(values)
+        width = CELLS_AT_ONCE // max(len(values), 1) + 1
+        for start in range(0, len(self), width):
+            block = slice(start, start + width)
+            yield block, self.take(block)._raw_columns(by_factor)
 
     def _raw_columns(self, values: Floats) -> Floats:
         raw = values[:, self.factor]
