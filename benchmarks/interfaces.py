@@ -1,15 +1,18 @@
 """Time every command and its Python call, every endpoint, and each step of the workbench, on small and large inputs.
 
-python -m benchmarks.interfaces 2022-12.parquet [--through command,python,http,workbench] [--sizes 1000,month,ten]
+python -m benchmarks.interfaces 2022-12.parquet [--through command,python,http,workbench] [--sizes small,month,ten]
                                                 [--only fit]
 
-The month is a Parquet file with TranStats columns; ten months are copies of it, each 31 days after the last.
+The month is a Parquet file with TranStats columns. Its dates are moved 52 weeks later, since a fit on days that `base`
+has learned starts from scratch, unlike a user's. Ten months are copies of it, each 31 days after the last, and `update`
+learns one more. The small input is the first two weeks to and from Buffalo, and there `update` learns three more days.
 Handling, risk and network cases are simulated, at the scale of one hub. The service and the workbench have no size
 `ten`: their large input is the whole US.
 """
 
 import argparse
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -30,6 +33,9 @@ HUB = "ORD"
 SMALL_AIRPORT = "BUF"
 LABEL = "risk_level"
 MONTH = timedelta(days=31)
+MOVED_BY = timedelta(weeks=52)
+SMALL_FIT = timedelta(days=14)
+SMALL_UPDATE = timedelta(days=3)
 SIMULATED_TURNS_A_DAY = 360
 
 
@@ -39,12 +45,14 @@ class Size:
     months: int
     airport: str
     hub_turns: int
-    most_flights: int | None = None
-    """If this is given, the input is so many departures of the one airport."""
+
+    @property
+    def is_small(self):
+        return self.airport == SMALL_AIRPORT
 
 
 SIZES = {
-    "1000": Size("1,000 flights", 1, SMALL_AIRPORT, hub_turns=1000, most_flights=1000),
+    "small": Size("A small airport", 1, SMALL_AIRPORT, hub_turns=1000),
     "month": Size("A month", 1, HUB, hub_turns=20_000),
     "ten": Size("Ten months", 10, HUB, hub_turns=200_000),
 }
@@ -62,13 +70,31 @@ def afternoon_near_the_end(rows):
     return datetime.fromisoformat(f"{rows['FL_DATE'].max() - timedelta(days=2)}T20:00Z")
 
 
+def moved(rows, span):
+    return rows.with_columns(col("FL_DATE") + span)
+
+
+def touching(month, airport):
+    return month.filter((col("ORIGIN") == airport) | (col("DEST") == airport))
+
+
+def flight_tables(month, size):
+    """The tables to fit on, and the one to update with."""
+    if not size.is_small:
+        return [moved(month, number * MONTH) for number in range(size.months)], moved(month, size.months * MONTH)
+    rows = touching(month, size.airport)
+    since_start = col("FL_DATE") - col("FL_DATE").min()
+    later = rows.filter(since_start >= SMALL_FIT, since_start < SMALL_FIT + SMALL_UPDATE)
+    return [rows.filter(since_start < SMALL_FIT)], later
+
+
 def write_inputs(month, size, folder):
     """The files of all jobs, so that any job can run alone. Gives an instant near the end of the flights."""
-    rows = month.filter(ORIGIN=size.airport).sort("FL_DATE").head(size.most_flights) if size.most_flights else month
+    tables, later = flight_tables(month, size)
     (folder / "flights").mkdir()
-    for number in range(size.months + 1):
-        name = f"flights/{number}.parquet" if number < size.months else "later.parquet"
-        rows.with_columns(col("FL_DATE") + number * MONTH).write_parquet(folder / name)
+    for number, table in enumerate(tables):
+        table.write_parquet(folder / "flights" / f"{number}.parquet")
+    later.write_parquet(folder / "later.parquet")
     offblock.load("base").save(folder / "net.model")
 
     SecondApron(size.hub_turns, 0, every_min=2).table(0.1).write_parquet(folder / "turns.parquet")
@@ -78,7 +104,7 @@ def write_inputs(month, size, folder):
     bayes.write_network(network, folder / "network.bif")
     bayes.CodedCases.sample(network, size.hub_turns, missing=0.1).table(network).write_csv(folder / "cases.csv")
     bayes.learn(network, folder / "cases.csv", iterations=1, out=folder / "learned.bn")
-    return (afternoon_near_the_end(rows) + (size.months - 1) * MONTH).isoformat()
+    return afternoon_near_the_end(tables[-1]).isoformat()
 
 
 def flight_jobs(folder, airport, at):
@@ -96,6 +122,11 @@ def flight_jobs(folder, airport, at):
         "check": Job(["check", flights], lambda: offblock.check(flights)),
         "check --suggest": Job(
             ["check", flights, "--suggest", settings], lambda: offblock.check(flights, suggest=True), most_months=1
+        ),
+        "fit --from-scratch": Job(
+            ["fit", flights, "--from-scratch", "--out", folder / "scratch.model"],
+            lambda: offblock.fit(flights, from_scratch=True),
+            most_months=1,
         ),
         "fit": Job(["fit", flights, "--out", model], lambda: offblock.fit(flights)),
         "update": Job(
@@ -178,7 +209,7 @@ def job_cells(month, size, through, only):
         folder = Path(name)
         at = write_inputs(month, size, folder)
         jobs = flight_jobs(folder, size.airport, at) | simulated_jobs(folder, size.hub_turns)
-        if size.most_flights:
+        if size.is_small:
             jobs |= smallest_jobs(folder)
         # A call differs from its command only by starting up, which is lost in the time of ten months.
         times_calls = "python" in through and size.months == 1
@@ -204,22 +235,18 @@ def job_cells(month, size, through, only):
 
 def endpoint_columns(month, sizes):
     at = afternoon_near_the_end(month)
-
-    def touching(airport):
-        return month.filter((col("ORIGIN") == airport) | (col("DEST") == airport))
-
     columns = {}
-    if "1000" in sizes:
-        columns[SMALL_AIRPORT] = endpoints_ms(touching(SMALL_AIRPORT), SMALL_AIRPORT, at)
+    if "small" in sizes:
+        columns[SMALL_AIRPORT] = endpoints_ms(touching(month, SMALL_AIRPORT), SMALL_AIRPORT, at)
     if "month" in sizes:
-        columns[HUB] = endpoints_ms(touching(HUB), HUB, at)
+        columns[HUB] = endpoints_ms(touching(month, HUB), HUB, at)
         columns["The whole US"] = endpoints_ms(month, HUB, at)
     return columns
 
 
 def workbench_columns(month, sizes):
     columns = {}
-    if "1000" in sizes:
+    if "small" in sizes:
         columns["The sample"] = steps_s()
     if "month" in sizes:
         columns["A month"] = steps_s(month)
@@ -240,14 +267,17 @@ def main():
     parser.add_argument("--through", default="command,python,http,workbench")
     parser.add_argument("--only", action="append", metavar="JOB", help="repeatable; without `fit`, the model is `base`")
     given = parser.parse_args()
-    through, sizes = given.through.split(","), given.sizes.split(",")
+    month = moved(given.month, MOVED_BY)
+    through = given.through.split(",")
+    sizes = given.sizes.split(",")
+    warnings.simplefilter("ignore", offblock.OffblockWarning)
     if "command" in through or "python" in through:
-        columns = {SIZES[name].title: job_cells(given.month, SIZES[name], through, given.only) for name in sizes}
+        columns = {SIZES[name].title: job_cells(month, SIZES[name], through, given.only) for name in sizes}
         print_columns("Job", columns)
     if "http" in through and not given.only:
-        print_columns("Endpoint, ms: median (slowest)", endpoint_columns(given.month, sizes))
+        print_columns("Endpoint, ms: median (slowest)", endpoint_columns(month, sizes))
     if "workbench" in through and not given.only:
-        print_columns("Workbench, seconds", workbench_columns(given.month, sizes))
+        print_columns("Workbench, seconds", workbench_columns(month, sizes))
 
 
 if __name__ == "__main__":
