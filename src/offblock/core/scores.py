@@ -6,6 +6,10 @@ import numpy as np
 
 from offblock.core.arrays import Floats, Ints
 from offblock.core.distribution import EDGES, Distribution
+from offblock.core.workers import in_threads
+
+ROWS_AT_ONCE = 1000
+"""The arrays of this many forecasts stay in the processor's cache."""
 
 
 class HasCdf(Protocol):
@@ -18,6 +22,11 @@ def crps(forecast: Distribution, actual: Floats) -> Floats:
     It is the integral of (F(x) − [x ≥ actual])², where F is the forecast's cumulative distribution. F is a straight
     line within each bin, so the integral is exact.
     """
+    blocks = [slice(first, first + ROWS_AT_ONCE) for first in range(0, max(len(actual), 1), ROWS_AT_ONCE)]
+    return np.concatenate(in_threads(lambda rows: _crps_of_block(forecast[rows], actual[rows]), blocks))
+
+
+def _crps_of_block(forecast: Distribution, actual: Floats) -> Floats:
     edges = np.maximum(forecast.origin[:, None] + EDGES, forecast.floor[:, None])
     bin_start = edges[:, :-1]
     bin_end = edges[:, 1:]
