@@ -37,10 +37,11 @@ def bin_of(minutes: Floats) -> Ints:
 
 def open_share(floor: Floats) -> Floats:
     """For each floor, the share of each bin that lies above it. The last bin always stays open."""
-    above_floor = EDGES[1:].astype(np.float32) - floor.astype(np.float32)[:, None]
-    share = above_floor / np.diff(EDGES).astype(np.float32)
-    share[:, -1] = 1
-    return np.asarray(np.clip(share, 0, 1, out=share))
+    # NumPy is fastest along the longer side, so this is laid out in memory with a row for each bin.
+    share = EDGES[1:, None].astype(np.float32) - floor.astype(np.float32)
+    share /= np.diff(EDGES).astype(np.float32)[:, None]
+    share[-1] = 1
+    return np.asarray(np.clip(share, 0, 1, out=share).T)
 
 
 class _Bins(NamedTuple):

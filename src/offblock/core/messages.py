@@ -101,7 +101,9 @@ def text(code: str, /, **parameters: object) -> str:
     template = templates(area, audience().language)[key]
     if not isinstance(template, str):
         template = template["one" if parameters["count"] == 1 else "other"]
-    return _ARGUMENT.sub(_argument, template).format(**parameters)
+    if "{@" in template:
+        template = _ARGUMENT.sub(_argument, template)
+    return template.format(**parameters)
 
 
 def in_every_language(message: Message) -> dict[str, str]:

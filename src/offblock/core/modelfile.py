@@ -43,8 +43,9 @@ def save(path: str | Path, kind: str, state: State) -> None:
                 return value.item()
             name, content = f"{len(archive.filelist)}.npy", io.BytesIO()
             np.save(content, np.ascontiguousarray(value).reshape(value.shape), allow_pickle=False)
-            # A bare ZipInfo has a fixed date, so equal models are equal files.
-            archive.writestr(zipfile.ZipInfo(name), content.getvalue(), zipfile.ZIP_DEFLATED, compresslevel=1)
+            # A bare ZipInfo has a fixed date, so equal models are equal files. Compression would save a third of the
+            # size, and would make saving and opening several times as slow.
+            archive.writestr(zipfile.ZipInfo(name), content.getvalue())
             return {"$array": name}
 
         manifest = json.dumps({"offblock": FORMAT_VERSION, "kind": kind, "state": state}, default=store)

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -19,7 +20,7 @@ MOST_IN_FLIGHT = 16
 """How many pieces may have been sent without their results being taken. This bounds the memory of this process."""
 
 CONNECT_TIMEOUT_S = 10
-MOST_THREADS = 4
+THREADS = min(os.cpu_count() or 1, 4)
 
 
 def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
@@ -28,8 +29,18 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[
     with _blas().limit(limits=1, user_api="blas"):
         if len(items) < 2:
             return [*map(work, items)]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-            return [*threads.map(work, items)]
+        with ThreadPoolExecutor(THREADS) as threads:
+            # Each call gets the caller's context, which says in which language to word a message.
+            futures = [threads.submit(copy_context().run, work, item) for item in items]
+            try:
+                return [future.result() for future in futures]
+            finally:
+                threads.shutdown(cancel_futures=True)
+
+
+def side_by_side(*works: Callable[[], object]) -> None:
+    """Call each of `works` in a few threads, and wait for them all."""
+    in_threads(lambda work: work(), works)
 
 
 @cache

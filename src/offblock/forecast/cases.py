@@ -3,18 +3,20 @@
 Times are minutes since 1970. A flight is a row of the period's timeline, and row −1 means "no such leg".
 """
 
+import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
-from threading import RLock
+from functools import cached_property, partial
 from typing import Self, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
+from offblock.core.memo import Memo
+from offblock.core.workers import THREADS
 from offblock.forecast.events import Event
 from offblock.ops.facts import padded
 from offblock.ops.instants import DAY_MIN, minute_of
@@ -35,8 +37,9 @@ LOOK_AHEAD = timedelta(hours=12)
 LONGEST_LEAD_MIN = 48 * 60
 """Models learn to forecast this far ahead. What is known earlier than this says next to nothing."""
 
-BATCH = 12_000
-"""The arrays of this many cases fit the processor's cache."""
+BATCH = 24_000
+"""Cases are worked on this many at a time. More would not fit the processor's cache, and with fewer, threads spend
+their time waiting for Python's lock."""
 
 PRESUMED = 0.5
 """An event with no report is presumed to have happened where the chance of that is above this."""
@@ -62,9 +65,8 @@ class Period:
         self.rotations = Rotations(self.timeline)
         self.reporting = Reporting(self.timeline)
         self._hold(start, end)
-        self._cached: dict[object, object] = {}
-        self._planned: dict[object, object] = {}
-        self._cache_lock = RLock()
+        self._cached = Memo[object, object]()
+        self._planned = Memo[object, object]()
 
     def holding(self, start: datetime, end: datetime) -> Self:
         """The same legs, with other departures as the period's own. The two share their caches."""
@@ -102,10 +104,7 @@ class Period:
         What follows `from_plan` alone, the live service also keeps from one tick to the next.
         """
         made = self._planned if from_plan else self._cached
-        with self._cache_lock:
-            if make not in made:
-                made[make] = make(self)
-        return cast("Cached", made[make])
+        return cast("Cached", made.get(make, partial(make, self)))
 
     def due(self, event: Event) -> Floats:
         """The scheduled time from which each leg's delay at this event counts."""
@@ -158,9 +157,12 @@ class Cases:
         return replace(self, rows=self.rows[chosen], now=self.now[chosen])
 
     def batches(self) -> "list[Cases]":
+        """The cases in equal parts, as many as will keep every thread busy until the end."""
         if len(self) <= BATCH:
             return [self]
-        return [self[start : start + BATCH] for start in range(0, len(self), BATCH)]
+        count = THREADS * math.ceil(len(self) / (THREADS * BATCH))
+        size = math.ceil(len(self) / count)
+        return [self[start : start + size] for start in range(0, len(self), size)]
 
     @property
     def timeline(self) -> Timeline:
@@ -230,9 +232,19 @@ class Cases:
         return self.timeline.seats(self.rows, self.now)
 
     @cached_property
+    def previous(self) -> Ints:
+        """The row of the aircraft's leg before, wherever it goes, or −1."""
+        return self.period.rotations.previous(self.rows, self.now)
+
+    @cached_property
     def inbound(self) -> Ints:
         """The row of the leg that brings the aircraft, or −1."""
-        return self.period.rotations.inbound(self.rows, self.now)
+        return np.where(self.period.rotations.connects(self.previous, self.rows), self.previous, -1)
+
+    @cached_property
+    def stranded(self) -> Bools:
+        """Whether the aircraft is elsewhere, because the leg that was to bring it is cancelled."""
+        return self.period.rotations.stranded(self.rows, self.now)
 
     @cached_property
     def planned(self) -> Floats:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
 import numpy as np
 import polars as pl
 
-from offblock.core.arrays import Floats, Ints, first_known
+from offblock.core.arrays import Floats, Ints
 from offblock.core.distribution import Distribution
 from offblock.core.errors import OffblockError
 from offblock.core.modelfile import State
@@ -134,7 +134,13 @@ class Prediction:
         )
 
     def in_block_of(self, cases: Cases) -> Floats:
-        return cases.in_block if self.in_block is None else first_known(self.in_block, cases.in_block)
+        if self.in_block is None:
+            return cases.in_block
+        in_block = self.in_block.copy()
+        unknown = np.flatnonzero(np.isnan(in_block) & (cases.inbound >= 0))
+        if len(unknown):
+            in_block[unknown] = cases[unknown].in_block
+        return in_block
 
     def cancellation_chance(self, cases: Cases) -> Floats:
         """The model's own chance, or else a plain one from the cancellations of the last hours."""

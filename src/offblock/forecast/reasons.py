@@ -6,9 +6,10 @@ from enum import StrEnum
 import numpy as np
 import polars as pl
 
-from offblock.core.arrays import Bools, Floats
+from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.distribution import Distribution
 from offblock.core.messages import text
+from offblock.core.sorting import distinct, one_row_of_each
 from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
 from offblock.handling.task_names import task_title
@@ -93,7 +94,7 @@ def reasons(cases: Cases, drivers: Mapping[str, Floats], task: pl.Series | None,
     largest, minutes = _largest(drivers)
     delay_min = median - (USUAL_TAXI_MIN if cases.event is Event.TAKEOFF else 0)
     on_stand = ~cases.timeline.gone(cases.rows, cases.now)
-    stranded = on_stand & cases.period.rotations.stranded(cases.rows, cases.now)
+    stranded = on_stand & cases.stranded
     choices: dict[Reason | None, Bools] = {
         Reason.STATUS_UNKNOWN: _status_unknown(cases, median, on_stand),
         Reason.INBOUND_CANCELLED: stranded,
@@ -105,13 +106,7 @@ def reasons(cases: Cases, drivers: Mapping[str, Floats], task: pl.Series | None,
     code = np.select(list(choices.values()), chosen, codes.index(Reason.ON_SCHEDULE))
     minutes = np.clip(np.round(np.where(stranded, delay_min, minutes)), 1, np.maximum(median, 1))
     has_minutes = choices[None] & ~choices[Reason.STATUS_UNKNOWN]
-    table = pl.DataFrame(
-        {
-            "reason_code": pl.Series([each.value for each in codes]).gather(code),
-            "reason_min": pl.Series(np.where(has_minutes, minutes, np.nan), nan_to_null=True).cast(pl.Int64),
-        }
-    ).with_columns(task=pl.lit(None, pl.String) if task is None else task)
-    return _with_words(table).select("reason", "reason_code", "reason_min")
+    return _worded(code, np.where(has_minutes, minutes, 0).astype(np.int64), task)
 
 
 def reason_text(code: str, minutes: int | None, task: str | None = None) -> str:
@@ -144,7 +139,16 @@ def _status_unknown(cases: Cases, median: Floats, on_stand: Bools) -> Bools:
     return np.asarray(long_silent | after_the_news | unreported)
 
 
-def _with_words(table: pl.DataFrame) -> pl.DataFrame:
-    distinct = table.unique()
-    words = pl.Series("reason", [reason_text(*row) for row in distinct.iter_rows()], pl.String)
-    return table.join(distinct.with_columns(words), table.columns, "left", nulls_equal=True, maintain_order="left")
+def _worded(code: Ints, minutes: Ints, task: pl.Series | None) -> pl.DataFrame:
+    """The three columns, from each reason's place in Reason and its minutes or 0. Equal reasons are worded once."""
+    task_number = 0 if task is None else task.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    keys, place = distinct((task_number * (minutes.max(initial=0) + 1) + minutes) * len(Reason) + code)
+    rows = one_row_of_each(place, len(keys))
+    table = pl.DataFrame(
+        {
+            "reason_code": pl.Series([each.value for each in Reason]).gather(code[rows]),
+            "reason_min": pl.Series(minutes[rows]).replace(0, None),
+        }
+    ).with_columns(task=None if task is None else task.gather(rows))
+    words = pl.Series("reason", [reason_text(*row) for row in table.iter_rows()], pl.String)
+    return table.select(words, "reason_code", "reason_min")[place]

@@ -15,7 +15,7 @@ from offblock.forecast.days import LONGEST_PERIOD, Days
 from offblock.forecast.events import Event
 from offblock.forecast.moments import HOURS, Milestone, cases_at, moment, visible_span
 from offblock.ops.airports import iata, zone_of
-from offblock.ops.instants import Instant, instant, minute_of
+from offblock.ops.instants import Instant, instant, minute_of, time_of
 from offblock.ops.record import Record
 from offblock.readers.settings import NeededDays
 
@@ -73,6 +73,7 @@ class Selection:
         for cases in batches:
             wanted = self._wanted(cases)
             if wanted.any():
+                cases.period.narrow_to(time_of(cases.now[wanted].min()), time_of(cases.now[wanted].max()))
                 yield cases[wanted]
 
     def needed_days(self, earlier: timedelta) -> NeededDays | None:

@@ -10,6 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from offblock.core.arrays import Bools, Floats, Ints
+from offblock.core.memo import Memo
+from offblock.core.sorting import distinct
 from offblock.ops.facts import Fact, Revisions
 from offblock.ops.instants import DAY_MIN
 from offblock.ops.timeline import Timeline
@@ -39,12 +41,13 @@ class DamagedTimeline(Timeline):
         departure_lost = leaving.messages_lost() | leaving.having(HAS_NO_DEPARTURES)
         arrival_lost = arriving.messages_lost() | arriving.having(HAS_NO_ARRIVALS)
         # One message carries both times of a departure, and one both times of an arrival.
-        self._facts = {
+        movements = {
             "aobt": _damaged(whole.fact("aobt"), departure_lost, leaving.lag_min),
             "atot": _damaged(whole.fact("atot"), departure_lost | leaving.having(HAS_NO_TAKE_OFFS), leaving.lag_min),
             "aldt": _damaged(whole.fact("aldt"), arrival_lost, arriving.lag_min),
             "aibt": _damaged(whole.fact("aibt"), arrival_lost, arriving.lag_min),
         }
+        self._facts = Memo(movements)
 
 
 class _Faults:
@@ -53,7 +56,7 @@ class _Faults:
     def __init__(self, timeline: Timeline, end: str, random: np.random.Generator) -> None:
         week = np.nan_to_num(timeline.scheduled // (SPELL_DAYS * DAY_MIN)).astype(np.int64)
         # One number for each pair of a week and an airport: the airport's code takes the low 20 bits.
-        spells, self._spell = np.unique((week << 20) + timeline.codes(end), return_inverse=True)
+        spells, self._spell = distinct((week << 20) + timeline.codes(end))
         self._count = len(spells)
         self._random = random
         self.lag_min = self.having(REPORTS_LATE) * np.round(self._drawn(*LAG_RANGE_MIN))

@@ -17,9 +17,19 @@ _TIME_BITS = 33
 
 def position(group: Ints, minute: Floats) -> Ints:
     """One integer that sorts by group and then by time, to the second, so that one search finds both."""
-    # The 0.01 keeps a whole second from being cut down to the one before by a rounding error.
-    seconds = np.clip(minute * 60 + 0.01, 0, 2**_TIME_BITS - 1)
-    return np.asarray((group.astype(np.int64) << _TIME_BITS) + seconds.astype(np.int64))
+    return position_at_second(group, whole_seconds(minute))
+
+
+def position_at_second(group: Ints, second: Ints) -> Ints:
+    return np.asarray(np.left_shift(group, _TIME_BITS, dtype=np.int64) + second)
+
+
+def whole_seconds(minute: Floats) -> Ints:
+    """Minutes as seconds, within the range that a position can hold."""
+    seconds = minute * 60
+    # This keeps a whole second from being cut down to the one before by a rounding error.
+    seconds += 0.01
+    return np.asarray(seconds.clip(0, 2**_TIME_BITS - 1, out=seconds).astype(np.int64))
 
 
 def padded(values: Floats, filler: float = np.nan) -> Floats:
@@ -58,7 +68,12 @@ class Fact:
 
     def at(self, rows: Ints, now: Floats) -> Floats:
         """What was known of each of `rows` at its minute in `now`."""
-        values = np.where(self.known[rows] <= now, self.values[rows], np.nan)
+        if self._is_never_logged:
+            values = np.full(len(rows), np.nan)
+        elif self._is_known_from_the_start:
+            values = self.values[rows]
+        else:
+            values = np.where(self.known[rows] <= now, self.values[rows], np.nan)
         if len(self.revisions.rows):
             # The last update up to this row and minute. It counts only if it belongs to this row.
             latest = np.searchsorted(self.revisions.positions, position(rows, now), "right") - 1
@@ -78,6 +93,8 @@ class Fact:
     @cached_property
     def first(self) -> tuple[Floats, Floats]:
         """For every row, when the fact first held (infinity if never), and the value given then (NaN if never)."""
+        if self._is_never_logged and not len(self.revisions.rows):
+            return np.broadcast_to(np.inf, len(self.values)), self.values
         stands = self.values > 0
         known = np.where(stands, self.known, np.inf)
         values = np.where(stands, self.values, np.nan)
@@ -97,3 +114,11 @@ class Fact:
         final = np.isinf(self.revisions.until)
         values[self.revisions.rows[final]] = self.revisions.values[final]
         return values
+
+    @cached_property
+    def _is_never_logged(self) -> bool:
+        return bool(np.isnan(self.values).all())
+
+    @cached_property
+    def _is_known_from_the_start(self) -> bool:
+        return bool((self.known == -np.inf).all())

@@ -6,12 +6,13 @@ that column, or the whole feed may have stopped, as it has in an old export or i
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
+from offblock.core.memo import Memo
 from offblock.ops.instants import DAY_MIN, to_minutes
 from offblock.ops.schema import ESTIMATES
 from offblock.ops.timeline import MOVEMENTS, PLAIN_TAXI_OUT_MIN, PLANNED, Timeline
@@ -75,7 +76,11 @@ class Reporting:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self._deliveries: dict[str, _Deliveries] = {}
+        self._deliveries = Memo[str, _Deliveries]()
+
+    def prepare(self) -> None:
+        """Work out now what `stopped` needs, as while another thread does something else."""
+        self.stopped(np.empty(0))
 
     def last_report(self, now: Floats) -> Floats:
         """The minute of the last report up to `now`, of a movement, a task, an estimate or a change of plan.
@@ -111,9 +116,7 @@ class Reporting:
 
     def reliability_at(self, kind: str, airports: Ints, now: Floats) -> Reliability:
         """The same for airports, which are given by their codes in the timeline."""
-        if kind not in self._deliveries:
-            self._deliveries[kind] = _Deliveries(self._timeline, kind)
-        return self._deliveries[kind].reliability(airports, now)
+        return self._deliveries.get(kind, partial(_Deliveries, self._timeline, kind)).reliability(airports, now)
 
     def chance_unreported(self, kind: str, rows: Ints, expected: Floats, now: Floats) -> Floats:
         """The chance that an event with no report has happened all the same, if it was `expected` at that minute."""
@@ -146,7 +149,8 @@ class Reporting:
         # Other facts, such as a cancellation, have only an assumed time if they first came from a plain table.
         changes = timeline.ops.updates.filter(col("field").is_in([*ESTIMATES, *PLANNED]))
         known = np.concatenate([*movements, *tasks, to_minutes(changes["known_at"])])
-        return np.append(-np.inf, np.sort(known[np.isfinite(known)]))
+        times = np.sort(known[np.isfinite(known)])
+        return np.append(-np.inf, times[np.diff(times, prepend=-np.inf) > 0])
 
     @cached_property
     def _surprises(self) -> tuple[Floats, Ints]:

@@ -6,6 +6,7 @@ Legs are rows of a timeline, times are minutes since 1970, and row −1 means "n
 import numpy as np
 
 from offblock.core.arrays import Bools, Floats, Ints
+from offblock.core.sorting import sort_order
 from offblock.ops.facts import Fact, Revisions, padded
 from offblock.ops.instants import to_minutes
 from offblock.ops.timeline import Timeline
@@ -44,7 +45,7 @@ class Rotations:
         leg = np.concatenate([np.arange(count), swaps.rows])
         aircraft = np.nan_to_num(np.concatenate([registration.values, swaps.values]), nan=-1).astype(np.int64)
         # One integer sorts by aircraft and then by leg. The entry appended to each array stops a search at either end.
-        order = np.argsort((aircraft << 32) + leg, kind="stable")
+        order = sort_order(aircraft * count + leg)
         self._leg = np.append(leg[order], -1)
         self._aircraft = np.append(aircraft[order], -1)
         self._since = np.append(np.concatenate([np.full(count, -np.inf), swaps.known])[order], np.inf)
@@ -110,12 +111,14 @@ class Rotations:
         """Each departure whose inbound of the time came in block, and the minute when that first became known."""
         known, _ = self.timeline.fact("aibt").first  # It is infinity for a leg that never came in.
         arrivals = np.flatnonzero(np.isfinite(known))
-        arrivals = arrivals[np.argsort(known[arrivals], kind="stable")]
         now = known[arrivals]
         departures = self.following(arrivals, now)
         linked = self.inbound(departures, now) == arrivals
-        rows, first = np.unique(departures[linked], return_index=True)
-        return rows, now[linked][first]
+        # After a swap, a departure may have had more than one inbound.
+        first_known = np.full(len(known), np.inf)
+        np.minimum.at(first_known, departures[linked], now[linked])
+        rows = np.flatnonzero(np.isfinite(first_known))
+        return rows, first_known[rows]
 
     def turns(self) -> tuple[Ints, Ints]:
         """Each departure that left, and its inbound as known then.

@@ -5,13 +5,15 @@ later revisions. NaN is unknown, a flag is 1 or 0, and a text is its code, which
 fact's `first` is a pair of arrays: when it first held, or infinity if never, and its value then.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
+from offblock.core.memo import Memo
 from offblock.ops.facts import Fact, Revisions, padded
 from offblock.ops.instants import to_minutes
 from offblock.ops.operations import SCHEDULED, Operations
@@ -39,6 +41,13 @@ def present(rows: Ints | Floats) -> pl.Series:
     return pl.Series(np.where(rows < 0, np.nan, rows), nan_to_null=True).cast(pl.UInt32)
 
 
+class _CodedTexts(NamedTuple):
+    """The sorted texts of one or two columns, and for each column the place of every leg's text among them."""
+
+    names: pl.Series
+    codes: dict[str, Ints]
+
+
 class Timeline:
     """The legs of one period as arrays, in minutes since 1970.
 
@@ -57,9 +66,8 @@ class Timeline:
         self.withdrawn_at = self._minutes(col("withdrawn_at"))
         self.posted_at = np.nan_to_num(self._minutes(col("posted_at")), nan=-np.inf)
         """When each leg was first known. A forecast made before then does not see it."""
-        self._facts: dict[str, Fact] = {}
-        self._names: dict[str, pl.Series] = {}
-        self._codes: dict[str, Ints] = {}
+        self._facts = Memo[str, Fact]()
+        self._texts = Memo[str, _CodedTexts]()
 
     def __len__(self) -> int:
         return len(self.legs)
@@ -72,17 +80,11 @@ class Timeline:
 
     def names(self, column: str) -> pl.Series:
         """The sorted values that a text column takes. `origin` and `destination` share theirs."""
-        column = "origin" if column == "destination" else column
-        if column not in self._names:
-            other = self.legs["destination"] if column == "origin" else self._updates_of(column)["value"]
-            self._names[column] = pl.concat([self.legs[column].unique(), other]).drop_nulls().unique().sort()
-        return self._names[column]
+        return self._coded(column).names
 
     def codes(self, column: str) -> Ints:
         """Each leg's place in `names(column)` as planned, or −1."""
-        if column not in self._codes:
-            self._codes[column] = np.append(self.encode(column, self.legs[column]), -1)
-        return self._codes[column]
+        return self._coded(column).codes[column]
 
     def encode(self, column: str, texts: pl.Series) -> Ints:
         """The place of each text in `names(column)`, or −1."""
@@ -91,15 +93,7 @@ class Timeline:
 
     def fact(self, name: str) -> Fact:
         """A column of flights, an estimate, or `<task>_start` or `<task>_end`. Text comes as its code."""
-        if name not in self._facts:
-            revisions = self._revisions(name)
-            values, known = self._as_logged(name)
-            if name not in PLANNED and len(revisions.rows):
-                # The log's own column holds the last value, which was not known until its update came.
-                values = values.copy()
-                values[revisions.rows] = np.nan
-            self._facts[name] = Fact(values, known, revisions, happens=name in ACTUALS or is_task_time(name))
-        return self._facts[name]
+        return self._facts.get(name, partial(self._fact, name))
 
     def at(self, name: str, rows: Ints, now: Floats) -> Floats:
         """What was known of this fact of each of `rows`, at its minute in `now`."""
@@ -108,7 +102,9 @@ class Timeline:
     def latest_text(self, name: str, rows: Ints, now: Floats) -> pl.Series:
         """The latest update of a text that is no fact of its own, or null."""
         updates = self._updates_of(name)
-        never = np.broadcast_to(np.nan, len(self) + 1)
+        if updates.is_empty():
+            return pl.repeat(None, len(rows), dtype=pl.String, eager=True)
+        never = self._unknown
         places = Fact(never, never, self._timed(updates, np.arange(len(updates), dtype=float))).at(rows, now)
         return updates["value"].gather(present(places))
 
@@ -160,7 +156,38 @@ class Timeline:
         return seats
 
     def _minutes(self, times: pl.Expr) -> Floats:
-        return padded(to_minutes(self.legs.select(times).to_series()))
+        column = self.legs.select(times).to_series()
+        return padded(to_minutes(column)) if column.count() else self._unknown
+
+    @property
+    def _unknown(self) -> Floats:
+        """NaN for every leg. It takes no memory."""
+        return np.broadcast_to(np.nan, len(self) + 1)
+
+    def _coded(self, column: str) -> _CodedTexts:
+        column = "origin" if column == "destination" else column
+        return self._texts.get(column, partial(self._code, column))
+
+    def _code(self, column: str) -> _CodedTexts:
+        columns = ["origin", "destination"] if column == "origin" else [column]
+        # Polars numbers the texts as it meets them, so each is hashed only once. Those numbers are then put in order.
+        coded = self.legs.select(col(columns).cast(pl.Categorical(pl.Categories.random())))
+        met = pl.concat(each.unique() for each in coded).drop_nulls()
+        updated = [] if column == "origin" else [self._updates_of(column)["value"].drop_nulls()]
+        names = pl.concat([met.cast(pl.String), *updated]).unique().sort()
+        place_of_number = np.full(len(met) + 1, -1)
+        place_of_number[met.to_physical().to_numpy()] = names.search_sorted(met.cast(pl.String)).to_numpy()
+        numbers = coded.select(pl.all().to_physical().fill_null(len(met)))
+        return _CodedTexts(names, {each.name: np.append(place_of_number[each.to_numpy()], -1) for each in numbers})
+
+    def _fact(self, name: str) -> Fact:
+        revisions = self._revisions(name)
+        values, known = self._as_logged(name)
+        if name not in PLANNED and len(revisions.rows):
+            # The log's own column holds the last value, which was not known until its update came.
+            values = values.copy()
+            values[revisions.rows] = np.nan
+        return Fact(values, known, revisions, happens=name in ACTUALS or is_task_time(name))
 
     def _as_logged(self, name: str) -> tuple[Floats, Floats]:
         """The values in the log's own column, and when each counts as known.
@@ -169,16 +196,16 @@ class Timeline:
         """
         if is_task_time(name) or name in ACTUALS:
             times = self._task_times(name) if is_task_time(name) else self._minutes(col(name))
-            return times, np.maximum(times, self.posted_at)
+            return times, np.maximum(times, self.posted_at) if self.legs["posted_at"].count() else times
         always = np.broadcast_to(-np.inf, len(self) + 1)
         if name in ESTIMATES:
             # A table keeps only an estimate's last value, which would give the outcome away.
-            return np.broadcast_to(np.nan, len(self) + 1), always
+            return self._unknown, always
         if name in PLANNED_TEXT:
             return np.where(self.codes(name) < 0, np.nan, self.codes(name)), always
         if name in ("sobt", "sibt"):
             return getattr(self, name), always
-        values = padded(self.legs[name].cast(pl.Float64).to_numpy())
+        values = padded(self.legs[name].cast(pl.Float64).to_numpy()) if self.legs[name].count() else self._unknown
         if name in PLANNED:
             return values, always
         if name == "cancelled":

@@ -5,10 +5,13 @@ A window is the span of minutes up to an instant. Groups are numbered from 0, an
 events, and a span is taken off a position as minutes × 60.
 """
 
+from copy import copy
+
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints
-from offblock.ops.facts import position
+from offblock.core.sorting import distinct, sort_order
+from offblock.ops.facts import position_at_second, whole_seconds
 
 _PARTS = 16
 """Values are summed as whole sixteenths, so that a window's total does not depend on what lies before it."""
@@ -18,7 +21,49 @@ class WindowQuery:
     """Pairs of a group and a minute. Each distinct pair is looked up once, and in order, which is far faster."""
 
     def __init__(self, group: Ints, now: Floats) -> None:
-        self.ends, self.place = np.unique(position(group, now), return_inverse=True)
+        seconds = whole_seconds(now)
+        pairs, self.place = distinct(_sort_keys(group, seconds))
+        self._ends = np.empty(len(pairs), np.int64)
+        self._ends[self.place] = position_at_second(group, seconds)
+        self._found: dict[tuple[_Sequence, float], Ints] = {}
+
+    def count_up_to(self, events: "_Sequence", before_min: float = 0) -> Ints:
+        """For each distinct pair, how many `events` are in earlier groups, or in its own until `before_min` ago."""
+        if (events, before_min) not in self._found:
+            ends = self._ends - round(before_min * 60)
+            self._found[events, before_min] = np.searchsorted(events.positions, ends, "right")
+        return self._found[events, before_min]
+
+
+class _Sequence:
+    """Events in order of group and time. One with group −1 or with no time is left out."""
+
+    def __init__(self, group: Ints, known: Floats) -> None:
+        is_counted = (group >= 0) & np.isfinite(known)
+        events = None if is_counted.all() else np.flatnonzero(is_counted)
+        if events is not None:
+            group, known = group[events], known[events]
+        seconds = whole_seconds(known)
+        order = sort_order(_sort_keys(group, seconds))
+        self.positions = position_at_second(group, seconds)[order]
+        self.order = (order if events is None else events[order]).astype(np.int32)
+        """Where each of them stands in the arrays that were given."""
+
+    def running_totals(self, *values: Floats) -> Ints:
+        """A row for each of `values`, in _PARTS, which starts at zero. They may overflow, but differences are exact."""
+        totals = np.zeros((len(values), len(self.order) + 1), np.int32)
+        for total, value in zip(totals, values, strict=True):
+            parts = value.take(self.order) * _PARTS
+            np.cumsum(np.rint(parts, out=parts).astype(np.int32), out=total[1:])
+        return totals
+
+
+def _sort_keys(group: Ints, seconds: Ints) -> Ints:
+    """Numbers that sort as the positions do, but lie closer together."""
+    if not len(seconds):
+        return seconds
+    first = seconds.min()
+    return np.asarray(group * (seconds.max() - first + 1) + (seconds - first))
 
 
 class Window:
@@ -28,39 +73,49 @@ class Window:
     """
 
     def __init__(self, group: Ints, known: Floats, *values: Floats) -> None:
-        events = np.flatnonzero((group >= 0) & np.isfinite(known))
-        positions = position(group[events], known[events])
-        order = np.argsort(positions)
-        self._positions = positions[order]
-        # The running totals may overflow. Their differences are still exact.
-        self._totals = np.zeros((len(values), len(events) + 1), np.int32)
-        for totals, value in zip(self._totals, values, strict=True):
-            parts = (value[events] * _PARTS).round().astype(np.int32)
-            np.cumsum(parts[order], out=totals[1:])
+        self._events = _Sequence(group, known)
+        self._totals = self._events.running_totals(*values)
+        self._counts_every_event = True
 
-    def over(self, query: WindowQuery, *spans_min: float) -> list[Floats]:
-        """For each span, the events in that many minutes up to now: a row of counts, then a row of sums per value."""
-        last = np.searchsorted(self._positions, query.ends, "right")
-        totals_now = self._totals.take(last, 1)
+    def with_values(self, *values: Floats) -> "Window":
+        """A window of the same events with other values. It shares the sorting and the searches with this one.
+
+        An event whose first value is NaN is left out.
+        """
+        window = copy(self)
+        is_counted = ~np.isnan(values[0])
+        window._counts_every_event = bool(is_counted.all())
+        if not window._counts_every_event:
+            values = (is_counted.astype(np.float32), *(np.where(is_counted, value, 0) for value in values))
+        window._totals = self._events.running_totals(*values)
+        return window
+
+    def over(self, query: WindowQuery, *spans_min: float) -> list[list[Floats]]:
+        """For each span, the events in that many minutes up to now: their count, and then the sum of each value."""
+        last = query.count_up_to(self._events)
+        totals_now = [totals.take(last) for totals in self._totals]
         results = []
         for span_min in spans_min:
-            first = np.searchsorted(self._positions, query.ends - round(span_min * 60), "right")
-            result = np.empty((len(totals_now) + 1, len(last)), np.float32)
-            result[0] = last - first
-            np.multiply(totals_now - self._totals.take(first, 1), 1 / _PARTS, out=result[1:], dtype=np.float32)
-            results.append(result.take(query.place, 1))
+            first = query.count_up_to(self._events, span_min)
+            sums = [_from_parts(now - totals.take(first)) for now, totals in zip(totals_now, self._totals, strict=True)]
+            if self._counts_every_event:
+                sums.insert(0, (last - first).astype(np.float32))
+            results.append([each.take(query.place) for each in sums])
         return results
 
     def balance(self, query: WindowQuery) -> Floats:
         """The running total of the first value. The values must sum to zero in every group, as entries and exits do."""
-        totals = self._totals[0, np.searchsorted(self._positions, query.ends, "right")]
-        return np.asarray(totals[query.place].astype(np.float32) / _PARTS)
+        return _from_parts(self._totals[0].take(query.count_up_to(self._events))).take(query.place)
+
+
+def _from_parts(parts: Ints) -> Floats:
+    return np.asarray(np.multiply(parts, 1 / _PARTS, dtype=np.float32))
 
 
 def occupancy(group: Ints, enters: Floats, leaves: Floats) -> Window:
     """A window whose `balance` is the number of a group's members that have entered some state and not yet left it."""
     members = np.flatnonzero(leaves > enters)
-    steps = np.repeat([1.0, -1.0], len(members))
+    steps = np.repeat(np.array([1, -1], np.float32), len(members))
     return Window(np.tile(group[members], 2), np.append(enters[members], leaves[members]), steps)
 
 
@@ -68,18 +123,15 @@ class Timetable:
     """Scheduled movements in groups. Unlike a window it can look ahead, at the flights that had been posted by then."""
 
     def __init__(self, group: Ints, scheduled: Floats, posted: Floats) -> None:
-        movements = np.flatnonzero((group >= 0) & np.isfinite(scheduled))
-        positions = position(group[movements], scheduled[movements])
-        order = np.argsort(positions)
-        self._positions = positions[order]
-        self._posted = posted[movements[order]]
+        self._movements = _Sequence(group, scheduled)
+        self._posted = posted.take(self._movements.order)
         self._last_posted = self._posted.max(initial=-np.inf)
 
     def around(self, group: Ints, centre: Floats, span_min: float, now: Floats) -> Floats:
         """How many movements were scheduled in the `span_min` minutes around `centre`, as far as was known `now`."""
         query = WindowQuery(group, np.nan_to_num(centre) + span_min / 2)
-        last = np.searchsorted(self._positions, query.ends, "right")[query.place]
-        first = np.searchsorted(self._positions, query.ends - round(span_min * 60), "right")[query.place]
+        last = query.count_up_to(self._movements)[query.place]
+        first = query.count_up_to(self._movements, span_min)[query.place]
         counts = last - first
         early = np.flatnonzero(now < self._last_posted)
         if len(early):

@@ -1,5 +1,7 @@
 """The ways in which legs are grouped, so that a case can ask how the legs of its own group have lately fared."""
 
+from functools import cached_property
+
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints
@@ -28,19 +30,20 @@ class Groups:
             self._numbers[name] = self._regions(name) if name.endswith("_region") else self._pair(*_PAIRS[name])
         return self._numbers[name]
 
+    @cached_property
     def positions(self) -> Floats:
         """A row of latitude and longitude for each airport's code, and for code −1. NaN where they are unknown."""
         known = [position_of(code) or (np.nan, np.nan) for code in self._timeline.names("origin")]
         return np.array([*known, (np.nan, np.nan)])
 
-    def distance_km(self) -> Floats:
-        """The great-circle length of each leg, or NaN."""
-        points = on_unit_sphere(self.positions())
-        chord = np.linalg.norm(points[:, self["origin"]] - points[:, self["destination"]], axis=0)
+    def distance_km(self, rows: Ints) -> Floats:
+        """The great-circle length of each of these legs, or NaN."""
+        points = on_unit_sphere(self.positions)
+        chord = np.linalg.norm(points[:, self["origin"][rows]] - points[:, self["destination"][rows]], axis=0)
         return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
 
     def _regions(self, name: str) -> Ints:
-        return region_of(self.positions())[self[name.removesuffix("_region")]]
+        return region_of(self.positions)[self[name.removesuffix("_region")]]
 
     def _pair(self, first: str, second: str) -> Ints:
         airports = len(self._timeline.names("origin"))

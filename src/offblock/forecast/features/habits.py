@@ -4,12 +4,13 @@ A key with little history is given a value close to that of a wider key. A new f
 its carrier's mean on that route.
 """
 
-from functools import cached_property
-from threading import RLock
+from functools import cached_property, partial
 
 import numpy as np
 
-from offblock.core.arrays import Floats, Ints, first_known
+from offblock.core.arrays import Floats, Ints
+from offblock.core.memo import Memo
+from offblock.core.sorting import distinct
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Period
 from offblock.forecast.features.groups import Groups
@@ -80,14 +81,10 @@ class Habits:
         self._keys = period.cached(Keys, from_plan=True)
         self._flown = Flown(period) if learned else None
         self._totals = dict(zip(TABLES, in_threads(self._totals_of, TABLES), strict=True))
-        self._means: dict[str, Floats] = {}
-        self._lock = RLock()
+        self._means = Memo[str, Floats]()
 
     def __getitem__(self, name: str) -> Floats:
-        with self._lock:
-            if name not in self._means:
-                self._means[name] = self._work_out(name)
-        return self._means[name]
+        return self._means.get(name, partial(self._work_out, name))
 
     def entries(self, rows: Ints, now: Floats) -> Ints:
         """Where to look each of `rows` up, so that it has the aircraft that was assigned to it at `now`."""
@@ -98,10 +95,11 @@ class Habits:
             return self["service.tight_turn"] + self["aircraft.tight_turn"] - self["carrier.tight_turn"]
         if name == "scheduled_air":
             timeline = self._period.timeline
-            by_schedule = timeline.sibt - timeline.sobt - TAXI_AND_PADDING_MIN
-            distance_km = self._period.cached(Groups, from_plan=True).distance_km()
-            by_distance = np.where(np.isnan(timeline.sobt), np.nan, CLIMB_AND_TAXI_IN_MIN + distance_km / KM_PER_MIN)
-            return np.asarray(first_known(by_schedule, by_distance)[self._keys.legs], np.float32)
+            air_min = timeline.sibt - timeline.sobt - TAXI_AND_PADDING_MIN
+            rows = np.flatnonzero(np.isnan(timeline.sibt) & ~np.isnan(timeline.sobt))
+            distance_km = self._period.cached(Groups, from_plan=True).distance_km(rows)
+            air_min[rows] = CLIMB_AND_TAXI_IN_MIN + distance_km / KM_PER_MIN
+            return np.asarray(air_min[self._keys.legs], np.float32)
         table, _, quantity = name.partition(".")
         if quantity == "count":
             return self._for_each_entry(table, self._totals[table][0][:, 0].max(0))
@@ -128,7 +126,7 @@ class Habits:
         index = self._keys.index[table]
         if self._flown is None:
             return totals, index
-        cells, cell = np.unique((index << 20) + self._run, return_inverse=True)
+        cells, cell = distinct((index << 20) + self._run)
         totals = totals.take(cells >> 20, 2)
         weights = self._flown.weights(self._history.until)
         for total, quantity in zip(totals, TABLES[table].quantities, strict=True):

@@ -6,12 +6,14 @@ the count and the sum of some quantities, in which a flight's weight fades with 
 
 import hashlib
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from offblock.core.arrays import Floats, Ints
+from offblock.core.sorting import distinct, one_row_of_each
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Period
 from offblock.forecast.days import departure_known
@@ -67,8 +69,17 @@ TABLES = {
 WAVE_MIN = 120
 """The key `hour` is the local time in steps of this many minutes."""
 
+_WAVES = DAY_MIN // WAVE_MIN
+
 _MIXER = 0x2545F4914F6CDD1D
 """Any large odd number would do to join the parts of a key. Stored models depend on this one."""
+
+
+class _Part(NamedTuple):
+    """One part of a key, such as the carrier: each assignment's code, and the fingerprint of each code and of −1."""
+
+    codes: Ints
+    fingerprints: Ints
 
 
 class Keys:
@@ -87,28 +98,41 @@ class Keys:
         swap_entries = Revisions(swaps.rows, swaps.known, len(timeline) + np.arange(len(swaps.rows), dtype=float))
         self._entry = Fact(np.append(np.arange(len(timeline), dtype=float), -1), registration.known, swap_entries)
 
-        texts = ("number", "carrier", "origin", "destination")
-        found = in_threads(lambda name: _fingerprints(timeline.names(name).to_list())[timeline.codes(name)], texts)
-        parts = {name: values[self.legs] for name, values in zip(texts, found, strict=True)}
+        parts = {
+            name: _Part(timeline.codes(name)[self.legs], _fingerprints(timeline.names(name)))
+            for name in ("number", "carrier", "origin", "destination")
+        }
         aircraft = np.concatenate([registration.values[:-1], swaps.values, [np.nan]])
         aircraft_codes = np.nan_to_num(aircraft, nan=-1).astype(np.int64)
-        parts["registration"] = _fingerprints(timeline.names("registration").to_list())[aircraft_codes]
+        parts["registration"] = _Part(aircraft_codes, _fingerprints(timeline.names("registration")))
         # Airlines register each type in a run, so a registration less its last digits stands in for the type.
         series = timeline.names("registration").str.replace(r"\d\d(\D*)$|\D$", "$1")
-        parts["series"] = _fingerprints(series.to_list())[aircraft_codes]
-        parts["hour"] = np.nan_to_num(period.local_sobt % DAY_MIN // WAVE_MIN, nan=-1).astype(np.int64)[self.legs] + 1
+        parts["series"] = _Part(aircraft_codes, _fingerprints(series))
+        wave = np.nan_to_num(np.floor(period.local_sobt / WAVE_MIN), nan=-1).astype(np.int64)[self.legs]
+        parts["hour"] = _Part(np.where(wave < 0, -1, wave % _WAVES), np.append(np.arange(_WAVES) + 1, 0))
 
-        def numbered(table: Table) -> tuple[Ints, Ints]:
-            keys = np.ones(len(self.legs), np.int64)
-            complete = np.ones(len(self.legs), bool)
-            for name in table.keyed_by:
-                keys = keys * _MIXER + parts[name]
-                complete &= parts[name] != 0
-            return np.unique(keys * complete, return_inverse=True)
-
-        distinct, index = zip(*in_threads(numbered, TABLES.values()), strict=True)
-        self.distinct: dict[str, Ints] = dict(zip(TABLES, distinct, strict=True))
+        keys, index = zip(*in_threads(partial(self._numbered, parts), TABLES.values()), strict=True)
+        self.distinct: dict[str, Ints] = dict(zip(TABLES, keys, strict=True))
         self.index: dict[str, Ints] = dict(zip(TABLES, index, strict=True))
+
+    def _numbered(self, parts: dict[str, _Part], table: Table) -> tuple[Ints, Ints]:
+        """The table's distinct keys, and each assignment's place among them."""
+        # Small codes are quicker to sort than keys, so a key is worked out only once for each combination of codes.
+        combined = np.zeros(len(self.legs), np.int64)
+        for name in table.keyed_by:
+            combined *= len(parts[name].fingerprints)
+            combined += parts[name].codes
+        combinations, combination = distinct(combined)
+        examples = one_row_of_each(combination, len(combinations))
+
+        keys = np.ones(len(examples), np.int64)
+        complete = np.ones(len(examples), bool)
+        for name in table.keyed_by:
+            fingerprints = parts[name].fingerprints[parts[name].codes[examples]]
+            keys = keys * _MIXER + fingerprints
+            complete &= fingerprints != 0
+        distinct_keys, place = distinct(keys * complete)
+        return distinct_keys, place[combination]
 
     def entries(self, rows: Ints, now: Floats) -> Ints:
         """The assignment that each of `rows` had at its minute in `now`."""
@@ -164,11 +188,9 @@ class History:
         weights = flown.weights(until)
         totals = {}
         for name, table in TABLES.items():
-            index, distinct = flown.keys.index[name][flown.entries], flown.keys.distinct[name]
-            totals[name] = np.array(
-                [tally(index, len(distinct), weights, flown.values[each]) for each in table.quantities]
-            )
-            totals[name][..., distinct == 0] = 0
+            index, keys = flown.keys.index[name][flown.entries], flown.keys.distinct[name]
+            totals[name] = np.array([tally(index, len(keys), weights, flown.values[each]) for each in table.quantities])
+            totals[name][..., keys == 0] = 0
         return cls(flown.keys.distinct, totals, until)
 
     def then(self, later: "History") -> "History":
@@ -201,9 +223,9 @@ def tally(cell: Ints, cells: int, weights: Floats, values: Floats) -> Floats:
     return np.array([counts, np.bincount(cell, weights * values[measured], cells)], np.float32)
 
 
-def _fingerprints(names: list[str]) -> Ints:
+def _fingerprints(names: pl.Series) -> Ints:
     """A number for each name that is the same in every file and on every machine; and 0 at the end, for none."""
-    return np.frombuffer(b"".join(map(_digest, names)) + bytes(8), "<i8")
+    return np.frombuffer(b"".join(map(_digest, names.to_list())) + bytes(8), "<i8")
 
 
 @lru_cache(100_000)

@@ -47,7 +47,7 @@ class Rotation:
         """The turn that this carrier achieves here, with this aircraft, when it is short of time."""
         self.earliest = self.in_block + self.turn_min
         """When that turn would end."""
-        self.stranded = rotations.stranded(cases.rows, cases.now)
+        self.stranded = cases.stranded
 
     def features(self) -> dict[str, Floats]:
         """Inputs of the kind `rotation`. Many are clipped to the range in which a few minutes make a difference."""
@@ -58,8 +58,8 @@ class Rotation:
         """The case's own row, and then those of the legs before it."""
         cases = self._cases
         rows = [cases.rows]
-        for _ in range(LEGS_BACK):
-            previous = cases.period.rotations.previous(rows[-1], cases.now)
+        for back in range(LEGS_BACK):
+            previous = cases.period.rotations.previous(rows[-1], cases.now) if back else cases.previous
             rows.append(np.where(cases.timeline.scheduled[previous] >= cases.now - _LOOK_BACK_MIN, previous, -1))
         return rows
 

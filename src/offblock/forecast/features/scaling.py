@@ -5,8 +5,10 @@ scikit-learn's scalers are not used here: importing them takes a second, which i
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offblock.core.arrays import Bools, Floats
 from offblock.forecast.features.view import OPTIONAL
@@ -40,7 +42,8 @@ class Scaling:
             low, median, high = np.quantile(values, [0.1, 0.5, 0.9])
             # For a normal distribution, those outer quantiles lie 2.5 standard deviations apart.
             spread = max((high - low) / 2.5, values.std() / 2)
-            squashed = _arcsinh((values - median) / spread)
+            squashed = (values - median) / spread
+            _squash(squashed)
             names.append(name)
             factors.append([median, spread, squashed.mean(), squashed.std()])
             if kind_of(name) in OPTIONAL:
@@ -50,36 +53,44 @@ class Scaling:
 
     def matrix(self, features: Mapping[str, Floats], count: int) -> Floats:
         """A row for each of the `count` cases."""
-        columns = np.zeros((len(self.names), count), np.float32)
+        columns = np.empty((len(self.names), count), np.float32)
         for column, name, (median, spread, mean, deviation) in zip(columns, self.names, self.factors, strict=True):
-            if name.removesuffix(PRESENT) not in features:
-                continue
-            column[:] = features[name.removesuffix(PRESENT)]
-            missing = np.isnan(column)
+            column[:] = features.get(name.removesuffix(PRESENT), np.nan)
+            missing = np.flatnonzero(np.isnan(column))
             if name.endswith(PRESENT):
-                column[:] = ~missing
-            elif missing.all():
-                column[:] = 0
-            else:
-                column[missing] = median
-                np.clip((_arcsinh((column - median) / spread) - mean) / deviation, -LIMIT, LIMIT, out=column)
-                column[missing] = 0
+                column[:] = 1
+            elif len(missing) < count:
+                column -= median
+                column /= spread
+                _squash(column)
+                column -= mean
+                column /= deviation
+                column.clip(-LIMIT, LIMIT, out=column)
+            column[missing] = 0
         return columns.T
 
     def of_kind(self, *kinds: str) -> Bools:
         """Which columns belong to these kinds of input."""
-        return np.array([kind_of(name) in kinds for name in self.names], bool)
+        return np.isin(self._kinds, kinds)
 
-    @property
+    @cached_property
     def flags(self) -> Bools:
         """The columns that say whether an input was known."""
         return np.array([name.endswith(PRESENT) for name in self.names], bool)
+
+    @cached_property
+    def _kinds(self) -> NDArray[np.str_]:
+        return np.array([kind_of(name) for name in self.names], str)
 
 
 def kind_of(name: str) -> str:
     return name.partition(".")[0]
 
 
-def _arcsinh(values: Floats) -> Floats:
-    """NumPy's own is vectorised only on processors with AVX-512, and is five times as slow on the others."""
-    return np.asarray(np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values))
+def _squash(values: Floats) -> None:
+    """arcsinh, in place. NumPy's own is five times as slow on a processor without AVX-512."""
+    size = values * values
+    size += 1
+    np.sqrt(size, out=size)
+    size += np.abs(values)
+    np.copysign(np.log(size, out=size), values, out=values)

@@ -1,12 +1,13 @@
 """How the day is going at an airport, on a route, for a carrier or for an aircraft, against what is usual there."""
 
 from collections.abc import Iterable, Sequence
-from threading import RLock
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints, first_known
+from offblock.core.memo import Memo
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import departure_known
@@ -72,26 +73,19 @@ class Traffic:
         self.groups = period.cached(Groups, from_plan=True)
         self._period = period
         self._habits = habits
-        self._streams: dict[str, Stream] = {}
-        self._windows: dict[tuple[str, str], Window] = {}
-        self._lock = RLock()
+        self._streams = Memo[str, Stream]()
+        self._windows = Memo[tuple[str, str], Window]()
         legs, known, (surprise_min,) = self._stream("block")
         self._wind = Wind(self.groups, legs, known, surprise_min, habits["service.air"])
 
     def prepare(self, windows: Iterable[tuple[str, str]]) -> None:
         """Build the windows of these streams and groupings side by side, which is faster than one at a time."""
-        with self._lock:
-            missing = sorted(set(windows) - self._windows.keys())
-            for stream, _ in missing:
-                if stream not in _STATES:
-                    self._stream(stream)
-            self._windows |= zip(missing, in_threads(lambda each: self._build(*each), missing), strict=True)
+        missing = [each for each in dict.fromkeys(windows) if each not in self._windows]
+        in_threads(lambda each: self.window(*each), missing)
 
     def window(self, stream: str, by: str) -> Window:
         """A stream's events, or the legs in one of the _STATES, grouped `by` one of the groupings."""
-        if (stream, by) not in self._windows:
-            self.prepare([(stream, by)])
-        return self._windows[stream, by]
+        return self._windows.get((stream, by), partial(self._build, stream, by))
 
     def query(self, group: str, rows: Ints, cases: Cases) -> WindowQuery:
         """Ask about the group of each of `rows`, as of its case's last news."""
@@ -137,20 +131,26 @@ class Traffic:
         timeline = self._period.timeline
         if stream in _STATES:
             return occupancy(self.groups[by], *self._state(stream))
-        legs, known, values = self._streams[stream]
+        legs, known, values = self._stream(stream)
+        if stream in _OF_DEPARTURES:
+            return self.window("delay", by).with_values(*values)
         if by == "aircraft":
             return Window(_codes(timeline.at("registration", legs, known)), known, *values)
         return Window(self.groups[by][legs], known, *values)
 
     def _stream(self, name: str) -> Stream:
-        if name not in self._streams:
-            known = self._known(name)
-            first, last = self._period.instants
-            legs = np.flatnonzero((first - LONGEST_MEMORY_MIN <= known) & (known <= last) & np.isfinite(known))
-            values = self._values(name, legs, known[legs])
-            valid = ~np.isnan(values[0]) if values else slice(None)
-            self._streams[name] = Stream(legs[valid], known[legs][valid], [each[valid] for each in values])
-        return self._streams[name]
+        return self._streams.get(name, partial(self._new_stream, name))
+
+    def _new_stream(self, name: str) -> Stream:
+        if name in _OF_DEPARTURES:
+            legs, known, _ = self._stream("delay")
+            return Stream(legs, known, self._values(name, legs, known))
+        known = self._known(name)
+        first, last = self._period.instants
+        legs = np.flatnonzero((first - LONGEST_MEMORY_MIN <= known) & (known <= last) & np.isfinite(known))
+        values = self._values(name, legs, known[legs])
+        valid = ~np.isnan(values[0]) if values else slice(None)
+        return Stream(legs[valid], known[legs][valid], [each[valid] for each in values])
 
     def _known(self, stream: str) -> Floats:
         """When each leg's event in this stream became known."""
@@ -164,8 +164,6 @@ class Traffic:
                 return np.fmin(measured["air"].known, measured["overrun"].known)
             case "air_beyond_wind":
                 return self._known("block")
-            case "lateness":
-                return self._known("delay")
         return measured[stream].known
 
     def _values(self, stream: str, legs: Ints, known: Floats) -> list[Floats]:
@@ -226,6 +224,9 @@ class Traffic:
             enters = np.maximum(enters + np.round(self._habits["flight.taxi"][: len(enters)]), since)
         return np.where((leaves >= first) & (enters <= last), enters, np.nan), leaves
 
+
+_OF_DEPARTURES = ("slack_delay", "tight_turn", "lateness")
+"""These streams have the same events as the stream `delay`, with NaN for a leg that they do not apply to."""
 
 _STATES = {
     "overdue": 0,

@@ -8,6 +8,7 @@ also on a route that nobody has flown today.
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints
+from offblock.core.sorting import distinct, one_row_of_each
 from offblock.forecast.features.groups import Groups, on_unit_sphere, region_of
 
 WAYPOINTS = (1 / 6, 1 / 2, 5 / 6)
@@ -31,11 +32,10 @@ class Wind:
 
     def __init__(self, groups: Groups, legs: Ints, known: Floats, surprise_min: Floats, usual_min: Floats) -> None:
         self._usual_min = usual_min
-        _, first_leg, self._route = np.unique(groups["route"], return_index=True, return_inverse=True)
-        positions = groups.positions()
-        self._regions, self._headings = _waypoints(
-            positions[groups["origin"][first_leg]], positions[groups["destination"][first_leg]]
-        )
+        routes, self._route = distinct(groups["route"])
+        one_leg = one_row_of_each(self._route, len(routes))
+        origins, destinations = (groups.positions[groups[end][one_leg]] for end in ("origin", "destination"))
+        self._regions, self._headings = _waypoints(origins, destinations)
         steps = np.ceil(known / STEP_MIN).astype(np.int64)
         self._first_step = int(steps.min()) - 1 if len(steps) else 0
         longest_memory = max(span for span, _ in MEMORY)
@@ -45,8 +45,8 @@ class Wind:
         minutes = np.maximum(np.nan_to_num(usual_min[legs]), 1)
         weight = np.minimum(minutes / FULL_WEIGHT_MIN, 1) ** 2
         slowing = surprise_min / minutes
-        east, north = self._headings[:, :, route]
-        cell = (self._regions[:, route] * shape[1] + steps - self._first_step).ravel()
+        east, north = self._headings.take(route, 2)
+        cell = (self._regions.take(route, 1) * shape[1] + (steps - self._first_step)).ravel()
 
         def recent_sum(values: Floats) -> Floats:
             by_step = np.bincount(cell, (weight * values).ravel(), shape[0] * shape[1]).reshape(shape)
@@ -69,9 +69,9 @@ class Wind:
         """The minutes that the wind, as known at `now`, adds to each leg. It is zero where nothing is known."""
         route = self._route[rows]
         step = np.clip(np.floor(now / STEP_MIN) - self._first_step, 0, self._east.shape[1] - 1).astype(np.int64)
-        east, north = self._headings[:, :, route]
-        region = self._regions[:, route]
-        slowing = (self._east[region, step] * east + self._north[region, step] * north).mean(0)
+        east, north = self._headings.take(route, 2)
+        cell = self._regions.take(route, 1) * self._east.shape[1] + step
+        slowing = (self._east.take(cell) * east + self._north.take(cell) * north).mean(0)
         return np.asarray(np.nan_to_num(slowing * self._usual_min[rows]))
 
 

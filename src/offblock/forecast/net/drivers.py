@@ -23,11 +23,11 @@ CONDITIONS = {
 }
 """The kinds of input behind each reason. Their share is found by setting them to their usual values."""
 
-MedianWithout = Callable[[tuple[str, ...], Ints], Floats]
-"""The median delay of some of the cases, with these kinds of input at their usual values."""
+MediansWithout = Callable[[Ints], dict[Reason, Floats]]
+"""The median delay of some of the cases without each of the CONDITIONS, for those that the cases have inputs of."""
 
 
-def departure_drivers(cases: Cases, view: DepartureView, median: Floats, without: MedianWithout) -> dict[str, Floats]:
+def departure_drivers(cases: Cases, view: DepartureView, median: Floats, without: MediansWithout) -> dict[str, Floats]:
     """The anchor's parts, and then what each condition adds. The rest goes to the anchor's largest part."""
     parts = _anchor_parts(cases, view)
     anchored = np.array(list(parts.values()))
@@ -35,8 +35,8 @@ def departure_drivers(cases: Cases, view: DepartureView, median: Floats, without
     # Where the anchor explains most of the delay, the conditions could not be the main reason.
     unclear = np.flatnonzero((median >= NOTABLE_MIN - 0.5) & (anchored.max(0) < median / 2))
     if len(unclear):
-        for reason, kinds in CONDITIONS.items():
-            conditions[reason][unclear] = np.maximum(median[unclear] - without(kinds, unclear), 0)
+        for reason, other_median in without(unclear).items():
+            conditions[reason][unclear] = np.maximum(median[unclear] - other_median, 0)
 
     rest = np.maximum(median - anchored.sum(0) - sum(conditions.values()), 0)
     has_anchor = anchored.max(0) > 0

@@ -16,11 +16,12 @@ import polars as pl
 from offblock.core.arrays import Floats, Ints
 from offblock.core.messages import text
 from offblock.core.modelfile import State
-from offblock.core.workers import in_threads
+from offblock.core.workers import in_threads, side_by_side
 from offblock.forecast.cancellation import CancellationModel
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
 from offblock.forecast.events import Event
+from offblock.forecast.features.cancellations import RecentCancellations
 from offblock.forecast.features.context import Context
 from offblock.forecast.features.departure import departure_view
 from offblock.forecast.features.habits import Habits
@@ -242,10 +243,13 @@ class Net(Model):
 
     def _with_context(self, cases: Cases) -> Iterator[tuple[Ints, Cases, Context]]:
         """The cases in parts that share a context, each with their places among all the cases."""
+        if not self.reads_earlier_days:
+            yield np.arange(len(cases)), cases, cases.period.cached(self._context)
+            return
         days = utc_days(cases)
-        is_fresh = np.full(len(cases), not self.reads_earlier_days)
+        is_fresh = np.zeros(len(cases), bool)
         if self.history is not None:
-            is_fresh |= days * DAY_MIN < self.history.until + FRESH_MIN
+            is_fresh = days * DAY_MIN < self.history.until + FRESH_MIN
         if is_fresh.any():
             yield np.flatnonzero(is_fresh), cases[is_fresh], cases.period.cached(self._context)
         for day in np.unique(days[~is_fresh]).tolist():
@@ -259,7 +263,10 @@ class Net(Model):
         return {}
 
     def _context(self, period: Period) -> Context:
-        return Context(period, period.cached(self._habits, from_plan=True), self.own_columns)
+        habits = partial(period.cached, self._habits, from_plan=True)
+        # None of these needs another, and every forecast needs them all.
+        side_by_side(habits, period.reporting.prepare, partial(period.cached, RecentCancellations))
+        return Context(period, habits(), self.own_columns)
 
     def _habits(self, period: Period) -> Habits:
         return Habits(self.history or History(), period)

@@ -1,6 +1,7 @@
 """One committee of networks, with the scaling of its inputs and a sample of the cases that it has learned from."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from offblock.forecast.net.examples import Examples, RawExamples, sample_of_inpu
 from offblock.forecast.net.schedules import Schedule
 from offblock.forecast.net.training import Plan, held_weights, mean_crps, trained
 from offblock.neural import perceptron
-from offblock.neural.perceptron import Layers, Pass
+from offblock.neural.perceptron import Committee, Layers
 
 UNLIKE_RATE = 8
 """Pretrained weights learn this many times as fast from a log that is unlike the ones they know."""
@@ -24,6 +25,9 @@ UNLIKE_RATE = 8
 TRIAL_STEPS = 120
 TRIAL_CASES = 60_000
 TRIAL_HELD_OUT = 0.3
+
+CASES_PER_PASS = 1000
+"""The hidden layers of this many cases stay in the processor's cache."""
 
 WEATHER_BLUR = 0.3
 """Weather is blurred by this share of the other inputs' blur, since a few stormy days must be enough to learn from."""
@@ -72,17 +76,30 @@ class Network:
         return Network(scaling, layers, remembered)
 
     def inputs(self, view: View) -> Floats:
-        return self.scaling.matrix(view.features, len(view.anchor))
+        """A row for each input, scaled, and a column for each case."""
+        return self.scaling.matrix(view.features, len(view.anchor)).T
 
-    def distribution(self, view: View, inputs: Floats, widening: Floats | None = None) -> Distribution:
-        """The forecast for the rows of `inputs`. A `widening` above 1 flattens it."""
-        members = perceptron.members_of(self.layers)
-        outputs = sum((Pass(member, inputs).outputs for member in members), np.zeros((len(inputs), BINS), np.float32))
-        outputs /= len(members) if widening is None else (len(members) * widening).astype(np.float32)[:, None]
-        weights = np.exp(outputs - outputs.max(1, keepdims=True))
-        held = np.flatnonzero(view.hold > view.floor)
-        weights[held] *= held_weights(whole_minutes((view.hold - view.anchor)[held]))
-        return Distribution.above(view.floor, weights, view.anchor)
+    @cached_property
+    def committee(self) -> Committee:
+        return Committee(self.layers)
+
+    def outputs(self, inputs: Floats) -> Floats:
+        """A row for each bin, and a column for each case."""
+        outputs = np.empty((BINS, inputs.shape[1]), np.float32)
+        for part in _parts(inputs):
+            outputs[:, part] = self.committee.mean_outputs(self.committee.first_sums(inputs[:, part]))
+        return outputs
+
+    def outputs_without(self, inputs: Floats, left_out: list[Bools]) -> list[Floats]:
+        """The outputs for each choice of inputs that is left out, and so is taken to have its usual values."""
+        committee = self.committee
+        all_outputs = [np.empty((BINS, inputs.shape[1]), np.float32) for _ in left_out]
+        for part in _parts(inputs):
+            sums = committee.first_sums(inputs[:, part])
+            for which, outputs in zip(left_out, all_outputs, strict=True):
+                other_sums = sums - committee.part_of_first_sums(which, inputs[which, part])
+                outputs[:, part] = committee.mean_outputs(other_sums)
+        return all_outputs
 
     def state(self) -> State:
         remembered = self.remembered.state() if self.remembered else None
@@ -92,6 +109,21 @@ class Network:
     def from_state(cls, state: State) -> Self:
         remembered = Examples.from_state(state["remembered"]) if state["remembered"] else None
         return cls(Scaling(**state["scaling"]), state["layers"], remembered)
+
+
+def distribution_of(outputs: Floats, view: View, widening: Floats | None = None) -> Distribution:
+    """The forecasts that a network's `outputs` stand for. A `widening` above 1 flattens one."""
+    weights = outputs - outputs.max(0)
+    if widening is not None:
+        weights /= widening.astype(np.float32)
+    np.exp(weights, out=weights)
+    held = np.flatnonzero(view.hold > view.floor)
+    weights[:, held] *= held_weights(whole_minutes((view.hold - view.anchor)[held])).T
+    return Distribution.above(view.floor, weights.T, view.anchor)
+
+
+def _parts(inputs: Floats) -> list[slice]:
+    return [slice(start, start + CASES_PER_PASS) for start in range(0, inputs.shape[1], CASES_PER_PASS)]
 
 
 def _trial_errors(plans: list[Plan], committee: Layers, examples: Examples) -> list[float]:

@@ -14,8 +14,8 @@ from offblock.forecast.features.departure import departure_view
 from offblock.forecast.features.journey import journey_view
 from offblock.forecast.features.view import View
 from offblock.forecast.net.composition import added
-from offblock.forecast.net.drivers import departure_drivers, journey_drivers
-from offblock.forecast.net.network import Network
+from offblock.forecast.net.drivers import CONDITIONS, departure_drivers, journey_drivers
+from offblock.forecast.net.network import Network, distribution_of
 from offblock.forecast.protocol import Prediction
 from offblock.forecast.reasons import Reason
 from offblock.handling.readiness.model import ReadyModel
@@ -44,23 +44,26 @@ class Predictor:
         inputs = self.departure.inputs(view)
         unfamiliar = self.widen_unfamiliar & (view.features["habit.station.count"] < UNFAMILIAR_FLIGHTS)
         widening = np.select([view.rotation.stranded, unfamiliar], [STRANDED_WIDENING, UNFAMILIAR_WIDENING], 1)
-        delay = self.departure.distribution(view, inputs, widening)
+        delay = distribution_of(self.departure.outputs(inputs), view, widening)
         if cases.event is Event.OFFBLOCK and (view.floor < cases.floor).any():
             delay = Distribution.above(np.maximum(view.floor, cases.floor), delay.mass, delay.origin)
         median = delay.quantile(0.5)
 
-        def median_without(kinds: tuple[str, ...], rows: Ints) -> Floats:
+        def medians_without(rows: Ints) -> dict[Reason, Floats]:
             scaling = self.departure.scaling
-            columns = scaling.of_kind(*kinds) & ~scaling.flags
-            if not inputs[:, columns].any():
-                return median[rows]
+            some_inputs = inputs.take(rows, 1)
+            is_in_use = some_inputs.any(1) & ~scaling.flags
+            behind = {reason: scaling.of_kind(*kinds) & is_in_use for reason, kinds in CONDITIONS.items()}
+            left_out = {reason: which for reason, which in behind.items() if which.any()}
+            all_outputs = self.departure.outputs_without(some_inputs, list(left_out.values()))
             some = View({}, view.anchor[rows], view.floor[rows], view.hold[rows])
-            return self.departure.distribution(some, inputs[rows] * ~columns, widening[rows]).quantile(0.5)
+            medians = (distribution_of(outputs, some, widening[rows]).quantile(0.5) for outputs in all_outputs)
+            return dict(zip(left_out, medians, strict=True))
 
         in_block = view.rotation.in_block
         return Prediction(
             delay=delay,
-            drivers=departure_drivers(cases, view, median, median_without) if self.explain else {},
+            drivers=departure_drivers(cases, view, median, medians_without) if self.explain else {},
             ready=view.ready,
             task=view.readiness.task if view.readiness else None,
             in_block=in_block.round(),
@@ -69,7 +72,7 @@ class Predictor:
     def later_event(self, cases: Cases, journey: Network) -> Prediction:
         """A flight under way is forecast by the journey network alone. For one on stand, that is added to off-block."""
         view = journey_view(self.context, cases)
-        delay = journey.distribution(view, journey.inputs(view))
+        delay = distribution_of(journey.outputs(journey.inputs(view)), view)
         leaves_late = view.leg.off_block.time - cases.sobt
         drivers: dict[str, Floats] = {reason: np.zeros(len(cases)) for reason in Reason} if self.explain else {}
         task = pl.repeat(None, len(cases), dtype=pl.String, eager=True)

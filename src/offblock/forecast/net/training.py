@@ -26,7 +26,7 @@ WITHHELD_SHARE = 0.1
 WARM_UP_SHARE = 0.05
 NOISE_ROWS = 8192
 
-_OPEN = open_share(np.arange(-FURTHEST_MIN, FURTHEST_MIN + 1) - 0.5)
+_OPEN = np.ascontiguousarray(open_share(np.arange(-FURTHEST_MIN, FURTHEST_MIN + 1) - 0.5))
 _HELD = (BEFORE_HOLD + (1 - BEFORE_HOLD) * _OPEN).astype(np.float32)
 _WIDTHS = np.diff(EDGES)
 _TO_NEXT_BIN = np.append((_WIDTHS[:-1] + _WIDTHS[1:]) / 2, 0).astype(np.float32)

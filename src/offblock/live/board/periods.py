@@ -16,10 +16,10 @@ from collections.abc import Callable
 from copy import copy
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from threading import RLock
 from typing import Self
 
 from offblock.core.arrays import Bools
+from offblock.core.memo import Memo
 from offblock.forecast.cases import Period
 from offblock.forecast.moments import due_span
 from offblock.ops import schema
@@ -69,11 +69,8 @@ class _ReusingTimeline(Timeline):
         def independent(name: str) -> bool:
             return name in _INDEPENDENT_FACTS or is_task_time(name)
 
-        # Another thread may still be adding to the earlier caches, so each is copied before it is read.
-        self._names = {name: names for name, names in earlier._names.copy().items() if unchanged(name)}
-        self._codes = {name: codes for name, codes in earlier._codes.copy().items() if unchanged(name)}
-        facts = earlier._facts.copy().items()
-        self._facts = {name: fact for name, fact in facts if independent(name) and unchanged(name)}
+        self._texts = earlier._texts.only(unchanged)
+        self._facts = earlier._facts.only(lambda name: independent(name) and unchanged(name))
         return unchanged("registration")
 
 
@@ -119,8 +116,7 @@ class _TickPeriod(Period):
     def _start_context(self, first: datetime) -> None:
         self.first_instant = first
         self.narrow_to(first - HISTORY, first + STRETCH)
-        self._cached = {}
-        self._cache_lock = RLock()
+        self._cached = Memo()
         self._context_timeline = self.timeline
         self._context_made_s = time.monotonic()
 
