@@ -110,19 +110,24 @@ class Distribution:
         return 1 - self.cdf(np.floor(minutes) + 0.5)
 
     @cached_property
+    def _mass_by_bin(self) -> Floats:
+        """The mass as [bin, forecast]. A network's forecasts already lie in memory like this, and are not copied."""
+        return np.ascontiguousarray(self.mass.T)
+
+    @cached_property
     def _cumulative(self) -> Floats:
         """The mass up to the end of each bin, as [bin, forecast]. Adding whole rows is far faster than `cumsum`."""
-        cumulative = self.mass.T.copy()
+        cumulative = self._mass_by_bin.copy()
         for previous_bin, this_bin in pairwise(cumulative):
             this_bin += previous_bin
         return cumulative
 
     def _bins(self, numbers: Ints) -> _Bins:
-        rows = np.arange(len(self))
-        mass = self.mass[rows, numbers].astype(np.float64)
+        cells = numbers * len(self) + np.arange(len(self))
+        mass = self._mass_by_bin.take(cells).astype(np.float64)
         return _Bins(
-            start=np.maximum(self.origin + EDGES[numbers], self.floor),
-            end=np.maximum(self.origin + EDGES[numbers + 1], self.floor),
-            mass_before=self._cumulative[numbers, rows] - mass,
+            start=np.maximum(self.origin + EDGES.take(numbers), self.floor),
+            end=np.maximum(self.origin + EDGES[1:].take(numbers), self.floor),
+            mass_before=self._cumulative.take(cells) - mass,
             mass=mass,
         )

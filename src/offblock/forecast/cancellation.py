@@ -53,7 +53,7 @@ class CancellationModel:
     def chance(self, cases: Cases) -> Floats:
         """The chance that each case's flight will be cancelled. It is zero once the flight has left."""
         inputs = _inputs(cases)
-        chance = np.maximum(_sigmoid(inputs @ self.weights + _INTERCEPT), _meltdown_share(inputs))
+        chance = np.maximum(_sigmoid(inputs @ self.weights.astype(np.float32) + _INTERCEPT), _meltdown_share(inputs))
         return np.asarray(chance * ~cases.timeline.gone(cases.rows, cases.now))
 
     def including(self, examples: list[CancellationExamples]) -> "CancellationModel":
@@ -78,7 +78,7 @@ class CancellationModel:
 
 def _inputs(cases: Cases) -> Floats:
     near = cases.period.cached(RecentCancellations).inputs(cases)
-    return np.hstack([near, near * distance(cases)[:, None]], dtype=np.float32)
+    return np.vstack([near.T, near.T * distance(cases).astype(np.float32)]).T
 
 
 def _meltdown_share(inputs: Floats) -> Floats:

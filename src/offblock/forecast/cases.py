@@ -37,9 +37,9 @@ LOOK_AHEAD = timedelta(hours=12)
 LONGEST_LEAD_MIN = 48 * 60
 """Models learn to forecast this far ahead. What is known earlier than this says next to nothing."""
 
-BATCH = 24_000
-"""Cases are worked on this many at a time. More would not fit the processor's cache, and with fewer, threads spend
-their time waiting for Python's lock."""
+BATCH = 48_000
+"""Cases are worked on this many at a time. More take more memory, and with fewer, threads spend their time waiting
+for Python's lock."""
 
 PRESUMED = 0.5
 """An event with no report is presumed to have happened where the chance of that is above this."""
@@ -158,7 +158,7 @@ class Cases:
 
     def batches(self) -> "list[Cases]":
         """The cases in equal parts, as many as will keep every thread busy until the end."""
-        if len(self) <= BATCH:
+        if len(self) <= BATCH // THREADS:
             return [self]
         count = THREADS * math.ceil(len(self) / (THREADS * BATCH))
         size = math.ceil(len(self) / count)

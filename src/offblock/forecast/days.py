@@ -220,7 +220,12 @@ class Days:
         return pl.concat([were_waiting.filter(col("flown") > 0), flown.filter(col("sobt") > self.learned.last_sobt)])
 
     def _around(self, start: datetime, end: datetime) -> Operations:
-        return self.ops.between(start - LONGEST_LEAD - LOOK_BACK, end + LONGEST_OVERDUE + LOOK_AHEAD)
+        return self.ops.between(*context_span(start, end))
+
+
+def context_span(start: datetime, end: datetime) -> tuple[datetime, datetime]:
+    """The scheduled times of all the legs that the cases of the departures from `start` up to `end` can see."""
+    return start - LONGEST_LEAD - LOOK_BACK, end + LONGEST_OVERDUE + LOOK_AHEAD
 
 
 def departure_known(timeline: Timeline) -> Floats:

@@ -22,7 +22,7 @@ from offblock.core.files import spare_sources
 from offblock.core.messages import Message, text
 from offblock.core.workers import connected, in_threads
 from offblock.forecast import gate
-from offblock.forecast.cases import Cases
+from offblock.forecast.cases import LOOK_BACK, Cases
 from offblock.forecast.cautions import cancellation_cautions, feed_and_day_cautions, why_empty
 from offblock.forecast.days import FEWEST_FLIGHTS, Days, Learned
 from offblock.forecast.distributions import ForecastDistributions
@@ -285,7 +285,8 @@ class Forecaster:
 
     def needed_days(self, selection: Selection) -> NeededDays | None:
         """The part of a log on which these forecasts can depend, so that the rest of a large one may stay unread."""
-        return selection.needed_days(LOCAL_DAYS + timedelta(days=1) if self.model.reads_earlier_days else timedelta())
+        earlier = LOCAL_DAYS + timedelta(days=1) + LOOK_BACK
+        return selection.needed_days(earlier if self.model.reads_earlier_days else timedelta())
 
     def _record(self, source: Source | Archive, selection: Selection, reading: ReadingOptions) -> Record:
         settings = ReadingSettings.of(**reading, needed_days=self.needed_days(selection))
@@ -382,7 +383,8 @@ class Forecaster:
 
     def _hindsight_cautions(self, table: pl.DataFrame) -> list[Message]:
         seen = [col("sobt").is_between(self.first, self.last) & (not self.is_base)]
-        seen += [log.holds() for log in self.pretraining]
+        first, last = table.select(first=col("sobt").min(), last=col("sobt").max()).row(0)
+        seen += [log.holds() for log in self.pretraining if first and first <= log.last and log.first <= last]
         mostly_seen = table.select(pl.any_horizontal(seen).fill_null(False).mean() > 0.5).item()
         return [Message("forecast.learned_these_days")] if mostly_seen else []
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.distribution import Distribution
-from offblock.core.messages import text
+from offblock.core.messages import audience, text
 from offblock.core.sorting import distinct, one_row_of_each
 from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
@@ -115,6 +116,11 @@ def reason_text(code: str, minutes: int | None, task: str | None = None) -> str:
     return words if minutes is None else text("reasons.with_minutes", reason=words, minutes=minutes)
 
 
+@lru_cache(20_000)
+def _cached_text(_language: str, code: str, minutes: int | None, task: str | None) -> str:
+    return reason_text(code, minutes, task)
+
+
 def _largest(drivers: Mapping[str, Floats]) -> tuple[Floats, Floats]:
     """Each case's largest driver, as its place in Reason, and its minutes."""
     minutes = np.array(list(drivers.values()))
@@ -129,7 +135,11 @@ def _largest(drivers: Mapping[str, Floats]) -> tuple[Floats, Floats]:
 
 def _status_unknown(cases: Cases, median: Floats, on_stand: Bools) -> Bools:
     """Whether the event has most likely happened already, without the log knowing of it."""
-    expected_to_leave = np.fmax(cases.announced_for(cases.rows), cases.in_block)
+    expected_to_leave = cases.announced_for(cases.rows)
+    # Only for a flight that is past its own times does it matter when its aircraft comes in.
+    past = np.flatnonzero(~(expected_to_leave >= cases.heard_until))
+    if len(past):
+        expected_to_leave[past] = np.fmax(expected_to_leave[past], cases[past].in_block)
     long_silent = on_stand & (cases.heard_until - expected_to_leave >= SILENT_MIN)
     after_the_news = cases.due + median < cases.now - 0.5
     if cases.event is not Event.OFFBLOCK:
@@ -150,5 +160,6 @@ def _worded(code: Ints, minutes: Ints, task: pl.Series | None) -> pl.DataFrame:
             "reason_min": pl.Series(minutes[rows]).replace(0, None),
         }
     ).with_columns(task=None if task is None else task.gather(rows))
-    words = pl.Series("reason", [reason_text(*row) for row in table.iter_rows()], pl.String)
+    language = audience().language
+    words = pl.Series("reason", [_cached_text(language, *row) for row in table.iter_rows()], pl.String)
     return table.select(words, "reason_code", "reason_min")[place]

@@ -10,8 +10,8 @@ import numpy as np
 from offblock.core.arrays import Bools
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message, text
-from offblock.forecast.cases import LONGEST_LEAD_MIN, LOOK_BACK, Cases
-from offblock.forecast.days import LONGEST_PERIOD, Days
+from offblock.forecast.cases import LONGEST_LEAD_MIN, Cases
+from offblock.forecast.days import LONGEST_PERIOD, Days, context_span
 from offblock.forecast.events import Event
 from offblock.forecast.moments import HOURS, Milestone, cases_at, moment, visible_span
 from offblock.ops.airports import iata, zone_of
@@ -20,6 +20,7 @@ from offblock.ops.record import Record
 from offblock.readers.settings import NeededDays
 
 MOST_HOURS = LONGEST_LEAD_MIN // 60
+_FAR_FUTURE = datetime(2199, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,15 @@ class Selection:
 
         None if that may be the whole log.
         """
-        if isinstance(self.when, Milestone) or (self.end and self.hours is None):
+        if isinstance(self.when, Milestone):
+            if self.start is None:
+                return None
+            first, last = context_span(self.start, self.end or _FAR_FUTURE)
+            return NeededDays(first - earlier, last, self.start)
+        if self.end and self.hours is None:
             return None
         first, last = visible_span(self.when, MOST_HOURS if self.start and self.hours is None else self.hours or HOURS)
-        return NeededDays(first - earlier - LOOK_BACK, last, self.when)
+        return NeededDays(first - earlier, last, self.when)
 
     def period_message(self) -> Message | None:
         """The period as it was understood, in the user's zone, if one was given."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+import polars as pl
 from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
@@ -78,10 +79,6 @@ class Reporting:
         self._timeline = timeline
         self._deliveries = Memo[str, _Deliveries]()
 
-    def prepare(self) -> None:
-        """Work out now what `stopped` needs, as while another thread does something else."""
-        self.stopped(np.empty(0))
-
     def last_report(self, now: Floats) -> Floats:
         """The minute of the last report up to `now`, of a movement, a task, an estimate or a change of plan.
 
@@ -95,8 +92,11 @@ class Reporting:
 
     def evidence_of_a_stop(self, now: Floats) -> Floats:
         """Minus the logarithm of the chance that a working feed would have been silent since its last report."""
+        last_report = self.last_report(now)
+        if (now - last_report < SHORTEST_SILENCE_MIN).all():
+            return np.zeros(len(now))
         times, running_total = self._surprises
-        first, last = (np.searchsorted(times, when, "right") for when in (self.last_report(now), now))
+        first, last = (np.searchsorted(times, when, "right") for when in (last_report, now))
         return np.asarray((running_total[last] - running_total[first]) / _THOUSANDTHS)
 
     def tasks_stopped(self, rows: Ints, now: Floats) -> Bools:
@@ -148,9 +148,8 @@ class Reporting:
         tasks = (timeline.fact(f"{task}_{side}").first[0] for task in timeline.task_names for side in ("start", "end"))
         # Other facts, such as a cancellation, have only an assumed time if they first came from a plain table.
         changes = timeline.ops.updates.filter(col("field").is_in([*ESTIMATES, *PLANNED]))
-        known = np.concatenate([*movements, *tasks, to_minutes(changes["known_at"])])
-        times = np.sort(known[np.isfinite(known)])
-        return np.append(-np.inf, times[np.diff(times, prepend=-np.inf) > 0])
+        known = np.concatenate([each[np.isfinite(each)] for each in (*movements, *tasks, to_minutes(changes["known_at"]))])
+        return np.append(-np.inf, pl.Series(known).unique().sort().to_numpy())
 
     @cached_property
     def _surprises(self) -> tuple[Floats, Ints]:

@@ -99,19 +99,21 @@ class RecentCancellations:
         groups = {group for _, _, group, *_ in SHARES}
         queries = {name: WindowQuery(self._groups[name][cases.rows], cases.heard_until) for name in groups}
         shares: dict[str | None, Floats] = {None: np.full(len(cases), USUAL_SHARE, np.float32)}
+        odds: dict[str | None, Floats] = {None: log_odds(shares[None])}
         columns = []
         for name, grouping, group, span_min, leans_on, prior_flights in SHARES:
             ((events, cancelled),) = self._windows[grouping].over(queries[group], span_min)
             scheduled = np.maximum(events - cancelled, cancelled)
             shares[name] = (cancelled + prior_flights * shares[leans_on]) / (scheduled + prior_flights)
-            columns.append(log_odds(shares[name]) - log_odds(shares[leans_on]))
-        columns += [np.maximum(log_odds(shares[name]) - log_odds(np.array(MASS_SHARE)), 0) for name in MASSES]
+            odds[name] = log_odds(shares[name])
+            columns.append(odds[name] - odds[leans_on])
+        columns += [np.maximum(odds[name] - log_odds(np.array(MASS_SHARE)), 0) for name in MASSES]
         for group in DELAYED:
             ((left, long_delays),) = self._delays[group].over(queries[group], DELAY_WINDOW_MIN)
             share = (long_delays + DELAY_PRIOR_FLIGHTS * USUAL_LONG_DELAY_SHARE) / (left + DELAY_PRIOR_FLIGHTS)
             # This is 0 at the usual share, and stays between -0.5 and 1.
             columns.append((share - USUAL_LONG_DELAY_SHARE) / (2 * USUAL_LONG_DELAY_SHARE + share))
-        return np.column_stack([*columns, np.ones(len(cases), np.float32)])
+        return np.array([*columns, np.ones(len(cases))], np.float32).T
 
 
 def cancellation_known(timeline: Timeline) -> Floats:

@@ -61,10 +61,10 @@ class Scaling:
                 column[:] = 1
             elif len(missing) < count:
                 column -= median
-                column /= spread
+                column *= 1 / spread
                 _squash(column)
                 column -= mean
-                column /= deviation
+                column *= 1 / deviation
                 column.clip(-LIMIT, LIMIT, out=column)
             column[missing] = 0
         return columns.T

@@ -7,6 +7,7 @@ the count and the sum of what became known in the 18 hours before that. `period.
 import numpy as np
 
 from offblock.core.arrays import Floats
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.features.cancellations import cancellation_known
 from offblock.forecast.features.groups import Groups
@@ -35,7 +36,10 @@ def strain(cases: Cases) -> Floats:
 
 def _lost_minutes(period: Period) -> list[Window]:
     delay = period.cached(measures)["delay"]
-    known = np.append(delay.known, cancellation_known(period.timeline))
-    lost_min = np.append(np.clip(delay.minutes, -15, 180), np.full(len(delay.known), CANCELLATION_MIN))
+    cancelled_at = cancellation_known(period.timeline)
+    left, cancelled = (np.flatnonzero(~np.isnan(known)) for known in (delay.known, cancelled_at))
+    legs = np.append(left, cancelled)
+    known = np.append(delay.known[left], cancelled_at[cancelled])
+    lost_min = np.append(np.clip(delay.minutes[left], -15, 180), np.full(len(cancelled), CANCELLATION_MIN))
     groups = period.cached(Groups, from_plan=True)
-    return [Window(np.tile(groups[grouping], 2), known, lost_min) for grouping in _GROUPINGS]
+    return in_threads(lambda grouping: Window(groups[grouping][legs], known, lost_min), _GROUPINGS)

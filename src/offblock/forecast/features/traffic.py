@@ -1,7 +1,7 @@
 """How the day is going at an airport, on a route, for a carrier or for an aircraft, against what is usual there."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,7 @@ class Traffic:
         self._period = period
         self._habits = habits
         self._streams = Memo[str, Stream]()
+        self._stays = Memo[str, tuple[Ints, Floats, Floats]]()
         self._windows = Memo[tuple[str, str], Window]()
         legs, known, (surprise_min,) = self._stream("block")
         self._wind = Wind(self.groups, legs, known, surprise_min, habits["service.air"])
@@ -130,13 +131,17 @@ class Traffic:
     def _build(self, stream: str, by: str) -> Window:
         timeline = self._period.timeline
         if stream in _STATES:
-            return occupancy(self.groups[by], *self._state(stream))
+            return self._occupancy(stream, by)
         legs, known, values = self._stream(stream)
         if stream in _OF_DEPARTURES:
             return self.window("delay", by).with_values(*values)
         if by == "aircraft":
             return Window(_codes(timeline.at("registration", legs, known)), known, *values)
         return Window(self.groups[by][legs], known, *values)
+
+    def _occupancy(self, state: str, by: str) -> Window:
+        legs, enters, leaves = self._stays.get(state, partial(self._state, state))
+        return occupancy(self.groups[by][legs], enters, leaves)
 
     def _stream(self, name: str) -> Stream:
         return self._streams.get(name, partial(self._new_stream, name))
@@ -201,8 +206,8 @@ class Traffic:
                 return [self._values("block", legs, known)[0] - self.wind_min(legs, known)]
         return [measured[stream].minutes[legs]]
 
-    def _state(self, state: str) -> tuple[Floats, Floats]:
-        """When each leg entered one of the _STATES, and when it left it."""
+    def _state(self, state: str) -> tuple[Ints, Floats, Floats]:
+        """The legs that were in one of the _STATES, when each entered it, and when it left."""
         timeline = self._period.timeline
         ended_by: tuple[str, ...]
         if state.startswith("taxiing"):
@@ -218,11 +223,12 @@ class Traffic:
             ended_by, longest_min = MOVEMENTS, BACKLOG_MIN
         first, last = self._period.instants
         endings = (timeline.fact(name).first[0] for name in (*ended_by, "cancelled"))
-        leaves = np.fmin.reduce([*endings, timeline.withdrawn_at, since + longest_min])
+        leaves = reduce(np.fmin, [*endings, timeline.withdrawn_at, since + longest_min])
         enters = np.maximum(since + _STATES[state], timeline.posted_at)
         if state in BEYOND_USUAL_TAXI:
             enters = np.maximum(enters + np.round(self._habits["flight.taxi"][: len(enters)]), since)
-        return np.where((leaves >= first) & (enters <= last), enters, np.nan), leaves
+        legs = np.flatnonzero((leaves > enters) & (leaves >= first) & (enters <= last))
+        return legs, enters[legs], leaves[legs]
 
 
 _OF_DEPARTURES = ("slack_delay", "tight_turn", "lateness")

@@ -244,7 +244,11 @@ class Net(Model):
     def _with_context(self, cases: Cases) -> Iterator[tuple[Ints, Cases, Context]]:
         """The cases in parts that share a context, each with their places among all the cases."""
         if not self.reads_earlier_days:
-            yield np.arange(len(cases)), cases, cases.period.cached(self._context)
+            period = cases.period
+            # Every forecast needs these three, and none of them needs another.
+            context = partial(period.cached, self._context)
+            side_by_side(context, lambda: cases.heard_until, partial(period.cached, RecentCancellations))
+            yield np.arange(len(cases)), cases, context()
             return
         days = utc_days(cases)
         is_fresh = np.zeros(len(cases), bool)
@@ -263,10 +267,7 @@ class Net(Model):
         return {}
 
     def _context(self, period: Period) -> Context:
-        habits = partial(period.cached, self._habits, from_plan=True)
-        # None of these needs another, and every forecast needs them all.
-        side_by_side(habits, period.reporting.prepare, partial(period.cached, RecentCancellations))
-        return Context(period, habits(), self.own_columns)
+        return Context(period, period.cached(self._habits, from_plan=True), self.own_columns)
 
     def _habits(self, period: Period) -> Habits:
         return Habits(self.history or History(), period)
