@@ -1,7 +1,5 @@
 """The `offblock` command: its list of subcommands, and the options that hold for all of them."""
 
-import atexit
-import gc
 import importlib
 import sys
 import warnings
@@ -12,6 +10,7 @@ import typer
 
 import offblock
 from offblock.cli.output import prepare_streams, remark
+from offblock.cli.tuning import tune_process
 from offblock.core.errors import OffblockError
 from offblock.core.language import language_named
 from offblock.core.messages import Audience, audience, set_audience
@@ -22,8 +21,6 @@ COMMANDS = (
 )  # fmt: skip
 """In the order that `--help` lists them. Each is the `command` of a module in `commands`."""
 
-ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
-"""With Python's default of 700, the garbage collector takes a tenth of a short command's time."""
 
 
 def _show_version(asked: bool) -> None:
@@ -65,8 +62,7 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def main(words: list[str] | None = None) -> None:
     """Run the command. An error that the user can put right is printed without a traceback, and exits with 1."""
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # This spares a last collection of every module's objects.
+    tune_process()
     warnings.showwarning = lambda message, *_, **__: remark(str(message))
     library_audience = audience()
     set_audience(Audience(uses_command=True))

@@ -35,12 +35,12 @@ def bin_of(minutes: Floats) -> Ints:
     return np.searchsorted(EDGES[1:-1], minutes, "right")
 
 
-def open_share(floor: Floats) -> Floats:
-    """For each floor, the share of each bin that lies above it. The last bin always stays open."""
+def open_share(floor: Floats, bins: int = BINS) -> Floats:
+    """For each floor, the share of each of the first `bins` that lies above it. The last of all always stays open."""
     # NumPy is fastest along the longer side, so this is laid out in memory with a row for each bin.
-    share = EDGES[1:, None].astype(np.float32) - floor.astype(np.float32)
-    share /= np.diff(EDGES).astype(np.float32)[:, None]
-    share[-1] = 1
+    share = EDGES[1 : bins + 1, None].astype(np.float32) - floor.astype(np.float32)
+    share /= np.diff(EDGES).astype(np.float32)[:bins, None]
+    share[BINS - 1 :] = 1
     return np.asarray(np.clip(share, 0, 1, out=share).T)
 
 
@@ -69,7 +69,10 @@ class Distribution:
         """The forecasts given that the outcome is above `floor`. `weights` is one row for all, or a row for each."""
         # An origin far below the floor is moved up, so that at least the last bin lies above it.
         origin = np.maximum(origin, floor - EDGES[-2])
-        mass = (weights + LEAST_WEIGHT) * open_share(floor - origin)
+        mass = np.add(np.broadcast_to(weights, (len(floor), BINS)), LEAST_WEIGHT, order="F")
+        # The bins above the highest floor are wholly open, and those are most of them.
+        cut_bins = int(bin_of(np.nan_to_num(floor - origin, nan=np.inf).max(initial=-np.inf))) + 1
+        mass[:, :cut_bins] *= open_share(floor - origin, cut_bins)
         mass /= mass.sum(1, keepdims=True)
         return cls(mass, origin, floor)
 

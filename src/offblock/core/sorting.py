@@ -1,10 +1,14 @@
-"""Sorting and numbering arrays of whole numbers, several times as fast as `np.argsort` and `np.unique` do."""
+"""Sorting, numbering and searching arrays of whole numbers, in faster ways than NumPy's general ones."""
 
 import numpy as np
+import polars as pl
 
 from offblock.core.arrays import Ints
 
 _BITS = 64
+
+MANY_LIMITS = 12_000
+"""Polars searches for rising numbers twice as fast as NumPy, but each call costs as much as some thousand searches."""
 
 DENSE_RANGE = 8
 """Keys whose range is at most this many times their count are numbered through a table, with no sorting."""
@@ -45,6 +49,13 @@ def one_row_of_each(places: Ints, count: int) -> Ints:
     rows = np.empty(count, np.int64)
     rows[places] = np.arange(len(places))
     return rows
+
+
+def count_up_to(in_order: Ints, limits: Ints) -> Ints:
+    """For each of the rising `limits`, how many of the rising numbers `in_order` are no larger."""
+    if len(limits) < MANY_LIMITS:
+        return np.searchsorted(in_order, limits, "right")
+    return pl.Series(in_order).search_sorted(pl.Series(limits), "right").to_numpy().astype(np.intp)
 
 
 def _distinct_by_table(keys: Ints) -> tuple[Ints, Ints]:

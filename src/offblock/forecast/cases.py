@@ -158,7 +158,7 @@ class Cases:
 
     def batches(self) -> "list[Cases]":
         """The cases in equal parts, as many as will keep every thread busy until the end."""
-        if len(self) <= BATCH // THREADS:
+        if len(self) <= BATCH:
             return [self]
         count = THREADS * math.ceil(len(self) / (THREADS * BATCH))
         size = math.ceil(len(self) / count)

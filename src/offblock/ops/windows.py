@@ -10,7 +10,7 @@ from copy import copy
 import numpy as np
 
 from offblock.core.arrays import Floats, Ints
-from offblock.core.sorting import distinct, sort_order
+from offblock.core.sorting import count_up_to, distinct, sort_order
 from offblock.ops.facts import position_at_second, whole_seconds
 
 _PARTS = 16
@@ -25,14 +25,18 @@ class WindowQuery:
         pairs, self.place = distinct(_sort_keys(group, seconds))
         self._ends = np.empty(len(pairs), np.int64)
         self._ends[self.place] = position_at_second(group, seconds)
-        self._found: dict[tuple[_Sequence, float], Ints] = {}
+        self._events: _Sequence | None = None
+        self._found: dict[float, Ints] = {}
+        """The searches in the events that were last asked about. Windows that share events should be asked in a row."""
 
     def count_up_to(self, events: "_Sequence", before_min: float = 0) -> Ints:
         """For each distinct pair, how many `events` are in earlier groups, or in its own until `before_min` ago."""
-        if (events, before_min) not in self._found:
+        if events is not self._events:
+            self._events, self._found = events, {}
+        if before_min not in self._found:
             ends = self._ends - round(before_min * 60)
-            self._found[events, before_min] = np.searchsorted(events.positions, ends, "right")
-        return self._found[events, before_min]
+            self._found[before_min] = count_up_to(events.positions, ends)
+        return self._found[before_min]
 
 
 class _Sequence:

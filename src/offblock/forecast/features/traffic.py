@@ -103,12 +103,11 @@ class Traffic:
 
     def means(self, means: Sequence[Mean], queries: dict[str, WindowQuery]) -> dict[str, Floats]:
         """The inputs of `means`, numbered by span and then by the stream's value. `queries` has each one's `about`."""
-        inputs: dict[str, Floats] = {}
-        for name, stream, by, about, spans_min in means:
-            totals = self.window(stream, by).over(queries[about], *spans_min)
-            found = (total / (count + PRIOR_FLIGHTS) for count, *sums in totals for total in sums)
-            inputs |= {f"{name}_{number}": mean for number, mean in enumerate(found)}
-        return inputs
+        found: dict[Mean, list[Floats]] = {}
+        for mean in sorted(means, key=lambda mean: (mean.by, mean.stream in ("delay", *_OF_DEPARTURES))):
+            totals = self.window(mean.stream, mean.by).over(queries[mean.about], *mean.spans_min)
+            found[mean] = [total / (count + PRIOR_FLIGHTS) for count, *sums in totals for total in sums]
+        return {f"{mean.name}_{number}": values for mean in means for number, values in enumerate(found[mean])}
 
     def counts(self, stream: str, by: str, query: WindowQuery, *spans_min: float) -> list[Floats]:
         return [totals[0] for totals in self.window(stream, by).over(query, *spans_min)]

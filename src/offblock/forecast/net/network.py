@@ -112,8 +112,11 @@ class Network:
 
 
 def distribution_of(outputs: Floats, view: View, widening: Floats | None = None) -> Distribution:
-    """The forecasts that a network's `outputs` stand for. A `widening` above 1 flattens one."""
-    weights = outputs - outputs.max(0)
+    """The forecasts that a network's `outputs` stand for. A `widening` above 1 flattens one.
+
+    `outputs` is used up, which saves its memory.
+    """
+    weights = np.subtract(outputs, outputs.max(0), out=outputs)
     if widening is not None:
         weights /= widening.astype(np.float32)
     np.exp(weights, out=weights)
