@@ -41,6 +41,9 @@ BATCH = 48_000
 """Cases are worked on this many at a time. More take more memory, and with fewer, threads spend their time waiting
 for Python's lock."""
 
+SMALLEST_BATCH = 3_000
+"""Fewer cases are not worth a thread."""
+
 PRESUMED = 0.5
 """An event with no report is presumed to have happened where the chance of that is above this."""
 
@@ -149,6 +152,8 @@ class Cases:
     rows: Ints
     now: Floats
     event: Event = Event.OFFBLOCK
+    is_batch: bool = False
+    """Whether these are one thread's share of more cases, and so are not to be shared out again."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -158,11 +163,11 @@ class Cases:
 
     def batches(self) -> "list[Cases]":
         """The cases in equal parts, as many as will keep every thread busy until the end."""
-        if len(self) <= BATCH:
+        if self.is_batch or len(self) <= SMALLEST_BATCH * THREADS:
             return [self]
         count = THREADS * math.ceil(len(self) / (THREADS * BATCH))
         size = math.ceil(len(self) / count)
-        return [self[start : start + size] for start in range(0, len(self), size)]
+        return [replace(self[start : start + size], is_batch=True) for start in range(0, len(self), size)]
 
     @property
     def timeline(self) -> Timeline:

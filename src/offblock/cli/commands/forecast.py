@@ -42,7 +42,6 @@ def command(
     and is due within six hours. A milestone gives each flight as of its own moment.
     The times hold if the flight operates.
     """
-    from offblock.cli.forecast_table import show_forecasts
     from offblock.core.export import as_text_times, check_table_name
     from offblock.forecast.forecaster import load
     from offblock.forecast.selection import Selection
@@ -78,4 +77,6 @@ def command(
         code = "forecast.wrote_simulated_forecasts" if simulated else "forecast.wrote_forecasts"
         say(text(code, path=out, count=len(table)))
     elif len(table):
+        from offblock.cli.forecast_table import show_forecasts
+
         show_forecasts(table, simulated=simulated)

@@ -14,7 +14,7 @@ from offblock.core.sorting import distinct
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Period
 from offblock.forecast.features.groups import Groups
-from offblock.forecast.features.history import TABLES, Flown, History, Keys, tally
+from offblock.forecast.features.history import TABLES, Flown, History, Keys
 from offblock.ops.instants import DAY_MIN
 
 STARTING_GUESS = {
@@ -130,7 +130,7 @@ class Habits:
         totals = totals.take(cells >> 20, 2)
         weights = self._flown.weights(self._history.until)
         for total, quantity in zip(totals, TABLES[table].quantities, strict=True):
-            total -= tally(cell[self._flown.entries], len(cells), weights, self._flown.values[quantity])
+            total -= self._flown.tally(quantity, cell[self._flown.entries], len(cells), weights)
             total *= total[0] > 0.01
         return totals, cell
 

@@ -150,7 +150,7 @@ class Flown:
         self.entries = self.keys.entries(self.rows, left_known)
         self.scheduled = timeline.scheduled[self.rows]
         measured = period.cached(measures)
-        self.values = {
+        self._measured = {
             name: self._clipped(measured[measure], low, high, known_by)
             for name, (measure, low, high) in QUANTITIES.items()
         }
@@ -159,8 +159,21 @@ class Flown:
         """How much each leg counts at the minute `until`."""
         return np.asarray(0.5 ** (np.maximum(until - self.scheduled, 0) / DAY_MIN / HALF_LIFE_DAYS))
 
-    def _clipped(self, measure: Measure, low: float, high: float, known_by: float) -> Floats:
-        return np.where(measure.known[self.rows] <= known_by, np.clip(measure.minutes[self.rows], low, high), np.nan)
+    def tally(self, quantity: str, cell: Ints, cells: int, weights: Floats) -> Floats:
+        """A row with the weighted count of the legs that have this quantity in each cell, and a row with its sum."""
+        measured, values = self._measured[quantity]
+        cell, weights = cell[measured], weights[measured]
+        return np.array([np.bincount(cell, weights, cells), np.bincount(cell, weights * values, cells)], np.float32)
+
+    def last_departure(self) -> float:
+        """The latest scheduled time of a leg that is known to have left, or 0."""
+        left, _ = self._measured["delay"]
+        return float(self.scheduled[left].max(initial=0))
+
+    def _clipped(self, measure: Measure, low: float, high: float, known_by: float) -> tuple[Ints, Floats]:
+        """The places among `rows` of the legs whose measure was known, and its values."""
+        measured = np.flatnonzero(measure.known[self.rows] <= known_by)
+        return measured, np.clip(measure.minutes[self.rows[measured]], low, high)
 
 
 def _no_keys() -> dict[str, Ints]:
@@ -184,14 +197,16 @@ class History:
     def of(cls, period: Period, known_by: float = np.inf) -> "History":
         """The history of the period's own legs, as far as it was known by the minute `known_by`."""
         flown = Flown(period, known_by)
-        until = float(flown.scheduled[~np.isnan(flown.values["delay"])].max(initial=0))
+        until = flown.last_departure()
         weights = flown.weights(until)
-        totals = {}
-        for name, table in TABLES.items():
+
+        def totals_of(name: str) -> Floats:
             index, keys = flown.keys.index[name][flown.entries], flown.keys.distinct[name]
-            totals[name] = np.array([tally(index, len(keys), weights, flown.values[each]) for each in table.quantities])
-            totals[name][..., keys == 0] = 0
-        return cls(flown.keys.distinct, totals, until)
+            totals = np.array([flown.tally(each, index, len(keys), weights) for each in TABLES[name].quantities])
+            totals[..., keys == 0] = 0
+            return totals
+
+        return cls(flown.keys.distinct, dict(zip(TABLES, in_threads(totals_of, TABLES), strict=True)), until)
 
     def then(self, later: "History") -> "History":
         """Both together, with this one faded by the time between them."""
@@ -213,14 +228,6 @@ class History:
         keys = self.keys[table]
         place = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
         return np.asarray(self.totals[table][..., place] * (keys[place] == wanted))
-
-
-def tally(cell: Ints, cells: int, weights: Floats, values: Floats) -> Floats:
-    """A row with the weighted count of the known values in each cell, and a row with their weighted sum."""
-    measured = np.flatnonzero(~np.isnan(values))
-    cell, weights = cell[measured], weights[measured]
-    counts = np.bincount(cell, weights, cells)
-    return np.array([counts, np.bincount(cell, weights * values[measured], cells)], np.float32)
 
 
 def _fingerprints(names: pl.Series) -> Ints:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from offblock.core.arrays import Bools, Floats
 from offblock.forecast.features.view import OPTIONAL
@@ -71,7 +70,7 @@ class Scaling:
 
     def of_kind(self, *kinds: str) -> Bools:
         """Which columns belong to these kinds of input."""
-        return np.isin(self._kinds, kinds)
+        return np.array([kind in kinds for kind in self._kinds], bool)
 
     @cached_property
     def flags(self) -> Bools:
@@ -79,8 +78,8 @@ class Scaling:
         return np.array([name.endswith(PRESENT) for name in self.names], bool)
 
     @cached_property
-    def _kinds(self) -> NDArray[np.str_]:
-        return np.array([kind_of(name) for name in self.names], str)
+    def _kinds(self) -> list[str]:
+        return [kind_of(name) for name in self.names]
 
 
 def kind_of(name: str) -> str:

@@ -88,10 +88,15 @@ class TrainingSet:
         draws = float(np.clip(wanted / (CASES_PER_DRAW * days.flown), FEWEST_DRAWS, MOST_DRAWS))
         sampler = days.sampler(most=most, seed=seed, draws=draws)
         teaching = Teaching(sampler, days.events, minute_of(days.last_report), handling, own_columns, forward)
-        # Counting is quick, and runs ahead, so that no period's cases wait for those of the period before.
-        histories = accumulate(days.map(History.of, text("forecast.counting")), History.then, initial=history)
-        works = (partial(_of_period, teaching, earlier) for earlier in histories)
         whole = cls(history)
+        histories: Iterator[History]
+        if days.executor:
+            # Counting is quick, and runs ahead, so that no period's cases wait for those of the period before.
+            histories = accumulate(days.map(History.of, text("forecast.counting")), History.then, initial=history)
+        else:
+            # Here each period is begun only once the one before it has been added.
+            histories = (whole.history for _ in days.spans)
+        works = (partial(_of_period, teaching, earlier) for earlier in histories)
         for part in days.map_each(works, text("forecast.building_cases")):
             whole.add(part)
         return whole
