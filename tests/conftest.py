@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from offblock.cli import ALLOCATIONS_BETWEEN_COLLECTIONS, main
+from offblock.cli import main
+from offblock.cli.tuning import ALLOCATIONS_BETWEEN_COLLECTIONS
 from tests.report import page_checks
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)

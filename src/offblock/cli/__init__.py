@@ -22,7 +22,6 @@ COMMANDS = (
 """In the order that `--help` lists them. Each is the `command` of a module in `commands`."""
 
 
-
 def _show_version(asked: bool) -> None:
     if asked:
         print(f"offblock {offblock.__version__}")

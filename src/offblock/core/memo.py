@@ -1,8 +1,8 @@
-"""A cache that threads can share."""
+"""Caches that threads can share."""
 
 from collections.abc import Callable, Hashable
 from threading import RLock
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -30,3 +30,19 @@ class Memo(Generic[Key, Value]):
                 if key not in self._values:
                     self._values[key] = make()
         return self._values[key]
+
+
+class LastUsed:
+    """Keeps only the value that was last asked for. A copy or a pickle of it is empty."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, object] | None = None
+
+    def __reduce__(self) -> tuple[type["LastUsed"], tuple[()]]:
+        return LastUsed, ()
+
+    def get(self, key: object, make: Callable[[], Value]) -> Value:
+        last = self._last
+        if last is None or last[0] != key:
+            last = self._last = key, make()
+        return cast("Value", last[1])

@@ -25,6 +25,8 @@ THREADS = min(os.cpu_count() or 1, 4)
 
 def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
     """Call `work` on each item in a few threads, and return the results in the items' order."""
+    if not items:
+        return []
     # BLAS's own threads would fight these for the cores, and they spin for long after a small product.
     with _blas().limit(limits=1, user_api="blas"):
         if len(items) < 2:

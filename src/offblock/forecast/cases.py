@@ -109,6 +109,9 @@ class Period:
         made = self._planned if from_plan else self._cached
         return cast("Cached", made.get(make, partial(make, self)))
 
+    def has_cached(self, make: "Callable[[Period], object]") -> bool:
+        return make in self._cached
+
     def due(self, event: Event) -> Floats:
         """The scheduled time from which each leg's delay at this event counts."""
         return self.timeline.sibt if event.is_arrival else self.timeline.sobt

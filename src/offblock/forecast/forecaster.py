@@ -314,7 +314,7 @@ class Forecaster:
 
         parts = []
         cautions: dict[str, Message] = {}
-        for cases in selection.cases(ops):
+        for cases in selection.cases(ops, self.model):
             parts += in_threads(forecast_batch, cases.batches())
             cautions |= {caution.code: caution for caution in feed_and_day_cautions(self.model, cases)}
         if not parts:

@@ -13,7 +13,7 @@ from offblock.core.messages import Message, text
 from offblock.forecast.cases import LONGEST_LEAD_MIN, Cases
 from offblock.forecast.days import LONGEST_PERIOD, Days, context_span
 from offblock.forecast.events import Event
-from offblock.forecast.moments import HOURS, Milestone, cases_at, moment, visible_span
+from offblock.forecast.moments import HOURS, Milestone, due_in, moment, shared_instants, shared_period, visible_span
 from offblock.ops.airports import iata, zone_of
 from offblock.ops.instants import Instant, instant, minute_of, time_of
 from offblock.ops.record import Record
@@ -64,17 +64,16 @@ class Selection:
         selection._check()
         return selection
 
-    def cases(self, ops: Record) -> Iterator[Cases]:
-        """The cases, a period at a time. A period with none is passed over."""
+    def cases(self, ops: Record, model: object = None) -> Iterator[Cases]:
+        """The cases that this `model` is to forecast, a period at a time. A period with none is passed over."""
         if isinstance(self.when, Milestone):
-            periods = Days.of(ops, self.start, self.end).periods(text("forecast.forecasting"))
-            batches: Iterator[Cases] = (self.when.cases(period, self.event) for period in periods)
+            batches = self._at_milestone(ops, self.when)
         else:
-            batches = iter([cases_at(ops, self.when, event=self.event, hours=self._hours_ahead(self.when, ops))])
+            period = shared_period(ops, self.when, self._hours_ahead(self.when, ops), model)
+            batches = iter([due_in(period, self.when, self.event)])
         for cases in batches:
             wanted = self._wanted(cases)
             if wanted.any():
-                cases.period.narrow_to(time_of(cases.now[wanted].min()), time_of(cases.now[wanted].max()))
                 yield cases[wanted]
 
     def needed_days(self, earlier: timedelta) -> NeededDays | None:
@@ -89,8 +88,9 @@ class Selection:
             return NeededDays(first - earlier, last, self.start)
         if self.end and self.hours is None:
             return None
-        first, last = visible_span(self.when, MOST_HOURS if self.start and self.hours is None else self.hours or HOURS)
-        return NeededDays(first - earlier, last, self.when)
+        first, last = shared_instants(self.when)
+        hours = MOST_HOURS if self.start and self.hours is None else self.hours or HOURS
+        return NeededDays(visible_span(first)[0] - earlier, visible_span(last, hours)[1], self.when)
 
     def period_message(self) -> Message | None:
         """The period as it was understood, in the user's zone, if one was given."""
@@ -100,6 +100,13 @@ class Selection:
         if self.start:
             return Message("forecast.period_from", start=self.start.astimezone(zone))
         return Message("forecast.period_to", end=self.end.astimezone(zone)) if self.end else None
+
+    def _at_milestone(self, ops: Record, milestone: Milestone) -> Iterator[Cases]:
+        for period in Days.of(ops, self.start, self.end).periods(text("forecast.forecasting")):
+            cases = milestone.cases(period, self.event)
+            if len(cases):
+                period.narrow_to(time_of(cases.now.min()), time_of(cases.now.max()))
+                yield cases
 
     def _check(self) -> None:
         if self.start and self.end and self.start >= self.end:

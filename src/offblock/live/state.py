@@ -11,10 +11,9 @@ from threading import Lock
 
 from offblock.core.messages import Message
 from offblock.forecast.forecaster import Forecaster, Forecasts
-from offblock.forecast.moments import HOURS, visible_span
+from offblock.forecast.moments import HOURS, stretch_of, visible_span
 from offblock.forecast.selection import MOST_HOURS, Selection
 from offblock.forecast.table import QUANTILES, forecast_schema
-from offblock.live.board.periods import stretch_of
 from offblock.live.clock import Clock, RealClock
 from offblock.live.model_watcher import ModelWatcher
 from offblock.live.recent_record import RecentRecord

@@ -7,10 +7,12 @@ A leg is one flight from one airport to the next. SOBT and SIBT are its schedule
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 import polars as pl
 from polars import col
 
+from offblock.core.memo import LastUsed
 from offblock.ops import schema
 
 SCHEDULED = pl.coalesce("sobt", "sibt")
@@ -47,6 +49,11 @@ class Operations:
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
         return {name: table for name, table in vars(self).items() if isinstance(table, pl.DataFrame)}
+
+    @cached_property
+    def last_used(self) -> LastUsed:
+        """What a forecast has worked out from the record, which never changes, and the next one may need again."""
+        return LastUsed()
 
     def __repr__(self) -> str:
         counts = (f"{len(table):,} {name}" for name, table in self.tables.items() if len(table) or name == "flights")

@@ -4,9 +4,8 @@ A leg with no off-block time may still be on stand. But its message may also be 
 that column, or the whole feed may have stopped, as it has in an old export or in tomorrow's schedule.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 import polars as pl
@@ -148,7 +147,8 @@ class Reporting:
         tasks = (timeline.fact(f"{task}_{side}").first[0] for task in timeline.task_names for side in ("start", "end"))
         # Other facts, such as a cancellation, have only an assumed time if they first came from a plain table.
         changes = timeline.ops.updates.filter(col("field").is_in([*ESTIMATES, *PLANNED]))
-        known = np.concatenate([each[np.isfinite(each)] for each in (*movements, *tasks, to_minutes(changes["known_at"]))])
+        reports = (*movements, *tasks, to_minutes(changes["known_at"]))
+        known = np.concatenate([times[np.isfinite(times)] for times in reports])
         return np.append(-np.inf, pl.Series(known).unique().sort().to_numpy())
 
     @cached_property
@@ -165,35 +165,38 @@ class Reporting:
         )
         arrives = left + timeline.sibt - timeline.sobt - BLOCK_PADDING_MIN
         parts = [
-            *self._overdue(("aobt", "atot"), np.fmax.reduce([*announced]), timeline.posted_at, under_way=False),
-            *self._overdue(("atot",), aobt + PLAIN_TAXI_OUT_MIN, aobt_known, under_way=True),
-            *self._overdue(("aldt", "aibt"), arrives, left_known, under_way=True),
+            self._overdue(("aobt", "atot"), reduce(np.fmax, announced), timeline.posted_at, under_way=False),
+            self._overdue(("atot",), aobt + PLAIN_TAXI_OUT_MIN, aobt_known, under_way=True),
+            self._overdue(("aldt", "aibt"), arrives, left_known, under_way=True),
         ]
-        times, evidence = (np.concatenate(each) for each in zip((np.empty(0), np.empty(0)), *parts, strict=True))
+        times, evidence = (np.concatenate(each) for each in zip(*parts, strict=True))
         order = np.argsort(times)
         return times[order], np.append(0, np.rint(evidence[order] * _THOUSANDTHS).astype(np.int64).cumsum())
 
     def _overdue(
         self, kinds: tuple[str, ...], expected: Floats, awaited_from: Floats, *, under_way: bool
-    ) -> Iterator[tuple[Floats, Floats]]:
-        """For each step: when the legs with no report of any of these kinds reached it, and the evidence."""
+    ) -> tuple[Floats, Floats]:
+        """When the legs with no report of any of these kinds reached each of OVERDUE_STEPS_MIN, and the evidence."""
         timeline = self._timeline
         endings = (*MOVEMENTS[MOVEMENTS.index(kinds[0]) :], "cancelled", "diverted")
-        ended = np.fmin.reduce([timeline.withdrawn_at, *(timeline.fact(name).first[0] for name in endings)])
-        earlier_share = 1.0
-        for overdue_min in OVERDUE_STEPS_MIN:
-            share = float(_share_to_come(np.array(overdue_min), np.array(under_way)))
-            reached = expected + overdue_min
-            rows = np.flatnonzero((awaited_from <= reached) & (reached < ended))
-            last_report = self.last_report(reached[rows])
-            # A busy feed is hardly ever silent, which leaves next to nothing to work out.
-            in_silence = reached[rows] - last_report >= SHORTEST_SILENCE_MIN
-            rows, last_report = rows[in_silence], last_report[in_silence]
-            if len(rows):
-                loss = np.minimum.reduce([self.reliability(kind, rows, last_report).loss for kind in kinds])
-                surprise = np.log((loss + (1 - loss) * earlier_share) / (loss + (1 - loss) * share))
-                yield reached[rows], surprise * (UNDER_WAY_WEIGHT if under_way else ON_STAND_WEIGHT)
-            earlier_share = share
+        ended = reduce(np.fmin, [timeline.withdrawn_at, *(timeline.fact(name).first[0] for name in endings)])
+        awaited = np.flatnonzero(expected < ended)
+        expected, awaited_from, ended = expected[awaited], awaited_from[awaited], ended[awaited]
+        steps_min = np.array(OVERDUE_STEPS_MIN)
+        at_each_step = expected + steps_min[:, None]
+        step, leg = np.nonzero((awaited_from <= at_each_step) & (at_each_step < ended))
+        reached = at_each_step[step, leg]
+        last_report = self.last_report(reached)
+        # A busy feed is hardly ever silent, which leaves next to nothing to work out.
+        in_silence = np.flatnonzero(reached - last_report >= SHORTEST_SILENCE_MIN)
+        if not len(in_silence):
+            return np.empty(0), np.empty(0)
+        step, rows, last_report = step[in_silence], awaited[leg[in_silence]], last_report[in_silence]
+        loss = np.minimum.reduce([self.reliability(kind, rows, last_report).loss for kind in kinds])
+        shares = np.append(1, _share_to_come(steps_min, np.array(under_way)))
+        earlier_share, share = shares[step], shares[step + 1]
+        surprise = np.log((loss + (1 - loss) * earlier_share) / (loss + (1 - loss) * share))
+        return reached[in_silence], surprise * (UNDER_WAY_WEIGHT if under_way else ON_STAND_WEIGHT)
 
 
 class _Deliveries:
@@ -207,7 +210,7 @@ class _Deliveries:
         lag_min = np.clip(np.nan_to_num(delivered - happened), 0, LOST_AFTER_MOVEMENT_MIN)
         missed = np.minimum(np.maximum(_missed_at(timeline, kind), timeline.posted_at), latest)
         excused = np.minimum(timeline.fact("cancelled").first[0], timeline.fact("diverted").first[0])
-        settled = np.fmin.reduce([known, excused, timeline.withdrawn_at, missed + RECENT_MIN])
+        settled = reduce(np.fmin, [known, excused, timeline.withdrawn_at, missed + RECENT_MIN])
         self._windows = [
             (Window(group, delivered, lag_min), occupancy(group, missed, settled))
             for group in (np.zeros(len(known), np.int64), _reporting_airport(timeline, kind))
@@ -233,7 +236,7 @@ def _weighed(delivered: Window, missing: Window, query: WindowQuery, prior: Reli
 def _missed_at(timeline: Timeline, kind: str) -> Floats:
     """When each leg's report of this kind would count as lost, if it had not come by then."""
     later = MOVEMENTS[MOVEMENTS.index(kind) + 1 :] if kind in MOVEMENTS else MOVEMENTS
-    proved = np.minimum.reduce([np.full(len(timeline) + 1, np.inf), *(timeline.fact(name).first[0] for name in later)])
+    proved = reduce(np.minimum, (timeline.fact(name).first[0] for name in later), np.array(np.inf))
     scheduled = timeline.sibt if kind in ARRIVAL_REPORTS else timeline.sobt
     left_known, left = timeline.fact("aobt").first
     by_schedule = scheduled + LOST_AFTER_SCHEDULE_MIN

@@ -16,15 +16,15 @@ from offblock.ops.facts import position_at_second, whole_seconds
 _PARTS = 16
 """Values are summed as whole sixteenths, so that a window's total does not depend on what lies before it."""
 
+_FEWEST_TO_SORT = 500
+"""Fewer pairs than this are looked up sooner than they are sorted."""
+
 
 class WindowQuery:
     """Pairs of a group and a minute. Each distinct pair is looked up once, and in order, which is far faster."""
 
     def __init__(self, group: Ints, now: Floats) -> None:
-        seconds = whole_seconds(now)
-        pairs, self.place = distinct(_sort_keys(group, seconds))
-        self._ends = np.empty(len(pairs), np.int64)
-        self._ends[self.place] = position_at_second(group, seconds)
+        self._ends, self.place = _distinct_positions(group, whole_seconds(now))
         self._events: _Sequence | None = None
         self._found: dict[float, Ints] = {}
         """The searches in the events that were last asked about. Windows that share events should be asked in a row."""
@@ -60,6 +60,17 @@ class _Sequence:
             parts = value.take(self.order) * _PARTS
             np.cumsum(np.rint(parts, out=parts).astype(np.int32), out=total[1:])
         return totals
+
+
+def _distinct_positions(group: Ints, seconds: Ints) -> tuple[Ints, Ints]:
+    """The positions to look up, and the place of each pair's among them."""
+    positions = position_at_second(group, seconds)
+    if len(positions) < _FEWEST_TO_SORT:
+        return positions, np.arange(len(positions))
+    pairs, place = distinct(_sort_keys(group, seconds))
+    ends = np.empty(len(pairs), np.int64)
+    ends[place] = positions
+    return ends, place
 
 
 def _sort_keys(group: Ints, seconds: Ints) -> Ints:

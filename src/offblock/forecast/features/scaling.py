@@ -16,6 +16,9 @@ FEWEST_VALUES = 30
 LIMIT = 6
 """A scaled value lies within this many standard deviations of the mean."""
 
+VALUES_PER_BLOCK = 50_000
+"""Inputs are scaled about this many values at a time, which stay in the processor's cache."""
+
 PRESENT = "?"
 """Ends the name of a column that says whether its input was known. The OPTIONAL kinds have one."""
 
@@ -35,8 +38,10 @@ class Scaling:
         """This scaling, with further columns at its end for the inputs in `features` that it does not have."""
         names, factors = [], []
         for name, column in features.items():
+            if name in self.names:
+                continue
             values = column[~np.isnan(column)].astype(np.float64)
-            if name in self.names or len(values) < FEWEST_VALUES or values.std() < 1e-6:
+            if len(values) < FEWEST_VALUES or values.std() < 1e-6:
                 continue
             low, median, high = np.quantile(values, [0.1, 0.5, 0.9])
             # For a normal distribution, those outer quantiles lie 2.5 standard deviations apart.
@@ -53,20 +58,27 @@ class Scaling:
     def matrix(self, features: Mapping[str, Floats], count: int) -> Floats:
         """A row for each of the `count` cases."""
         columns = np.empty((len(self.names), count), np.float32)
-        for column, name, (median, spread, mean, deviation) in zip(columns, self.names, self.factors, strict=True):
-            column[:] = features.get(name.removesuffix(PRESENT), np.nan)
-            missing = np.flatnonzero(np.isnan(column))
-            if name.endswith(PRESENT):
-                column[:] = 1
-            elif len(missing) < count:
-                column -= median
-                column *= 1 / spread
-                _squash(column)
-                column -= mean
-                column *= 1 / deviation
-                column.clip(-LIMIT, LIMIT, out=column)
-            column[missing] = 0
+        step = max(VALUES_PER_BLOCK // max(count, 1), 1)
+        for first in range(0, len(columns), step):
+            block = columns[first : first + step]
+            for column, name in zip(block, self.names[first : first + step], strict=True):
+                column[:] = features.get(name.removesuffix(PRESENT), np.nan)
+            self._scale(block, slice(first, first + step))
         return columns.T
+
+    def _scale(self, block: Floats, inputs: slice) -> None:
+        """Scale some of the `inputs` in place. `block` has a row for each of them."""
+        missing = np.flatnonzero(np.isnan(block))
+        if len(missing) < block.size:
+            median, spread, mean, deviation = self.factors[inputs].T[:, :, None]
+            block -= median
+            block *= 1 / spread
+            _squash(block)
+            block -= mean
+            block *= 1 / deviation
+            block.clip(-LIMIT, LIMIT, out=block)
+            block[self.flags[inputs]] = 1
+        block.ravel()[missing] = 0
 
     def of_kind(self, *kinds: str) -> Bools:
         """Which columns belong to these kinds of input."""

@@ -96,7 +96,7 @@ class Examples:
         return len(self.bins)
 
     def __getitem__(self, rows: Ints) -> "Examples":
-        return Examples(*(getattr(self, each.name)[rows] for each in fields(self)))
+        return Examples(*(values[rows] for values in vars(self).values()))
 
     def joined(self, other: "Examples") -> "Examples":
         return Examples(
@@ -112,12 +112,13 @@ class Examples:
         return self[random.permutation(np.flatnonzero(~self.censored))[:count]]
 
     def state(self) -> State:
-        packed = np.rint(self.inputs.T / (INPUT_PARTS / STORED_PARTS)).astype(np.int8)
-        return vars(self) | {"inputs": packed}
+        step = INPUT_PARTS // STORED_PARTS
+        rounded = (self.inputs + step // 2) // step
+        return vars(self) | {"inputs": rounded.astype(np.int8).T}
 
     @classmethod
     def from_state(cls, state: State) -> "Examples":
-        return cls(**state | {"inputs": state["inputs"].T.astype(np.int16) * np.int16(INPUT_PARTS // STORED_PARTS)})
+        return cls(**state | {"inputs": np.multiply(state["inputs"], INPUT_PARTS // STORED_PARTS, dtype=np.int16).T})
 
 
 def whole_minutes(limit: Floats) -> Ints:

@@ -247,7 +247,8 @@ class Net(Model):
             period = cases.period
             # Every forecast needs these three, and none of them needs another.
             context = partial(period.cached, self._context)
-            side_by_side(context, lambda: cases.heard_until, partial(period.cached, RecentCancellations))
+            if not period.has_cached(self._context):
+                side_by_side(context, lambda: cases.heard_until, partial(period.cached, RecentCancellations))
             yield np.arange(len(cases)), cases, context()
             return
         days = utc_days(cases)

@@ -33,6 +33,9 @@ _TO_NEXT_BIN = np.append((_WIDTHS[:-1] + _WIDTHS[1:]) / 2, 0).astype(np.float32)
 _FROM_BIN = np.triu(np.ones((BINS, BINS), np.float32))
 """Row i marks the bins from i on. As a matrix, it turns chances into their running sums."""
 
+_CRPS_BY_MASS = 2 * CRPS_WEIGHT * _TO_NEXT_BIN[:, None] * _FROM_BIN.T
+"""Turns the misses of those running sums into the gradient of the weighted CRPS by each bin's chance."""
+
 _ONLY_BIN = np.eye(BINS, dtype=np.float32)
 _ALL_BINS = np.ones(BINS, np.float32)
 
@@ -73,17 +76,21 @@ def loss_gradient(outputs: Floats, examples: Examples) -> Floats:
     For a censored case, any bin from its own on is right, and only the bins before that add to CRPS.
     """
     mass = _mass(outputs, examples)
-    reached = _FROM_BIN[examples.bins]
-    right = _ONLY_BIN[examples.bins]
-    miss = mass @ _FROM_BIN - reached
-    censored = np.flatnonzero(examples.censored)
-    right[censored] = reached[censored]
-    miss[censored] *= 1 - reached[censored]
+    reached = _FROM_BIN.take(examples.bins, 0)
+    right = _ONLY_BIN.take(examples.bins, 0)
+    miss = mass @ _FROM_BIN
+    miss -= reached
+    if len(censored := np.flatnonzero(examples.censored)):
+        right[censored] = reached[censored]
+        miss[censored] *= 1 - reached[censored]
 
-    by_mass = miss @ (2 * CRPS_WEIGHT * _TO_NEXT_BIN[:, None] * _FROM_BIN.T)
-    by_mass -= right / (np.einsum("ij,ij->i", mass, right)[:, None] + np.float32(1e-9))
-    by_mass -= np.einsum("ij,ij->i", mass, by_mass)[:, None]
-    return np.asarray(by_mass * mass / len(mass))
+    by_mass = miss @ _CRPS_BY_MASS
+    right /= np.vecdot(mass, right)[:, None] + np.float32(1e-9)
+    by_mass -= right
+    by_mass -= np.vecdot(mass, by_mass)[:, None]
+    by_mass *= mass
+    by_mass /= len(mass)
+    return np.asarray(by_mass)
 
 
 def mean_crps(committee: Layers, examples: Examples) -> float:
@@ -97,7 +104,7 @@ def mean_crps(committee: Layers, examples: Examples) -> float:
 def _mass(outputs: Floats, examples: Examples) -> Floats:
     """The chance of each bin, given each case's floor and hold."""
     mass = np.exp(outputs - outputs.max(1, keepdims=True))
-    mass *= _OPEN[examples.floor + FURTHEST_MIN]
+    mass *= _OPEN.take(examples.floor + FURTHEST_MIN, 0)
     if examples.hold.max() > -FURTHEST_MIN:
         mass *= held_weights(examples.hold)
     mass /= (mass @ _ALL_BINS)[:, None] + np.float32(1e-20)
@@ -112,6 +119,7 @@ def _train(layers: Layers, examples: Examples, plan: Plan, member: int) -> Layer
     epochs = math.ceil(plan.steps * plan.batch_size / len(examples))
     order = np.concatenate([random.permutation(len(examples)).astype(np.int32) for _ in range(epochs)])
     batches = order[: plan.steps * plan.batch_size].reshape(plan.steps, plan.batch_size)
+    optional = np.flatnonzero(plan.optional.any(0))
     warm_up_steps = 1 + WARM_UP_SHARE * plan.steps
 
     for step in track(range(plan.steps), None if member else text("forecast.training")):
@@ -121,7 +129,7 @@ def _train(layers: Layers, examples: Examples, plan: Plan, member: int) -> Layer
         inputs += noise[first : first + plan.batch_size]
         if len(plan.optional):
             withheld = random.random((plan.batch_size, len(plan.optional))) < WITHHELD_SHARE
-            inputs *= 1 - withheld.astype(np.float32) @ plan.optional
+            inputs[:, optional] *= 1 - withheld.astype(np.float32) @ plan.optional[:, optional]
         forward = Pass(optimiser.layers, inputs)
         rate = plan.learning_rate * min((step + 1) / warm_up_steps, 1 - step / plan.steps)
         optimiser.step(forward.gradient(loss_gradient(forward.outputs, batch)), rate)

@@ -32,7 +32,7 @@ DAMAGED_SHARE = 0.2
 """This share of the cases is seen through a faulty feed, so that the networks learn what silence is worth."""
 
 WANTED_CASES = 200_000
-WANTED_FORWARD_CASES = 40_000
+WANTED_FORWARD_CASES = 18_000
 FEWEST_DRAWS = 1.2
 MOST_DRAWS = 16
 """A small log is drawn from more often: more instants of a flight teach more than the same ones repeated.

@@ -14,14 +14,14 @@ a timeline of facts, and caches what is worked out from them.
 import time
 from collections.abc import Callable
 from copy import copy
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Self
 
 from offblock.core.arrays import Bools
 from offblock.core.memo import Memo
 from offblock.forecast.cases import Period
-from offblock.forecast.moments import due_span
+from offblock.forecast.moments import due_span, stretch_of
 from offblock.ops import schema
 from offblock.ops.operations import Operations
 from offblock.ops.record import Record
@@ -46,11 +46,6 @@ _PLAN_COLUMNS = list(
 )
 _INDEPENDENT_FACTS = {*schema.ACTUALS, *schema.ESTIMATES, *PLANNED, "cancelled"}
 """Facts that rest on no other fact, and so stay as they are until they have an update of their own."""
-
-
-def stretch_of(now: datetime, length: timedelta) -> datetime:
-    """The start of the stretch of that length in which `now` lies."""
-    return now - (now - datetime(1970, 1, 1, tzinfo=UTC)) % length
 
 
 class _ReusingTimeline(Timeline):
