@@ -79,8 +79,8 @@ class Committee:
     def __init__(self, committee: Layers) -> None:
         first, *self._middle, last = [{name: values.mT for name, values in layer.items()} for layer in committee]
         self._members = len(first["bias"])
-        self._first = {name: np.vstack(values) for name, values in first.items()}
-        self._last = {"weights": np.hstack(last["weights"]) / self._members, "bias": last["bias"].mean(0)}
+        self._first = {name: np.concatenate(values) for name, values in first.items()}
+        self._last = {"weights": np.concatenate(last["weights"], 1) / self._members, "bias": last["bias"].mean(0)}
 
     def first_sums(self, inputs: Floats) -> Floats:
         """What each unit of the first layer receives."""

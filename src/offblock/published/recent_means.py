@@ -25,4 +25,5 @@ def recent_totals(cases: Cases, group: Ints, known_at: Floats, minutes: Floats, 
     `group`, `known_at` and `minutes` each have a value for every leg. The result has a row of counts and a row of sums.
     """
     window = Window(group, known_at, minutes)
-    return window.over(WindowQuery(group[cases.rows], cases.now), span_min)[0]
+    (totals,) = window.over(WindowQuery(group[cases.rows], cases.now), span_min)
+    return np.array(totals)
