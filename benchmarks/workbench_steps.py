@@ -27,7 +27,9 @@ def steps_s(month=None):
         preview, seconds["confirm"] = timed(bench.confirm)
         for question, offer in preview["questions"].items():
             if not offer["lacks"]:
-                _, seconds[question] = timed(answer, bench, question)
+                job, seconds[question] = timed(answer, bench, question)
+                if question != "board":
+                    _, seconds[f"{question}, then its workbook"] = timed(bench.result, job)
     return {step: f"{value:.1f}" for step, value in seconds.items()}
 
 
@@ -39,8 +41,7 @@ def write_export(month, path):
 
 
 def answer(bench, question):
+    """The job, once its page can be shown. It then goes on, to write the workbook or to run the board."""
     job = bench.ask(question)
-    if question != "board":
-        return bench.result(job)
-    # The board's job gives its address as a result, and goes on running.
-    return wait_for(lambda: bench.job(job["id"])["has_result"])
+    wait_for(lambda: bench.job(job["id"])["has_result"])
+    return job

@@ -5,11 +5,12 @@ import shlex
 from html import unescape
 
 import fastexcel
+import httpx
 import pytest
 
 from tests.chinese import english_in
 from tests.workbench import exports
-from tests.workbench.helpers import running
+from tests.workbench.helpers import running, wait_for
 
 ASKED = {
     "punctuality": {"airport": "ORD"},
@@ -86,6 +87,29 @@ def test_sample_data_is_never_mixed_with_the_users_own(sample, tmp_path):
     (command,) = sample.result(sample.ask("punctuality"))["commands"]
     assert shlex.split(command)[2] == "files/it's $mine.csv"
     assert "加油开始" in sample.call("POST", "/question", 422, json={"question": "handling"})["detail"]
+
+
+def test_the_page_comes_before_the_workbook_and_a_download_waits_for_that(bench, tmp_path, monkeypatch):
+    bench.add(exports.write_small_log(tmp_path / "log.csv"))
+    bench.confirm()
+    answers = bench.coordinator._answers
+    take_news = answers._take_news
+    last_news = []
+
+    def hold_back_the_end(job, news):
+        if "state" in news:
+            last_news.append((job, news))
+        else:
+            take_news(job, news)
+
+    monkeypatch.setattr(answers, "_take_news", hold_back_the_end)
+    address = f"/jobs/{bench.ask('punctuality')['id']}/report"
+    wait_for(lambda: last_news)
+    assert "66.7%" in bench.http.get(f"{address}.html").text
+    with pytest.raises(httpx.ReadTimeout):
+        bench.http.get(f"{address}.xlsx", timeout=0.3)
+    take_news(*last_news[0])
+    assert fastexcel.read_excel(bench.http.get(f"{address}.xlsx").content).sheet_names
 
 
 def test_a_worker_that_dies_costs_only_its_job(bench, tmp_path):

@@ -191,7 +191,8 @@ def test_mishaps_leave_a_clear_message_and_an_intact_workspace(analyst, bench, t
     tab.get_by_role("button", name="重新开始").dblclick()
     expect(tab.frame_locator("iframe").locator(".answer")).to_contain_text("66.7%")
 
-    assert [job["state"] for job in bench.state()["jobs"] if job["about"]["question"] == "punctuality"] == ["done"]
+    asked = [job for job in bench.state()["jobs"] if job["about"]["question"] == "punctuality"]
+    assert [bench.finished(job)["state"] for job in asked] == ["done"]
     assert bench.contents() == before
     assert not bench.leftovers()
 

@@ -156,8 +156,13 @@ class Coordinator:
         queue, job = self._find(job_id)
         queue.cancel(job)
 
+    def is_writing_workbook(self, job_id: str) -> bool:
+        """Whether this is an answer whose page is there, and whose workbook is still to come."""
+        job = self._answers.get(job_id)
+        return job is not None and job.is_unfinished and job.result is not None
+
     def file_of(self, job_id: str, name: str) -> Path:
-        """A file that a finished job has made."""
+        """A file that a job with a result has made."""
         queue, job = self._find(job_id)
         path = queue.folder_of(job) / name
         if job.result is None or not path.is_file():

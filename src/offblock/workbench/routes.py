@@ -1,5 +1,6 @@
 """The workbench's HTTP interface, which only its own page uses. It stands behind the live service's guard."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -19,6 +20,8 @@ from offblock.workbench.workspace import Use
 
 STATIC = Path(__file__).with_name("static")
 MEGABYTE = 2**20
+
+_LOOK_AGAIN_S = 0.1
 
 _REPORT_POLICY = (
     "sandbox allow-scripts allow-modals allow-downloads; default-src 'none'; script-src 'unsafe-inline'; "
@@ -195,9 +198,11 @@ def cancel_job(coordinator: TheCoordinator, job_id: str) -> None:
 
 
 @router.get("/jobs/{job_id}/report.{suffix}")
-def get_report(
+async def get_report(
     coordinator: TheCoordinator, job_id: str, suffix: Literal["html", "xlsx"], download: bool = False
 ) -> Response:
+    while suffix == "xlsx" and coordinator.is_writing_workbook(job_id):
+        await asyncio.sleep(_LOOK_AGAIN_S)
     path = coordinator.file_of(job_id, f"report.{suffix}")
     question = coordinator.job(job_id).about.get("question", "set_aside")
     name = f"{text(f'workbench.file_{question}')}.{suffix}" if download else None

@@ -25,8 +25,11 @@ def run(task: Task, question: str, options: dict[str, str], data: dict[str, Any]
         page = _PAGES[question](inputs, {name: value or None for name, value in options.items()})
     task.begin(text("workbench.stage_writing"))
     page.write(task.folder / "report.html")
+    result = {"answer": page.content.answer, "remarks": [*map(str, inputs.remarks)], "commands": inputs.commands}
+    # A large workbook takes longer than all the rest, so the page is shown meanwhile.
+    task.announce(result)
     page.write(task.folder / "report.xlsx")
-    return {"answer": page.content.answer, "remarks": [*map(str, inputs.remarks)], "commands": inputs.commands}
+    return result
 
 
 def _punctuality(inputs: Inputs, options: Options) -> Page:
