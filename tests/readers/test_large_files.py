@@ -25,7 +25,7 @@ def tables():
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(large_files, "PIECE_BYTES", 40_000)
+    monkeypatch.setattr(large_files, "PIECE_BYTES", 20_000)
     monkeypatch.setattr(large_files, "PIECE_ROWS", 200)
     monkeypatch.setattr(large_files, "SAMPLE_BYTES", 20_000)
     monkeypatch.setattr(needed_rows, "FEWEST_ROWS_TO_NARROW", 0)

@@ -29,8 +29,10 @@ class AmbiguousError(OffblockError):
 
 def trimmed(column: pl.Series) -> pl.Series:
     """Without the spaces around each cell, or the apostrophe that stops a spreadsheet from running it."""
-    texts = column.str.strip_chars().replace("", None)
-    return texts.str.replace(r"^'([=+\-@])", "$1") if texts.str.starts_with("'").any() else texts
+    # Most columns have no cell to change, and one search is quicker than the changes.
+    if not column.str.contains(r"^(?:$|[\s'])|\s$").any():
+        return column
+    return column.str.strip_chars().replace("", None).str.replace(r"^'([=+\-@])", "$1")
 
 
 def categorical(column: pl.Series) -> pl.Series:

@@ -11,9 +11,9 @@ from offblock.core.errors import OffblockError
 from offblock.readers.documents import Document, check_size, count_of, is_packed, unpacking_stream
 from offblock.readers.tables.sheets import ROW, SAMPLE_BYTES, Sheet, delimited, refusing, sheets_in, typed_sheet
 
-PIECE_BYTES = 2**27
+PIECE_BYTES = 2**26
 PIECE_ROWS = 500_000
-"""A CSV file that is larger, or a Parquet file that is twice as long, is read in pieces of this size."""
+"""A CSV or Parquet file that is more than twice as large is read in pieces of this size."""
 
 _USUAL_PACKING = 16
 _TIGHTEST_PACKING = 50
@@ -83,7 +83,7 @@ def _parquet_pieces(name: str, frame: pl.LazyFrame, rows: int) -> Iterator[Sheet
 def _is_large_csv(path: Path, packed: bool) -> bool:
     """Whether the file is too large to read whole, and can be cut at the byte of a line end, as UTF-16 cannot."""
     suffix = (path.with_suffix("") if packed else path).suffix.lower()
-    if suffix not in _CSV_SUFFIXES or path.stat().st_size * (_USUAL_PACKING if packed else 1) <= PIECE_BYTES:
+    if suffix not in _CSV_SUFFIXES or path.stat().st_size * (_USUAL_PACKING if packed else 1) <= 2 * PIECE_BYTES:
         return False
     with unpacking_stream(path) as stream:
         opening = stream.read(8)
