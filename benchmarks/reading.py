@@ -6,7 +6,7 @@ python -m benchmarks.reading bts/2022-12.parquet [month] [forecast] [memory] [st
 import argparse
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
@@ -19,7 +19,7 @@ import pandas as pd
 import polars as pl
 import polars.selectors as cs
 
-from benchmarks.measure import command, median_s, print_table, timed
+from benchmarks.measure import command, print_table, timed
 from offblock import read
 from offblock.ops.rotations import Rotations
 from offblock.ops.timeline import Timeline
@@ -60,6 +60,11 @@ def pandas_peer(path: Path) -> int:
     return int(((before["DEST"] == flown["ORIGIN"]) & (before["aibt"] <= flown["aobt"])).sum())
 
 
+def medians_s(works: list[Callable[[], object]]) -> list[float]:
+    """The median seconds of each. They take turns, so that a slow spell of the machine falls on all of them."""
+    return np.median([[timed(work)[1] for work in works] for _ in range(3)], axis=0).tolist()
+
+
 def time_a_month(month: Path, folder: Path) -> None:
     """Seconds to read a month and to pair its legs, in a process that has done so before."""
     table = pl.read_parquet(month)
@@ -70,7 +75,8 @@ def time_a_month(month: Path, folder: Path) -> None:
     print(f"{len(table):,} rows; paired by offblock {read_and_pair(month):,}, by pandas {pandas_peer(month):,}")
 
     def row(label: str, path: Path) -> list[str]:
-        seconds = [median_s(work, path) for work in (read, read_and_pair, partial(command, "check"), pandas_peer)]
+        works = (read, read_and_pair, partial(command, "check"), pandas_peer)
+        seconds = medians_s([partial(work, path) for work in works])
         return [label, *(f"{each:.2f}" for each in seconds), f"{seconds[3] / seconds[1]:.1f}"]
 
     header = ["Seconds", "`read`", "`read` and pair", "`offblock check`", "pandas script", "Times as fast"]
@@ -117,8 +123,7 @@ def time_a_forecast(month: Path, folder: Path) -> None:
         logs = (monthly[-1], write(pl.concat(months), folder / f"ten.{suffix}"), folder / suffix)
         for model in (folder / "net.model", "base"):
             forecast = partial(command, "forecast", model, "--at", at, "--airport", "ORD", "--json")
-            # The three take turns, so that a slow spell of the machine falls on all of them.
-            one, *tens = np.median([[timed(forecast, log)[1] for log in logs] for _ in range(3)], axis=0)
+            one, *tens = medians_s([partial(forecast, log) for log in logs])
             yield [f"`{Path(model).stem}`, {suffix}", f"{one:.2f}", *(f"{ten:.2f} ({ten / one:.2f} ×)" for ten in tens)]
 
     header = ["Seconds", "One month", "Ten months, one file", "Ten months, ten files"]

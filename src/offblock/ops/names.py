@@ -79,7 +79,8 @@ def looked_up(coded: pl.Series, distinct: pl.Series, answers: pl.Series) -> pl.S
     places = np.full(codes.max(initial=0) + 1, len(codes))
     places[codes] = np.arange(len(codes))
     # The added null is the answer for any value that is not in `distinct`.
-    return answers.extend_constant(None, 1).gather(places).gather(coded.to_physical()).alias(coded.name)
+    answer_of_code = answers.clone().append(answers.clear(1))[places]
+    return answer_of_code[coded.to_physical()].alias(coded.name)
 
 
 def respelled(texts: pl.Series, spell: Callable[[str], str | None], *, unless: str | None = None) -> pl.Series:

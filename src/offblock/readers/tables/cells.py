@@ -29,10 +29,8 @@ class AmbiguousError(OffblockError):
 
 def trimmed(column: pl.Series) -> pl.Series:
     """Without the spaces around each cell, or the apostrophe that stops a spreadsheet from running it."""
-    # Most columns have no cell to change, and one search is quicker than the changes.
-    if not column.str.contains(r"^(?:$|[\s'])|\s$").any():
-        return column
-    return column.str.strip_chars().replace("", None).str.replace(r"^'([=+\-@])", "$1")
+    texts = column.str.strip_chars().replace("", None)
+    return texts.str.replace(r"^'([=+\-@])", "$1") if texts.str.starts_with("'").any() else texts
 
 
 def categorical(column: pl.Series) -> pl.Series:

@@ -54,7 +54,7 @@ class Columns:
         self._theirs = list(meant.values())
         coded = [meant[ours] for ours in _CODED if ours in meant]
         whole = [meant[ours] for ours in _OFTEN_WHOLE if ours in meant]
-        self._loaded = sheet.load(self._theirs, coded=coded, whole=whole).rechunk()
+        self._loaded = sheet.load(self._theirs, coded=coded, whole=whole)
         self._cells = {ours: self._loaded[theirs] for ours, theirs in meant.items()}
         self.remarks: list[Message] = []
         """What the user should be told of this sheet."""
@@ -89,7 +89,7 @@ class Columns:
 
     def names(self, ours: str) -> pl.Series:
         """As `text`, but Categorical."""
-        return cells.names(self.raw(ours))
+        return cells.names(self.raw(ours).rechunk())
 
     def number(self, ours: str, *, whole: bool = True) -> pl.Series:
         """Floats. `whole` says that 1,234 and 1.234 can only be thousands."""

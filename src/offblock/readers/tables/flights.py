@@ -4,6 +4,7 @@ from datetime import datetime
 
 import numpy as np
 import polars as pl
+from polars import col
 
 from offblock.core.arrays import Floats, first_known
 from offblock.core.export import ISO_UTC
@@ -52,9 +53,9 @@ def estimates_as_updates(flights: pl.DataFrame, issued: datetime) -> pl.DataFram
     if not estimates:
         return pl.DataFrame()
     naming = [name for name in (*NAMING, *PLACE) if name in flights]
-    scheduled = flights.filter(pl.col("sobt").is_not_null() | pl.col("sibt").is_not_null())
+    scheduled = flights.filter(col("sobt").is_not_null() | col("sibt").is_not_null())
     values = scheduled.unpivot(estimates, index=naming, variable_name="field").drop_nulls("value")
-    return values.with_columns(pl.col("value").dt.strftime(ISO_UTC), known_at=pl.lit(issued, schema.TIME))
+    return values.with_columns(col("value").dt.strftime(ISO_UTC), known_at=pl.lit(issued, schema.TIME))
 
 
 def marked_as_codeshare(marks: pl.Series) -> pl.Series:
@@ -127,7 +128,9 @@ def _check_time_zone(times: Times, table: dict[str, pl.Series], sobt: Floats) ->
 def _without_empty_causes(table: pl.DataFrame) -> pl.DataFrame:
     """Some layouts write five zeros for a flight whose delay was given no cause, and others leave the cells empty."""
     causes = [name for name in schema.DELAY_CAUSES if name in table]
-    has_no_cause = table.select(pl.sum_horizontal(0, *causes) == 0).to_series()
-    return table.with_columns(
-        table[name].set(has_no_cause, None) for name in causes if (table[name].is_not_null() & has_no_cause).any()
-    )
+    if not causes:
+        return table
+    has_no_cause = table.select(pl.any_horizontal(col(causes).is_not_null()) & (pl.sum_horizontal(causes) == 0))
+    if not has_no_cause.to_series().any():
+        return table
+    return table.with_columns(pl.when(~has_no_cause.to_series()).then(name).alias(name) for name in causes)

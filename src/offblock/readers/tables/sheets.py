@@ -278,9 +278,9 @@ def _without_blanks(cells: pl.DataFrame, width: int) -> pl.DataFrame:
     # Rows with nothing beyond their first cell. Each column need only be looked at in the rows that are still left.
     short_rows = pl.int_range(len(cells), eager=True)
     for column in sorted(others, key=lambda column: (not column.dtype.is_numeric(), column.null_count())):
-        short_rows = short_rows.filter(
-            _is_blank(column if len(short_rows) == len(cells) else column.gather(short_rows))
-        )
+        short_rows = short_rows.filter(_is_blank(column if len(short_rows) == len(cells) else column[short_rows]))
+        if short_rows.is_empty():
+            return cells
     empty_rows = short_rows.filter(_is_blank(first.gather(short_rows))).to_list()
     if not empty_rows:
         return cells
