@@ -174,3 +174,18 @@ def test_any_cells_give_a_clean_error_or_a_full_count(rows):
     except OffblockError:
         return
     assert len(ops.flights) + len(ops.set_aside) == len(table)
+
+
+@pytest.mark.parametrize("plain", ["5", "5.00"])
+@pytest.mark.parametrize(("odd", "delay"), [("NA", 10), ("1:05", 65), ("2.5", 2), ("7", 7), ("", 10)])
+def test_a_column_that_begins_with_whole_numbers_may_hold_anything_further_down(read_text, plain, odd, delay):
+    rows = [f"2024-01-05,XA,{number},JFK,BOS,0700,0710,{plain},0800,60\n" for number in range(1, 100)]
+    ops = read_text(BTS + "".join(rows) + f"2024-01-05,XA,100,JFK,BOS,0900,0910,{odd},1000,60\n")
+    assert between(ops, "sobt", "aobt") == [5] * 99 + [delay]
+
+
+def test_a_row_of_plain_numbers_is_listed_as_it_was_written(read_text):
+    rows = [f"2024-01-05,XA,{number},JFK,BOS,0700,0705,5.00,0800,60.00\n" for number in range(1, 4)]
+    ops = read_text(BTS + "".join(rows) + "2024-01-05,XA,007,JFK,BOS,0975,0980,5.00,1000,60.00\n")
+    (content,) = ops.set_aside["content"]
+    assert {"OP_CARRIER_FL_NUM=007", "CRS_DEP_TIME=0975", "DEP_DELAY=5.00"} <= set(content.split(", "))

@@ -155,7 +155,7 @@ class KnockOnTally:
 
         caused = traced.group_by("began", "stage").agg(caused_min=col("minutes").sum())
         origins = legs.select(self._LEG)[caused["began"]].hstack(caused.drop("began"))
-        self._add_origins(origins, is_in_these_legs=legs["scheduled"].min() <= SCHEDULED)
+        self._add_origins(origins, is_in_these_legs=SCHEDULED.ge(legs["scheduled"].min()))
 
         is_largest = col("minutes") == col("minutes").max().over("delayed")
         largest = traced.filter(is_largest).sort("began", maintain_order=True).unique("delayed", keep="first")
@@ -167,25 +167,17 @@ class KnockOnTally:
         self._flights.add(flights.with_columns(began_stage=largest["stage"]))
         self._total_min += float(flights["knock_on_min"].sum())
 
-        turns = (
-            legs.lazy()
-            .with_columns(
-                inbound_flight=of_inbound("flight"),
-                actual_turn_min=col("scheduled_turn_min") + col("offblock_delay") - col("inbound_delay"),
-            )
-            .filter("chosen", "is_planned_turn", col("actual_turn_min").is_not_null())
-        )
+        turns = legs.lazy().with_columns(
+            inbound_flight=of_inbound("flight"),
+            actual_turn_min=col("scheduled_turn_min") + col("offblock_delay") - col("inbound_delay"),
+        ).filter("chosen", "is_planned_turn", col("actual_turn_min").is_not_null())
         sums = col("scheduled_turn_min", "actual_turn_min", "knock_on_min").sum()
         _add_sums(self._turns, turns.group_by(self._TURN).agg(pl.len().alias("flights"), sums).collect(), self._TURN)
 
-        blocks = (
-            legs.lazy()
-            .filter("in_month", ~col("cancelled"), ~col("diverted"))
-            .select(
-                *self._BLOCK,
-                scheduled_block_min=minutes(col("sibt") - col("sobt")),
-                actual_block_min=minutes(col("aibt") - col("aobt")),
-            )
+        blocks = legs.lazy().filter("in_month", ~col("cancelled"), ~col("diverted")).select(
+            *self._BLOCK,
+            scheduled_block_min=minutes(col("sibt") - col("sobt")),
+            actual_block_min=minutes(col("aibt") - col("aobt")),
         )
         sums = col("scheduled_block_min", "actual_block_min").sum()
         blocks = blocks.drop_nulls().group_by(self._BLOCK).agg(pl.len().alias("flights"), sums)
