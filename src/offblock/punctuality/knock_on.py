@@ -170,11 +170,13 @@ class KnockOnTally:
         turns = legs.lazy().with_columns(
             inbound_flight=of_inbound("flight"),
             actual_turn_min=col("scheduled_turn_min") + col("offblock_delay") - col("inbound_delay"),
-        ).filter("chosen", "is_planned_turn", col("actual_turn_min").is_not_null())
+        )
+        turns = turns.filter("chosen", "is_planned_turn", col("actual_turn_min").is_not_null())
         sums = col("scheduled_turn_min", "actual_turn_min", "knock_on_min").sum()
         _add_sums(self._turns, turns.group_by(self._TURN).agg(pl.len().alias("flights"), sums).collect(), self._TURN)
 
-        blocks = legs.lazy().filter("in_month", ~col("cancelled"), ~col("diverted")).select(
+        completed = legs.lazy().filter("in_month", ~col("cancelled"), ~col("diverted"))
+        blocks = completed.select(
             *self._BLOCK,
             scheduled_block_min=minutes(col("sibt") - col("sobt")),
             actual_block_min=minutes(col("aibt") - col("aobt")),

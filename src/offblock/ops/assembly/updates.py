@@ -61,9 +61,10 @@ def updates_of(rows: pl.DataFrame, legs: pl.DataFrame, rejected: RejectedRows) -
         field=field.str.strip_prefix("inbound_"),
         id=pl.when(is_of_inbound).then(legs["inbound_id"].gather(rows["id"])).otherwise("id"),
     )
-    is_known_field = holds_time(_FIELD) | _FIELD.is_in([*FLAG_FIELDS, *NUMBER_FIELDS, *TEXT_FIELDS])
+    rows = rows.with_columns(_holds_time=_FIELD.is_in(_time_fields(rows["field"]).implode()), _time=_AS_TIME)
+    is_known_field = col("_holds_time") | _FIELD.is_in([*FLAG_FIELDS, *NUMBER_FIELDS, *TEXT_FIELDS])
     is_unreadable = (
-        (holds_time(_FIELD) & _AS_TIME.is_null())
+        (col("_holds_time") & col("_time").is_null())
         | (_FIELD.is_in(NUMBER_FIELDS) & ~(_AS_NUMBER.abs() <= _LARGEST_NUMBER).fill_null(False))
         | (_FIELD.is_in(FLAG_FIELDS) & ~_VALUE.is_in(["true", "false"]))
     )
@@ -75,8 +76,9 @@ def updates_of(rows: pl.DataFrame, legs: pl.DataFrame, rejected: RejectedRows) -
         Message("assembly.far_off_estimate"): _is_far_off(
             legs["sobt"].gather(rows["id"]), legs["sibt"].gather(rows["id"])
         ),
-        REPEAT: ~pl.struct(*schema.UPDATES).is_last_distinct(),
     }
+    if _may_have_repeats(rows.select(*schema.UPDATES)):
+        faults[REPEAT] = ~pl.struct(*schema.UPDATES).is_last_distinct()
     updates = rejected.keep_sound(rows, faults).select(*schema.UPDATES)
     is_swap = _FIELD == "registration"
     new_aircraft = respelled(updates.select(pl.when(is_swap).then(_VALUE)).to_series(), registration)
@@ -84,14 +86,26 @@ def updates_of(rows: pl.DataFrame, legs: pl.DataFrame, rejected: RejectedRows) -
     return updates.sort("id", "known_at", maintain_order=True)
 
 
+def _time_fields(fields: pl.Series) -> pl.Series:
+    """Those of the fields that have a time as their value, each once."""
+    return fields.unique().to_frame().filter(holds_time(_FIELD)).to_series()
+
+
+def _may_have_repeats(rows: pl.DataFrame) -> bool:
+    """Whether two rows have the same hash. That is far quicker to see than rows are to compare."""
+    hashes = np.sort(rows.hash_rows().to_numpy())
+    return bool((hashes[1:] == hashes[:-1]).any())
+
+
 def _is_far_off(sobt: pl.Series, sibt: pl.Series) -> pl.Expr:
     """Whether an update is an estimate or a retiming too far from its leg's schedule to be believed."""
     due_out = pl.coalesce(sobt, sibt)
     due_in = pl.coalesce(sibt, pl.lit(sobt) + LONGEST_BLOCK)
     due = pl.when(_FIELD.is_in(["eldt", "eibt", "sibt"])).then(due_in).otherwise(due_out)
-    after_schedule_and_issue = _AS_TIME - pl.max_horizontal(due, "known_at")
-    is_far_estimate = (due_out - EARLIEST_ESTIMATE > _AS_TIME) | (after_schedule_and_issue > LATEST_ESTIMATE)
-    is_far_retiming = (_AS_TIME - due).abs() > FURTHEST_RETIMING
+    time = col("_time")
+    after_schedule_and_issue = time - pl.max_horizontal(due, "known_at")
+    is_far_estimate = (due_out - EARLIEST_ESTIMATE > time) | (after_schedule_and_issue > LATEST_ESTIMATE)
+    is_far_retiming = (time - due).abs() > FURTHEST_RETIMING
     return (_FIELD.is_in(schema.ESTIMATES) & is_far_estimate) | (_FIELD.is_in(["sobt", "sibt"]) & is_far_retiming)
 
 
