@@ -23,15 +23,15 @@ CONNECT_TIMEOUT_S = 10
 THREADS = min(os.cpu_count() or 1, 4)
 
 
-def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
-    """Call `work` on each item in a few threads, and return the results in the items' order."""
+def in_threads(work: Callable[[Item], Result], items: Collection[Item], *, count: int = THREADS) -> list[Result]:
+    """Call `work` on each item in `count` threads, and return the results in the items' order."""
     if not items:
         return []
     # BLAS's own threads would fight these for the cores, and they spin for long after a small product.
     with _blas().limit(limits=1, user_api="blas"):
-        if len(items) < 2:
+        if len(items) == 1:
             return [*map(work, items)]
-        with ThreadPoolExecutor(THREADS) as threads:
+        with ThreadPoolExecutor(count) as threads:
             # Each call gets the caller's context, which says in which language to word a message.
             futures = [threads.submit(copy_context().run, work, item) for item in items]
             try:
@@ -41,8 +41,8 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item]) -> list[
 
 
 def side_by_side(*works: Callable[[], object]) -> None:
-    """Call each of `works` in a few threads, and wait for them all."""
-    in_threads(lambda work: work(), works)
+    """Call each of `works` in a thread of its own, so that no core is idle while one waits for another's result."""
+    in_threads(lambda work: work(), works, count=len(works))
 
 
 @cache

@@ -241,7 +241,9 @@ def _work_on(
     whole_record: Record | None,
     learned: Learned | None,
 ) -> Result:
-    period = Period(ops, start, end, whole_record)
+    timeline = Timeline(ops)
+    timeline.prepare()
+    period = Period(timeline, start, end, whole_record)
     if learned:
         is_new = ~learned.covers(period.timeline)
         period.holds &= is_new

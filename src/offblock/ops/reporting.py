@@ -4,6 +4,7 @@ A leg with no off-block time may still be on stand. But its message may also be 
 that column, or the whole feed may have stopped, as it has in an old export or in tomorrow's schedule.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 
@@ -78,6 +79,11 @@ class Reporting:
         self._timeline = timeline
         self._deliveries = Memo[str, _Deliveries]()
 
+    def prepare(self, kinds: Iterable[str]) -> None:
+        """Count the reports of these kinds now, and not when they are first asked about."""
+        for kind in kinds:
+            self._deliveries_of(kind)
+
     def last_report(self, now: Floats) -> Floats:
         """The minute of the last report up to `now`, of a movement, a task, an estimate or a change of plan.
 
@@ -115,7 +121,7 @@ class Reporting:
 
     def reliability_at(self, kind: str, airports: Ints, now: Floats) -> Reliability:
         """The same for airports, which are given by their codes in the timeline."""
-        return self._deliveries.get(kind, partial(_Deliveries, self._timeline, kind)).reliability(airports, now)
+        return self._deliveries_of(kind).reliability(airports, now)
 
     def chance_unreported(self, kind: str, rows: Ints, expected: Floats, now: Floats) -> Floats:
         """The chance that an event with no report has happened all the same, if it was `expected` at that minute."""
@@ -131,6 +137,9 @@ class Reporting:
         on_its_way = (1 - reports.loss) * (_share_to_come(overdue_min - reports.lag_min, under_way) - to_come)
         chance[possible] = (lost + on_its_way) / (lost + on_its_way + to_come)
         return chance
+
+    def _deliveries_of(self, kind: str) -> "_Deliveries":
+        return self._deliveries.get(kind, partial(_Deliveries, self._timeline, kind))
 
     @cached_property
     def _task_reports_and_departures(self) -> tuple[Window, Window]:

@@ -14,6 +14,7 @@ from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.core.memo import Memo
+from offblock.core.workers import side_by_side
 from offblock.ops.facts import Fact, Revisions, padded
 from offblock.ops.instants import to_minutes
 from offblock.ops.operations import SCHEDULED, Operations
@@ -71,6 +72,11 @@ class Timeline:
 
     def __len__(self) -> int:
         return len(self.legs)
+
+    def prepare(self) -> None:
+        """Work out on every core what all forecasts read, which is faster than as it is needed."""
+        texts = (partial(self.codes, column) for column in ("registration", "origin", "number", "carrier"))
+        side_by_side(*texts, lambda: [self.fact(name).first for name in (*MOVEMENTS, "cancelled")])
 
     def rows_of(self, ids: pl.Series) -> Ints:
         """The row of each id, or −1 where the period has no such leg."""

@@ -50,7 +50,7 @@ class _Sequence:
         seconds = whole_seconds(known)
         order = sort_order(_sort_keys(group, seconds))
         self.positions = position_at_second(group, seconds)[order]
-        self.order = (order if events is None else events[order]).astype(np.int32)
+        self.order = order if events is None else events[order]
         """Where each of them stands in the arrays that were given."""
 
     def running_totals(self, *values: Floats) -> Ints:
@@ -84,12 +84,14 @@ def _sort_keys(group: Ints, seconds: Ints) -> Ints:
 class Window:
     """Events in groups, each with the minute when it became known and any number of values.
 
-    An event with group −1 or with no time is left out.
+    An event with group −1 or with no time is left out. A window that `is_shared` keeps what `with_values` needs.
     """
 
-    def __init__(self, group: Ints, known: Floats, *values: Floats) -> None:
+    def __init__(self, group: Ints, known: Floats, *values: Floats, is_shared: bool = False) -> None:
         self._events = _Sequence(group, known)
         self._totals = self._events.running_totals(*values)
+        if not is_shared:
+            del self._events.order
         self._counts_every_event = True
 
     def with_values(self, *values: Floats) -> "Window":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from offblock.core.arrays import Floats
+from offblock.core.workers import side_by_side
 from offblock.forecast.cases import LONGEST_LEAD_MIN, PRESUMED, Cases
 from offblock.forecast.features.context import Context
 from offblock.forecast.features.habits import DAY_STARTS_MIN
@@ -104,6 +105,15 @@ class DepartureView(View):
     """The median ready time in minutes after SOBT, or NaN."""
     slot: Floats
     """The off-block time that air traffic control allows, or NaN."""
+
+
+def prepare_departures(context: Context) -> None:
+    """Work out side by side what `departure_view` reads of the whole period, which is faster than as it is needed."""
+    side_by_side(
+        lambda: context.traffic.prepare(WINDOWS),
+        lambda: [context.habits[name] for name in HABITS],
+        lambda: [context.traffic.timetable(group) for group in ARRIVING],
+    )
 
 
 def departure_view(

@@ -7,7 +7,6 @@ the count and the sum of what became known in the 18 hours before that. `period.
 import numpy as np
 
 from offblock.core.arrays import Floats
-from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.features.cancellations import cancellation_known
 from offblock.forecast.features.groups import Groups
@@ -27,14 +26,15 @@ def strain(cases: Cases) -> Floats:
     """The most minutes lost per flight in the day before any case: across the network, and at the worst airport."""
     groups = cases.period.cached(Groups, from_plan=True)
     worst = []
-    for grouping, window in zip(_GROUPINGS, cases.period.cached(_lost_minutes), strict=True):
+    for grouping, window in zip(_GROUPINGS, cases.period.cached(lost_minutes), strict=True):
         query = WindowQuery(groups[grouping][cases.rows], cases.heard_until)
         ((flights, lost_min),) = window.over(query, LONGEST_WINDOW_MIN)
         worst.append(np.max(lost_min / (flights + PRIOR_FLIGHTS), initial=0))
     return np.array(worst)
 
 
-def _lost_minutes(period: Period) -> list[Window]:
+def lost_minutes(period: Period) -> list[Window]:
+    """The delays and cancellations of the whole network, and those of each airport."""
     delay = period.cached(measures)["delay"]
     cancelled_at = cancellation_known(period.timeline)
     left, cancelled = (np.flatnonzero(~np.isnan(known)) for known in (delay.known, cancelled_at))
@@ -42,4 +42,4 @@ def _lost_minutes(period: Period) -> list[Window]:
     known = np.append(delay.known[left], cancelled_at[cancelled])
     lost_min = np.append(np.clip(delay.minutes[left], -15, 180), np.full(len(cancelled), CANCELLATION_MIN))
     groups = period.cached(Groups, from_plan=True)
-    return in_threads(lambda grouping: Window(groups[grouping][legs], known, lost_min), _GROUPINGS)
+    return [Window(groups[grouping][legs], known, lost_min) for grouping in _GROUPINGS]

@@ -112,10 +112,12 @@ class Traffic:
     def counts(self, stream: str, by: str, query: WindowQuery, *spans_min: float) -> list[Floats]:
         return [totals[0] for totals in self.window(stream, by).over(query, *spans_min)]
 
+    def timetable(self, by: str) -> Timetable:
+        return self._period.cached(_TIMETABLES[by], from_plan=True)
+
     def scheduled_around(self, by: str, cases: Cases, centre: Floats, span_min: float) -> Floats:
         """How many of the case's group are due to leave around `centre`; to arrive, for the grouping `destination`."""
-        timetable = self._period.cached(_TIMETABLES[by], from_plan=True)
-        return timetable.around(self.groups[by][cases.rows], centre, span_min, cases.now)
+        return self.timetable(by).around(self.groups[by][cases.rows], centre, span_min, cases.now)
 
     def wind_min(self, rows: Ints, now: Floats) -> Floats:
         """The minutes that today's winds will add to each leg's usual time in the air."""
@@ -134,9 +136,8 @@ class Traffic:
         legs, known, values = self._stream(stream)
         if stream in _OF_DEPARTURES:
             return self.window("delay", by).with_values(*values)
-        if by == "aircraft":
-            return Window(_codes(timeline.at("registration", legs, known)), known, *values)
-        return Window(self.groups[by][legs], known, *values)
+        group = _codes(timeline.at("registration", legs, known)) if by == "aircraft" else self.groups[by][legs]
+        return Window(group, known, *values, is_shared=stream == "delay")
 
     def _occupancy(self, state: str, by: str) -> Window:
         legs, enters, leaves = self._stays.get(state, partial(self._state, state))

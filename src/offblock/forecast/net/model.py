@@ -23,13 +23,13 @@ from offblock.forecast.days import Days
 from offblock.forecast.events import Event
 from offblock.forecast.features.cancellations import RecentCancellations
 from offblock.forecast.features.context import Context
-from offblock.forecast.features.departure import departure_view
+from offblock.forecast.features.departure import departure_view, prepare_departures
 from offblock.forecast.features.habits import Habits
 from offblock.forecast.features.history import History
 from offblock.forecast.features.journey import journey_view
 from offblock.forecast.features.own_columns import OwnColumns
 from offblock.forecast.features.scaling import PRESENT
-from offblock.forecast.features.strain import strain
+from offblock.forecast.features.strain import lost_minutes, strain
 from offblock.forecast.features.view import OPTIONAL
 from offblock.forecast.net.local_history import LocalContexts, utc_days
 from offblock.forecast.net.migration import from_format_1
@@ -244,12 +244,9 @@ class Net(Model):
     def _with_context(self, cases: Cases) -> Iterator[tuple[Ints, Cases, Context]]:
         """The cases in parts that share a context, each with their places among all the cases."""
         if not self.reads_earlier_days:
-            period = cases.period
-            # Every forecast needs these three, and none of them needs another.
-            context = partial(period.cached, self._context)
-            if not period.has_cached(self._context):
-                side_by_side(context, lambda: cases.heard_until, partial(period.cached, RecentCancellations))
-            yield np.arange(len(cases)), cases, context()
+            if not cases.period.has_cached(self._context):
+                self._prepare(cases)
+            yield np.arange(len(cases)), cases, cases.period.cached(self._context)
             return
         days = utc_days(cases)
         is_fresh = np.zeros(len(cases), bool)
@@ -260,6 +257,17 @@ class Net(Model):
         for day in np.unique(days[~is_fresh]).tolist():
             places = np.flatnonzero(days == day)
             yield places, *cases.period.cached(self._local_contexts).of(cases[places], day)
+
+    def _prepare(self, cases: Cases) -> None:
+        """Work out at once, on every core, what the cases would otherwise ask of their period one after another."""
+        period = cases.period
+        side_by_side(
+            lambda: prepare_departures(period.cached(self._context)),
+            lambda: period.cached(RecentCancellations),
+            lambda: period.reporting.prepare(("aobt", "atot", "aibt")),
+            lambda: period.cached(lost_minutes),
+            lambda: cases.heard_until,
+        )
 
     def _local_contexts(self, period: Period) -> LocalContexts:
         return LocalContexts(period, self.history, self.own_columns, period.cached(self._no_habits, from_plan=True))
