@@ -20,7 +20,7 @@ from offblock.forecast.features.history import History
 from offblock.forecast.forecaster import Forecaster
 from offblock.forecast.net import base
 from offblock.forecast.net.base import PretrainingLog
-from offblock.forecast.net.local_history import history_before
+from offblock.forecast.net.local_history import EarlierDays
 from offblock.forecast.net.model import Net
 from offblock.forecast.net.schedules import Options
 from offblock.forecast.net.training_set import TrainingSet
@@ -116,7 +116,7 @@ def _later_days(days: Days, first: float, last: float, cases: int, seed: int) ->
     """Cases of the flights from the share `first` of these days to the share `last`, which know only earlier ones."""
     start = days.split(first)[1].start
     later = replace(days, start=start, end=days.split(last)[0].end)
-    history = history_before(days.ops, minute_of(start))
+    history = EarlierDays(days.ops, start).history_before(minute_of(start))
     return TrainingSet.of(later, history, None, most=cases, seed=seed, forward=True)
 
 

@@ -43,6 +43,14 @@ class TestNet(ModelChecks):
         whole, other = (model.forecast(record, at=now) for record in (ops, with_another_future(ops, now, minutes)))
         assert whole.equals(other)
 
+    def test_what_a_record_keeps_of_earlier_forecasts_changes_no_later_one(self, model):
+        ops, cut = airline()
+        models = {"own": model, "base": offblock.load("base")}
+        asked = [("own", 9, "offblock"), ("own", 1, "inblock"), ("base", 2, "offblock"), ("own", 13, "offblock")]
+        for name, hour, event in [*asked, ("own", 23.9, "takeoff"), ("own", 12, "offblock")]:
+            question = {"at": cut + timedelta(hours=hour), "event": event}
+            assert models[name].forecast(ops, **question).equals(models[name].forecast(replace(ops), **question))
+
     def test_the_last_day_of_flights_is_enough(self, model):
         ops, cut = airline()
         now = cut + timedelta(hours=42)

@@ -81,7 +81,6 @@ class Period:
         """The same departures in another account of the same legs. What follows from the plan alone is shared."""
         period = Period(timeline, self.start, self.end, self.record)
         period.holds, period.holds_arrival = self.holds, self.holds_arrival
-        period.local_sobt = self.local_sobt
         period._planned = self._planned
         return period
 
@@ -130,10 +129,10 @@ class Period:
         """Each leg's outcome at off-block."""
         return self.outcome(Event.OFFBLOCK)
 
-    @cached_property
+    @property
     def local_sobt(self) -> Floats:
         """Each leg's SOBT on its origin's wall clock. An unknown airport keeps UTC."""
-        return padded(local_minutes(self.timeline.sobt[:-1], self.timeline.legs["origin"]))
+        return self.cached(_local_sobt, from_plan=True)
 
     def cases(self, rows: Ints, now: Floats, event: Event = Event.OFFBLOCK) -> "Cases":
         """Those of `rows` that belong to the period, and whose event was still to come at their minute in `now`."""
@@ -145,6 +144,10 @@ class Period:
         if event.is_arrival:
             over |= self.timeline.fact("diverted").holds(rows, now)
         return Cases(self, rows[~over], now[~over], event)
+
+
+def _local_sobt(period: Period) -> Floats:
+    return padded(local_minutes(period.timeline.sobt[:-1], period.timeline.legs["origin"]))
 
 
 @dataclass(frozen=True)

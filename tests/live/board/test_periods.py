@@ -6,7 +6,7 @@ import pytest
 
 import offblock
 from offblock.forecast.moments import cases_at, due_in
-from offblock.forecast.net.local_history import history_before
+from offblock.forecast.net.local_history import EarlierDays
 from offblock.live.board import periods
 from offblock.live.board.periods import Periods
 from offblock.ops.instants import minute_of
@@ -26,7 +26,8 @@ def airline():
     """A made-up airline with swaps, the default model, and the time of a swap."""
     simulated = offblock.simulate(days=2, aircraft=64, seed=2, apron=False)
     model = offblock.load("base").model
-    model = replace(model, history=history_before(simulated, minute_of(simulated.span[0] + timedelta(days=1))))
+    second_day = simulated.span[0] + timedelta(days=1)
+    model = replace(model, history=EarlierDays(simulated, second_day).history_before(minute_of(second_day)))
     swaps = simulated.updates.filter(field="registration")["known_at"].sort()
     return batch_of(simulated), model, swaps[len(swaps) // 2]
 

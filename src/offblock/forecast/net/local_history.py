@@ -5,9 +5,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from threading import Lock
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,32 +26,57 @@ from offblock.ops.record import Record
 LOCAL_DAYS = timedelta(days=28)
 """How far back the input is read. Older flights would count for less than a quarter."""
 
-MOST_CACHED_DAYS = 3
+READ_AHEAD = timedelta(days=12)
+"""Where many days are forecast, the flights of this many are read at once, and serve the history of each."""
+
+MOST_CACHED_HISTORIES = 40
+FEWEST_CACHED_DAYS = 3
+MOST_CACHED_LEGS = 600_000
+"""The contexts of more days than the fewest are kept, as long as they have no more legs than this in all."""
 
 SHORT_PERIOD = timedelta(days=8)
 """A longer period is cut down to the legs that one day's cases can see."""
 
-_LAST_READ: WeakKeyDictionary[Record, tuple[tuple[float, float], History, float]] = WeakKeyDictionary()
-"""A record's past never changes, and the live service asks for the same day's history all day."""
-
+Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
-def history_before(record: Record, minute: float, own: History | None = None) -> History:
-    """A model's `own` history, followed by that of the record's later flights as far as it was known at this minute."""
-    after = max(own.until + 1 if own else 0, minute_of(time_of(minute) - LOCAL_DAYS))
-    last = _LAST_READ.get(record)
-    if last is None or last[0] != (after, minute):
-        start, end = time_of(after), time_of(minute)
-        period = Period(record.between(start - LOOK_BACK, end), start, end)
-        has_left = period.holds & (departure_known(period.timeline) <= minute)
-        last = (after, minute), History.of(period, minute), period.timeline.sobt[has_left].min(initial=np.inf)
-        _LAST_READ[record] = last
-    _, later, first_flight = last
-    if own is None:
-        return later
-    # The model's own history fades only by the days that the input really holds, not by any gap before them.
-    return replace(own, until=first_flight).then(later) if np.isfinite(first_flight) else own
+class _Counted(NamedTuple):
+    history: History
+    first_flight: float
+    """The SOBT of the first flight in it, or infinity."""
+
+
+_COUNTED: WeakKeyDictionary[Record, dict[tuple[float, float], _Counted]] = WeakKeyDictionary()
+"""By the first and last minute. A record's past never changes, and the live service asks for one day's all day."""
+
+
+class EarlierDays:
+    """The history of a record's flights as of any minute up to `last`."""
+
+    def __init__(self, record: Record, last: datetime) -> None:
+        self._record = record
+        self._last = last
+        self._read: Period | None = None
+
+    def history_before(self, minute: float, own: History | None = None) -> History:
+        """A model's `own` history, followed by that of the later flights as far as it was known at this minute."""
+        after = max(own.until + 1 if own else 0, minute_of(time_of(minute) - LOCAL_DAYS))
+        counted = _COUNTED.setdefault(self._record, {})
+        later, first_flight = _cached(counted, (after, minute), self._count, MOST_CACHED_HISTORIES)
+        if own is None:
+            return later
+        # The model's own history fades only by the days that the input really holds, not by any gap before them.
+        return replace(own, until=first_flight).then(later) if np.isfinite(first_flight) else own
+
+    def _count(self, span: tuple[float, float]) -> _Counted:
+        start, end = map(time_of, span)
+        if self._read is None or start < self._read.start or self._read.end < end:
+            read_until = max(end, min(end + READ_AHEAD, self._last))
+            self._read = Period(self._record.between(start - LOOK_BACK, read_until), start, read_until)
+        period = self._read.holding(start, end)
+        has_left = period.holds & (departure_known(period.timeline) <= span[1])
+        return _Counted(History.of(period, span[1]), period.timeline.sobt[has_left].min(initial=np.inf))
 
 
 def utc_days(cases: Cases) -> Ints:
@@ -70,12 +96,15 @@ class LocalContexts:
         self._own_columns = own_columns
         self._contexts: dict[int, tuple[Period, Context]] = {}
         self._habits = habits
+        self._earlier_days = EarlierDays(period.record, period.end)
         self._lock = Lock()
 
     def of(self, cases: Cases, day: int) -> tuple[Cases, Context]:
         """The same cases, all of this `day`, as cases of the period that the context belongs to."""
         with self._lock:
-            period, context = _of_day(self._contexts, day, self._build)
+            legs_a_day = max((len(period.timeline) for period, _ in self._contexts.values()), default=0)
+            most = max(FEWEST_CACHED_DAYS, MOST_CACHED_LEGS // (legs_a_day + 1))
+            period, context = _cached(self._contexts, day, self._build, most)
         if period is self._period:
             return cases, context
         rows = period.timeline.rows_of(cases.timeline.legs["id"].gather(cases.rows))
@@ -87,22 +116,23 @@ class LocalContexts:
     def _build(self, day: int) -> tuple[Period, Context]:
         whole = self._period
         if whole.end - whole.start <= SHORT_PERIOD:
-            return whole, Context(
-                whole, _of_day(self._habits, day, lambda day: self._habits_in(whole, day)), self._own_columns
-            )
+            habits = _cached(self._habits, day, partial(self._habits_in, whole), FEWEST_CACHED_DAYS)
+            return whole, Context(whole, habits, self._own_columns)
         start = time_of(day * DAY_MIN) - LOOK_BACK
         end = time_of((day + 1) * DAY_MIN + LONGEST_LEAD_MIN) + LOOK_AHEAD
         period = Period(whole.timeline.ops.between(start, end), start, end)
+        period.narrow_to(time_of(day * DAY_MIN), time_of((day + 1) * DAY_MIN))
         return period, Context(period, self._habits_in(period, day), self._own_columns)
 
     def _habits_in(self, period: Period, day: int) -> Habits:
-        return Habits(history_before(self._period.record, day * DAY_MIN, self._own), period)
+        return Habits(self._earlier_days.history_before(day * DAY_MIN, self._own), period)
 
 
-def _of_day(cache: dict[int, Value], day: int, make: Callable[[int], Value]) -> Value:
-    """`make(day)`, from a cache that keeps the last few days that were asked for."""
-    if day not in cache:
-        if len(cache) >= MOST_CACHED_DAYS:
-            del cache[next(iter(cache))]
-        cache[day] = make(day)
-    return cache[day]
+def _cached(cache: dict[Key, Value], key: Key, make: Callable[[Key], Value], most: int) -> Value:
+    """`make(key)`, from a cache that keeps the `most` values that were last made."""
+    value = cache.get(key)
+    if value is None:
+        for oldest in list(cache)[: max(len(cache) + 1 - most, 0)]:
+            cache.pop(oldest, None)
+        value = cache[key] = make(key)
+    return value

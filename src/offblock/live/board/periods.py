@@ -76,8 +76,6 @@ class _TickPeriod(Period):
 
     def __init__(self, timeline: _ReusingTimeline, record: Record, first: datetime) -> None:
         super().__init__(timeline, first, first, record)
-        # It is worked out now, so that every copy of this period shares it.
-        self.local_sobt = super().local_sobt
         self._start_context(first)
 
     @property
