@@ -128,3 +128,11 @@ def test_a_packed_file_that_is_read_in_pieces_is_refused_if_it_is_cut_short_or_s
     with pytest.raises(offblock.OffblockError) as refusal:
         read(path)
     assert refusal.value.code == "reading.too_large"
+
+
+def test_the_needed_days_are_found_in_three_columns_of_year_month_and_day(write):
+    rows = (f"2024,{month},{day},XA,1,JFK,BOS,700\n" for month in (1, 2, 3) for day in range(1, 29))
+    path = write("year,month,day,carrier,flight,origin,dest,sched_dep_time\n" + "".join(rows))
+    part = record(path, settings=NEEDED)
+    assert len(part.flights) < 10
+    assert_frame_equal(needed_of(part), needed_of(read(path)))

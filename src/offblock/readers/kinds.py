@@ -192,7 +192,7 @@ def _needed_part_of_file(path: Path, settings: Settings) -> Part | None:
 def _needed_rows(sheet: Sheet, dialect: Dialect, meant: dict[str, str], settings: Settings) -> NeededRows | None:
     if not settings.needed_days or dialect.table != "flights" or settings.fill_down:
         return None
-    return needed_rows(sheet, meant, settings.needed_days)
+    return needed_rows(sheet, dialect, meant, settings.needed_days)
 
 
 def _needed_part(needed: NeededRows, dialect: Dialect, meant: dict[str, str], settings: Settings) -> Part:

@@ -11,6 +11,7 @@ from polars import col
 
 from offblock.core.arrays import Bools, Ints
 from offblock.ops.instants import DAY_MIN, minute_of
+from offblock.readers.layouts.dialects import Dialect
 from offblock.readers.settings import NeededDays
 from offblock.readers.tables.datetime_parsing import WrittenTimes, parse_times
 from offblock.readers.tables.sheets import ROW, Sheet, refusing
@@ -19,6 +20,7 @@ FEWEST_ROWS_TO_NARROW = 10_000
 """A smaller table is read whole, since that is about as quick as finding its days."""
 
 _DATED_BY = ("date", "sobt_date", "scheduled_date", "sobt", "scheduled", "sibt")
+_DATE_PARTS = ("year", "month", "day")
 
 
 class NeededRows(NamedTuple):
@@ -28,15 +30,14 @@ class NeededRows(NamedTuple):
     are_all: bool
 
 
-def needed_rows(sheet: Sheet, meant: dict[str, str], needed: NeededDays) -> NeededRows | None:
+def needed_rows(sheet: Sheet, dialect: Dialect, meant: dict[str, str], needed: NeededDays) -> NeededRows | None:
     """Leave out the rows that are dated well outside the needed days. None if the table has no column of dates.
 
     A row with no date that can be read stays, to be listed as usual.
     """
-    theirs = next((meant[ours] for ours in _DATED_BY if ours in meant), None)
-    if theirs is None:
+    date = _date_in(sheet, dialect, meant)
+    if date is None:
         return None
-    date = sheet.column(theirs)
     with refusing(sheet.name):
         dated_rows = sheet.scan({}).select(ROW, date=date)
         kind = dated_rows.collect_schema()["date"]
@@ -58,6 +59,14 @@ def needed_rows(sheet: Sheet, meant: dict[str, str], needed: NeededDays) -> Need
     if rows < last - first + 1:
         stretch = stretch.changed(lambda cells: cells.filter(date.is_in(kept["date"].implode(), nulls_equal=True)))
     return NeededRows(stretch, rows, are_all=False)
+
+
+def _date_in(sheet: Sheet, dialect: Dialect, meant: dict[str, str]) -> pl.Expr | None:
+    """The cell that dates each row. Some public layouts have three, which are joined as in 20240630."""
+    if dialect.has_exact_minutes and "date" not in meant and all(part in meant for part in _DATE_PARTS):
+        year, month, day = (sheet.column(meant[part]).cast(pl.Int64, strict=False) for part in _DATE_PARTS)
+        return year * 10_000 + month * 100 + day
+    return next((sheet.column(meant[ours]) for ours in _DATED_BY if ours in meant), None)
 
 
 def _are_needed(written: WrittenTimes, needed: NeededDays) -> Bools:
