@@ -9,7 +9,7 @@ from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.sorting import sort_order
 from offblock.ops.facts import Fact, Revisions, padded
 from offblock.ops.instants import to_minutes
-from offblock.ops.timeline import Timeline
+from offblock.ops.timeline import Timeline, as_codes
 
 LONGEST_GAP_MIN = 36 * 60
 """Legs of one aircraft that are scheduled further apart than this are not linked."""
@@ -39,29 +39,33 @@ class Rotations:
         swaps = registration.revisions
         # The timeline's arrays have one more entry at the end, for row −1.
         count = len(timeline) + 1
-        first_swap = np.full(count, np.inf)
-        np.minimum.at(first_swap, swaps.rows, swaps.known)
+        self._has_swaps = len(swaps.rows) > 0
 
         leg = np.concatenate([np.arange(count), swaps.rows])
-        aircraft = np.nan_to_num(np.concatenate([registration.values, swaps.values]), nan=-1).astype(np.int64)
+        aircraft = as_codes(np.concatenate([registration.values, swaps.values]))
         # One integer sorts by aircraft and then by leg. The entry appended to each array stops a search at either end.
         order = sort_order(aircraft * count + leg)
         self._leg = np.append(leg[order], -1)
         self._aircraft = np.append(aircraft[order], -1)
-        self._since = np.append(np.concatenate([np.full(count, -np.inf), swaps.known])[order], np.inf)
-        self._until = np.append(np.concatenate([first_swap, swaps.until])[order], np.inf)
+        if self._has_swaps:
+            first_swap = np.full(count, np.inf)
+            np.minimum.at(first_swap, swaps.rows, swaps.known)
+            self._since = np.append(np.concatenate([np.full(count, -np.inf), swaps.known])[order], np.inf)
+            self._until = np.append(np.concatenate([first_swap, swaps.until])[order], np.inf)
         # Where each leg's assignment lies in that order is itself a fact, which each swap revises.
         place = np.empty(len(order))
         place[order] = np.arange(len(order))
         self._assignment = Fact(place[:count], registration.known, Revisions(swaps.rows, swaps.known, place[count:]))
 
         # Some logs pair each departure with its inbound themselves.
-        inbound = np.append(timeline.rows_of(timeline.legs["inbound_id"]), -1)
-        outbound = np.full(count, -1)
-        outbound[inbound] = np.arange(count)
-        outbound[-1] = -1
-        self._paired = {_EARLIER: inbound, _LATER: outbound}
-        self._paired_at = np.nan_to_num(padded(to_minutes(timeline.legs["paired_at"])), nan=-np.inf)
+        self._has_pairs = timeline.legs["inbound_id"].count() > 0
+        if self._has_pairs:
+            inbound = np.append(timeline.rows_of(timeline.legs["inbound_id"]), -1)
+            outbound = np.full(count, -1)
+            outbound[inbound] = np.arange(count)
+            outbound[-1] = -1
+            self._paired = {_EARLIER: inbound, _LATER: outbound}
+            self._paired_at = np.fmax(padded(to_minutes(timeline.legs["paired_at"])), -np.inf)
 
     def previous(self, rows: Ints, now: Floats) -> Ints:
         """The aircraft's leg before each of `rows`, wherever it goes. The log may lack a leg in between."""
@@ -147,19 +151,25 @@ class Rotations:
         found = np.full(len(rows), -1)
         place = self._assignment.at(rows, now).astype(np.int64)
         aircraft = self._aircraft[place]
-        searching = np.flatnonzero(aircraft >= 0)
+        # These arrays have an entry for each search that still goes on, and after one step those are few.
+        searching, own_aircraft, scheduled, then = np.arange(len(rows)), aircraft, timeline.scheduled[rows], now
         for _ in range(MOST_SKIPPED):
-            place[searching] += step
-            gap_min = np.abs(timeline.scheduled[self._leg[place[searching]]] - timeline.scheduled[rows[searching]])
-            searching = searching[
-                (self._aircraft[place[searching]] == aircraft[searching]) & (gap_min < LONGEST_GAP_MIN)
-            ]
-            if not len(searching):
+            place += step
+            legs = self._leg[place]
+            is_near = np.abs(timeline.scheduled[legs] - scheduled) < LONGEST_GAP_MIN
+            is_on_line = (self._aircraft[place] == own_aircraft) & (own_aircraft >= 0) & is_near
+            held = is_on_line & ~passed_over(legs, then)
+            if self._has_swaps:
+                held &= (self._since[place] <= then) & (then < self._until[place])
+            found[searching] = np.where(held, legs, -1)
+            further = np.flatnonzero(is_on_line & ~held)
+            if not len(further):
                 break
-            tried, then = place[searching], now[searching]
-            held = (self._since[tried] <= then) & (then < self._until[tried]) & ~passed_over(self._leg[tried], then)
-            found[searching[held]] = self._leg[tried[held]]
-            searching = searching[~held]
+            searching, own_aircraft, scheduled, then, place = (
+                values[further] for values in (searching, own_aircraft, scheduled, then, place)
+            )
+        if not self._has_pairs:
+            return found
 
         # The log's own pairing holds from when it was posted until the two legs are known to be on different aircraft.
         paired = np.flatnonzero(self._paired[step][rows] >= 0)

@@ -42,6 +42,11 @@ def present(rows: Ints | Floats) -> pl.Series:
     return pl.Series(np.where(rows < 0, np.nan, rows), nan_to_null=True).cast(pl.UInt32)
 
 
+def as_codes(values: Floats) -> Ints:
+    """Codes that are held as floats, as those of a fact are, as whole numbers with −1 for unknown."""
+    return np.asarray(np.fmax(values, -1).astype(np.int64))
+
+
 class _CodedTexts(NamedTuple):
     """The sorted texts of one or two columns, and for each column the place of every leg's text among them."""
 
@@ -65,8 +70,10 @@ class Timeline:
         self.sibt = self._minutes(col("sibt"))
         self.scheduled = self._minutes(SCHEDULED)
         self.withdrawn_at = self._minutes(col("withdrawn_at"))
-        self.posted_at = np.nan_to_num(self._minutes(col("posted_at")), nan=-np.inf)
+        self.posted_at = np.fmax(self._minutes(col("posted_at")), -np.inf)
         """When each leg was first known. A forecast made before then does not see it."""
+        self._has_posted_legs = self.legs["posted_at"].count() > 0
+        self._has_withdrawn_legs = self.legs["withdrawn_at"].count() > 0
         self._facts = Memo[str, Fact]()
         self._texts = Memo[str, _CodedTexts]()
 
@@ -124,7 +131,12 @@ class Timeline:
 
     def dropped(self, rows: Ints, now: Floats) -> Bools:
         """Whether each leg was known to be cancelled, had been contradicted by its own times, or was not posted yet."""
-        return self.fact("cancelled").holds(rows, now) | (self.withdrawn_at[rows] <= now) | (now < self.posted_at[rows])
+        dropped = self.fact("cancelled").holds(rows, now)
+        if self._has_withdrawn_legs:
+            dropped |= self.withdrawn_at[rows] <= now
+        if self._has_posted_legs:
+            dropped |= now < self.posted_at[rows]
+        return dropped
 
     def on_stand(self, rows: Ints, now: Floats) -> Bools:
         """Whether each leg was a departure still to come."""
@@ -132,7 +144,7 @@ class Timeline:
 
     def seats(self, rows: Ints, now: Floats) -> Floats:
         """The leg's own figure, or the fleet list's where it has none or the aircraft has been swapped."""
-        aircraft = np.nan_to_num(self.at("registration", rows, now), nan=-1).astype(np.int64)
+        aircraft = as_codes(self.at("registration", rows, now))
         own = self.at("seats", rows, now)
         listed = self._fleet_seats[aircraft]
         swapped = aircraft != self.codes("registration")[rows]
@@ -202,7 +214,7 @@ class Timeline:
         """
         if is_task_time(name) or name in ACTUALS:
             times = self._task_times(name) if is_task_time(name) else self._minutes(col(name))
-            return times, np.maximum(times, self.posted_at) if self.legs["posted_at"].count() else times
+            return times, np.maximum(times, self.posted_at) if self._has_posted_legs else times
         always = np.broadcast_to(-np.inf, len(self) + 1)
         if name in ESTIMATES:
             # A table keeps only an estimate's last value, which would give the outcome away.

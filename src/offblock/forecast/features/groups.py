@@ -7,6 +7,7 @@ import numpy as np
 from offblock.core.arrays import Floats, Ints
 from offblock.forecast.cases import Period
 from offblock.ops.airports import position_of
+from offblock.ops.timeline import as_codes
 
 EARTH_RADIUS_KM = 6371
 REGION_DEGREES = 7
@@ -73,7 +74,7 @@ def region_of(positions: Floats) -> Ints:
     """The number of the region in which each row of latitude and longitude lies, or −1."""
     row = (positions[:, 0] + 90) // REGION_DEGREES
     column = (positions[:, 1] + 180) % 360 // REGION_DEGREES
-    return np.nan_to_num(row * _COLUMNS + column, nan=-1).astype(np.int64)
+    return as_codes(row * _COLUMNS + column)
 
 
 def on_unit_sphere(positions: Floats) -> Floats:

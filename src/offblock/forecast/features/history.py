@@ -20,6 +20,7 @@ from offblock.forecast.days import departure_known
 from offblock.forecast.features.measures import Measure, measures
 from offblock.ops.facts import Fact, Revisions
 from offblock.ops.instants import DAY_MIN
+from offblock.ops.timeline import as_codes
 
 HALF_LIFE_DAYS = 14
 FORGOTTEN = 0.05
@@ -103,12 +104,12 @@ class Keys:
             for name in ("number", "carrier", "origin", "destination")
         }
         aircraft = np.concatenate([registration.values[:-1], swaps.values, [np.nan]])
-        aircraft_codes = np.nan_to_num(aircraft, nan=-1).astype(np.int64)
+        aircraft_codes = as_codes(aircraft)
         parts["registration"] = _Part(aircraft_codes, _fingerprints(timeline.names("registration")))
         # Airlines register each type in a run, so a registration less its last digits stands in for the type.
         series = timeline.names("registration").str.replace(r"\d\d(\D*)$|\D$", "$1")
         parts["series"] = _Part(aircraft_codes, _fingerprints(series))
-        wave = np.nan_to_num(np.floor(period.local_sobt / WAVE_MIN), nan=-1).astype(np.int64)[self.legs]
+        wave = as_codes(np.floor(period.local_sobt / WAVE_MIN))[self.legs]
         parts["hour"] = _Part(np.where(wave < 0, -1, wave % _WAVES), np.append(np.arange(_WAVES) + 1, 0))
 
         keys, index = zip(*in_threads(partial(self._numbered, parts), TABLES.values()), strict=True)

@@ -17,7 +17,7 @@ from offblock.forecast.features.habits import Habits
 from offblock.forecast.features.measures import LONGEST_WINDOW_MIN, measures
 from offblock.forecast.features.wind import Wind
 from offblock.ops.instants import DAY_MIN
-from offblock.ops.timeline import MOVEMENTS
+from offblock.ops.timeline import MOVEMENTS, as_codes
 from offblock.ops.windows import Timetable, Window, WindowQuery, occupancy
 
 TODAY_MIN = LONGEST_WINDOW_MIN
@@ -91,7 +91,7 @@ class Traffic:
     def query(self, group: str, rows: Ints, cases: Cases) -> WindowQuery:
         """Ask about the group of each of `rows`, as of its case's last news."""
         if group == "aircraft":
-            return WindowQuery(_codes(cases.known("registration", rows)), cases.heard_until)
+            return WindowQuery(as_codes(cases.known("registration", rows)), cases.heard_until)
         return WindowQuery(self.groups[group][rows], cases.heard_until)
 
     def yesterday(self, group: str, cases: Cases) -> WindowQuery:
@@ -136,7 +136,7 @@ class Traffic:
         legs, known, values = self._stream(stream)
         if stream in _OF_DEPARTURES:
             return self.window("delay", by).with_values(*values)
-        group = _codes(timeline.at("registration", legs, known)) if by == "aircraft" else self.groups[by][legs]
+        group = as_codes(timeline.at("registration", legs, known)) if by == "aircraft" else self.groups[by][legs]
         return Window(group, known, *values, is_shared=stream == "delay")
 
     def _occupancy(self, state: str, by: str) -> Window:
@@ -262,7 +262,3 @@ _TIMETABLES = {
     "station": lambda period: _departures_at(period, "station"),
     "destination": _arrivals,
 }
-
-
-def _codes(values: Floats) -> Ints:
-    return np.nan_to_num(values, nan=-1).astype(np.int64)
