@@ -165,9 +165,8 @@ class Rotations:
             further = np.flatnonzero(is_on_line & ~held)
             if not len(further):
                 break
-            searching, own_aircraft, scheduled, then, place = (
-                values[further] for values in (searching, own_aircraft, scheduled, then, place)
-            )
+            searching, own_aircraft, place = searching[further], own_aircraft[further], place[further]
+            scheduled, then = scheduled[further], then[further]
         if not self._has_pairs:
             return found
 
