@@ -3,10 +3,13 @@
 import atexit
 import ctypes
 import gc
+import os
 import platform
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 """With Python's default of 700, the garbage collector takes a tenth of a short command's time."""
+
+BLAS_SPIN_LOG2_CYCLES = "20"
 
 # The numbers of three settings of glibc's `mallopt`.
 _TRIM_THRESHOLD = -1
@@ -20,6 +23,8 @@ REUSED_BYTES = {_TRIM_THRESHOLD: 2**28, _MMAP_THRESHOLD: 2**25}
 def tune_process() -> None:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # This spares a last collection of every module's objects.
+    # OpenBLAS's threads would otherwise spin for a tenth of a second when NumPy is imported, and after every product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", BLAS_SPIN_LOG2_CYCLES)
     if platform.libc_ver()[0] == "glibc":
         _reuse_freed_memory()
 

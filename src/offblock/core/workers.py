@@ -29,7 +29,7 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item], *, count
         return []
     # BLAS's own threads would fight these for the cores, and they spin for long after a small product.
     with _blas().limit(limits=1, user_api="blas"):
-        if len(items) == 1:
+        if len(items) == 1 or count == 1:
             return [*map(work, items)]
         with ThreadPoolExecutor(count) as threads:
             # Each call gets the caller's context, which says in which language to word a message.

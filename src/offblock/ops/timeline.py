@@ -14,7 +14,7 @@ from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.core.memo import Memo
-from offblock.core.workers import side_by_side
+from offblock.core.workers import THREADS, side_by_side
 from offblock.ops.facts import Fact, Revisions, padded
 from offblock.ops.instants import to_minutes
 from offblock.ops.operations import SCHEDULED, Operations
@@ -30,6 +30,9 @@ MOVEMENTS = ("aobt", "atot", "aldt", "aibt")
 PLAIN_TAXI_OUT_MIN = 15
 PLAIN_TAXI_IN_MIN = 6
 """Round averages of US flights, for estimates that have nothing better to go by."""
+
+FEWEST_LEGS_FOR_THREADS = 15_000
+"""On shorter arrays, threads lose more by waiting for Python's lock than they gain."""
 
 
 def is_task_time(name: str) -> bool:
@@ -80,8 +83,15 @@ class Timeline:
     def __len__(self) -> int:
         return len(self.legs)
 
+    @property
+    def threads(self) -> int:
+        """How many threads to use for work on every leg."""
+        return THREADS if len(self) >= FEWEST_LEGS_FOR_THREADS else 1
+
     def prepare(self) -> None:
         """Work out on every core what all forecasts read, which is faster than as it is needed."""
+        if self.threads == 1:
+            return
         texts = (partial(self.codes, column) for column in ("registration", "origin", "number", "carrier"))
         side_by_side(*texts, lambda: [self.fact(name).first for name in (*MOVEMENTS, "cancelled")])
 

@@ -50,7 +50,7 @@ class _Sequence:
         seconds = whole_seconds(known)
         order = sort_order(_sort_keys(group, seconds))
         self.positions = position_at_second(group, seconds)[order]
-        self.order = order if events is None else events[order]
+        self.order = (order if events is None else events[order]).astype(np.int32)
         """Where each of them stands in the arrays that were given."""
 
     def running_totals(self, *values: Floats) -> Ints:
@@ -141,8 +141,8 @@ class Timetable:
 
     def __init__(self, group: Ints, scheduled: Floats, posted: Floats) -> None:
         self._movements = _Sequence(group, scheduled)
-        self._posted = posted.take(self._movements.order)
-        self._last_posted = self._posted.max(initial=-np.inf)
+        self._posted = posted
+        self._last_posted = posted.take(self._movements.order).max(initial=-np.inf)
 
     def around(self, group: Ints, centre: Floats, span_min: float, now: Floats) -> Floats:
         """How many movements were scheduled in the `span_min` minutes around `centre`, as far as was known `now`."""
@@ -156,5 +156,6 @@ class Timetable:
             case = np.repeat(early, counts[early])
             starts = np.cumsum(counts[early]) - counts[early]
             movement = first[case] + np.arange(len(case)) - np.repeat(starts, counts[early])
-            counts -= np.bincount(case[self._posted[movement] > now[case]], minlength=len(counts))
+            is_later = self._posted[self._movements.order[movement]] > now[case]
+            counts -= np.bincount(case[is_later], minlength=len(counts))
         return np.asarray(counts.astype(np.float32))

@@ -80,7 +80,8 @@ class Habits:
         self._period = period
         self._keys = period.cached(Keys, from_plan=True)
         self._flown = Flown(period) if learned else None
-        self._totals = dict(zip(TABLES, in_threads(self._totals_of, TABLES), strict=True))
+        totals = in_threads(self._totals_of, TABLES, count=period.timeline.threads)
+        self._totals = dict(zip(TABLES, totals, strict=True))
         self._means = Memo[str, Floats]()
 
     def __getitem__(self, name: str) -> Floats:
@@ -126,7 +127,7 @@ class Habits:
         index = self._keys.index[table]
         if self._flown is None:
             return totals, index
-        cells, cell = distinct((index << 20) + self._run)
+        cells, cell = distinct((index.astype(np.int64) << 20) + self._run)
         totals = totals.take(cells >> 20, 2)
         weights = self._flown.weights(self._history.until)
         for total, quantity in zip(totals, TABLES[table].quantities, strict=True):

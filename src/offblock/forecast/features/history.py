@@ -112,7 +112,8 @@ class Keys:
         wave = as_codes(np.floor(period.local_sobt / WAVE_MIN))[self.legs]
         parts["hour"] = _Part(np.where(wave < 0, -1, wave % _WAVES), np.append(np.arange(_WAVES) + 1, 0))
 
-        keys, index = zip(*in_threads(partial(self._numbered, parts), TABLES.values()), strict=True)
+        numbered = in_threads(partial(self._numbered, parts), TABLES.values(), count=timeline.threads)
+        keys, index = zip(*numbered, strict=True)
         self.distinct: dict[str, Ints] = dict(zip(TABLES, keys, strict=True))
         self.index: dict[str, Ints] = dict(zip(TABLES, index, strict=True))
 
@@ -133,7 +134,7 @@ class Keys:
             keys = keys * _MIXER + fingerprints
             complete &= fingerprints != 0
         distinct_keys, place = distinct(keys * complete)
-        return distinct_keys, place[combination]
+        return distinct_keys, place.astype(np.int32)[combination]
 
     def entries(self, rows: Ints, now: Floats) -> Ints:
         """The assignment that each of `rows` had at its minute in `now`."""
@@ -207,7 +208,8 @@ class History:
             totals[..., keys == 0] = 0
             return totals
 
-        return cls(flown.keys.distinct, dict(zip(TABLES, in_threads(totals_of, TABLES), strict=True)), until)
+        all_totals = in_threads(totals_of, TABLES, count=period.timeline.threads)
+        return cls(flown.keys.distinct, dict(zip(TABLES, all_totals, strict=True)), until)
 
     def then(self, later: "History") -> "History":
         """Both together, with this one faded by the time between them."""

@@ -82,7 +82,7 @@ class Traffic:
     def prepare(self, windows: Iterable[tuple[str, str]]) -> None:
         """Build the windows of these streams and groupings side by side, which is faster than one at a time."""
         missing = [each for each in dict.fromkeys(windows) if each not in self._windows]
-        in_threads(lambda each: self.window(*each), missing)
+        in_threads(lambda each: self.window(*each), missing, count=self._period.timeline.threads)
 
     def window(self, stream: str, by: str) -> Window:
         """A stream's events, or the legs in one of the _STATES, grouped `by` one of the groupings."""

@@ -244,7 +244,7 @@ class Net(Model):
     def _with_context(self, cases: Cases) -> Iterator[tuple[Ints, Cases, Context]]:
         """The cases in parts that share a context, each with their places among all the cases."""
         if not self.reads_earlier_days:
-            if not cases.period.has_cached(self._context):
+            if cases.timeline.threads > 1 and not cases.period.has_cached(self._context):
                 self._prepare(cases)
             yield np.arange(len(cases)), cases, cases.period.cached(self._context)
             return

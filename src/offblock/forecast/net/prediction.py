@@ -43,6 +43,7 @@ class Predictor:
         view = departure_view(self.context, cases, self.handling, explain=self.explain)
         inputs = self.departure.inputs(view)
         unfamiliar = self.widen_unfamiliar & (view.features["habit.station.count"] < UNFAMILIAR_FLIGHTS)
+        view.features.clear()  # The later steps can use their memory.
         widening = np.select([view.rotation.stranded, unfamiliar], [STRANDED_WIDENING, UNFAMILIAR_WIDENING], 1)
         delay = distribution_of(self.departure.outputs(inputs), view, widening)
         if cases.event is Event.OFFBLOCK and (view.floor < cases.floor).any():
@@ -73,6 +74,7 @@ class Predictor:
         """A flight under way is forecast by the journey network alone. For one on stand, that is added to off-block."""
         view = journey_view(self.context, cases)
         delay = distribution_of(journey.outputs(journey.inputs(view)), view)
+        view.features.clear()
         leaves_late = view.leg.off_block.time - cases.sobt
         drivers: dict[str, Floats] = {reason: np.zeros(len(cases)) for reason in Reason} if self.explain else {}
         task = pl.repeat(None, len(cases), dtype=pl.String, eager=True)

@@ -120,7 +120,8 @@ def _of_period(teaching: Teaching, earlier: History, period: Period) -> Training
     def examples(cases: Cases, build: Callable[[Cases], RawExamples]) -> list[RawExamples]:
         is_damaged = random.random(len(cases)) < DAMAGED_SHARE
         parts = (cases[~is_damaged], replace(cases[is_damaged], period=damaged))
-        return in_threads(build, [batch for part in parts if len(part) for batch in part.batches()])
+        batches = [batch for part in parts if len(part) for batch in part.batches()]
+        return in_threads(build, batches, count=period.timeline.threads)
 
     def departures(cases: Cases) -> RawExamples:
         view = departure_view(contexts[cases.period], cases, teaching.handling)
