@@ -11,6 +11,7 @@ from offblock.core.errors import OffblockError
 from offblock.ops.airports import zone_of
 from offblock.punctuality import shelf
 from offblock.readers import archive
+from offblock.readers.export import tables_of
 from tests.punctuality.logs import leg, log, shuttle
 
 CAAC = ("caac_flight", "caac_takeoff", "caac_originating", "caac_release")
@@ -215,3 +216,11 @@ def test_a_record_on_disk_gives_the_same_report(summer, monkeypatch):
     assert_frame_equal(on_disk.knock_on.flights, in_memory.knock_on.flights)
     assert_frame_equal(on_disk.knock_on.origins, in_memory.knock_on.origins)
     assert_frame_equal(on_disk.knock_on.largest_origins(5), in_memory.knock_on.origins.head(5))
+
+
+def test_a_period_that_ends_in_a_gap_of_the_log_keeps_the_origins_of_earlier_delay():
+    flights = tables_of(offblock.simulate(days=45, aircraft=4, start="2024-01-10", apron=False))["flights"]
+    in_gap = pl.col("sobt").dt.date().is_between(date(2024, 1, 20), date(2024, 2, 20))
+    knock_on = offblock.punctuality(flights.filter(~in_gap), end="2024-02-10").knock_on
+    assert knock_on.total_min > 0
+    assert knock_on.origins["caused_min"].sum() == pytest.approx(knock_on.total_min)

@@ -129,6 +129,18 @@ class KnockOn:
         return shares.sort("caused_min", column, descending=[True, False])
 
 
+class _Sums:
+    """A running total of each column, for each value of the keys."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self.keys = keys
+        self.table = pl.DataFrame()
+
+    def add(self, sums: pl.DataFrame) -> None:
+        """Add a table that has one row for each value of the keys."""
+        self.table = sums if self.table.is_empty() else pl.concat([self.table, sums]).group_by(self.keys).sum()
+
+
 class KnockOnTally:
     """Gathers a `KnockOn` from one month of legs after another."""
 
@@ -141,12 +153,11 @@ class KnockOnTally:
         self._total_min = 0.0
         self._flights = Shelf()
         self._origins = Shelf()
-        # Each of these lists has one table, once a month has been added.
-        self._recent_origins: list[pl.DataFrame] = []
-        self._caused: list[pl.DataFrame] = []
-        self._caused_in_block: list[pl.DataFrame] = []
-        self._turns: list[pl.DataFrame] = []
-        self._blocks: list[pl.DataFrame] = []
+        self._recent_origins = _Sums((*self._LEG, "stage"))
+        self._caused = _Sums(self._CAUSED_BY)
+        self._caused_in_block = _Sums(self._BLOCK)
+        self._turns = _Sums(self._TURN)
+        self._blocks = _Sums(self._BLOCK)
 
     def add(self, legs: pl.DataFrame) -> None:
         """Trace the knock-on delay of the legs that are marked `chosen`."""
@@ -155,7 +166,9 @@ class KnockOnTally:
 
         caused = traced.group_by("began", "stage").agg(caused_min=col("minutes").sum())
         origins = legs.select(self._LEG)[caused["began"]].hstack(caused.drop("began"))
-        self._add_origins(origins, is_in_these_legs=SCHEDULED.ge(legs["scheduled"].min()))
+        # A gap in the log may leave a month with no legs.
+        is_in_these_legs = SCHEDULED.ge(legs["scheduled"].min()) if len(legs) else pl.lit(False)
+        self._add_origins(origins, is_in_these_legs)
 
         is_largest = col("minutes") == col("minutes").max().over("delayed")
         largest = traced.filter(is_largest).sort("began", maintain_order=True).unique("delayed", keep="first")
@@ -173,7 +186,7 @@ class KnockOnTally:
         )
         turns = turns.filter("chosen", "is_planned_turn", col("actual_turn_min").is_not_null())
         sums = col("scheduled_turn_min", "actual_turn_min", "knock_on_min").sum()
-        _add_sums(self._turns, turns.group_by(self._TURN).agg(pl.len().alias("flights"), sums).collect(), self._TURN)
+        self._turns.add(turns.group_by(self._TURN).agg(pl.len().alias("flights"), sums).collect())
 
         completed = legs.lazy().filter("in_month", ~col("cancelled"), ~col("diverted"))
         blocks = completed.select(
@@ -183,18 +196,18 @@ class KnockOnTally:
         )
         sums = col("scheduled_block_min", "actual_block_min").sum()
         blocks = blocks.drop_nulls().group_by(self._BLOCK).agg(pl.len().alias("flights"), sums)
-        _add_sums(self._blocks, blocks.collect(), self._BLOCK)
+        self._blocks.add(blocks.collect())
 
     def result(self) -> KnockOn:
         """What all the months come to. No month may be added after this."""
-        self._origins.add(self._recent_origins.pop())
-        blocks = self._blocks[0].join(self._caused_in_block[0], self._BLOCK)
-        turns = self._turns[0].filter(col("knock_on_min") > 0)
+        self._origins.add(self._recent_origins.table)
+        blocks = self._blocks.table.join(self._caused_in_block.table, self._BLOCK)
+        turns = self._turns.table.filter(col("knock_on_min") > 0)
         return KnockOn(
             turns=_largest_first(_with_means(turns, "turn"), "knock_on_min", self._TURN),
             blocks=_largest_first(_with_means(blocks, "block"), "caused_min", self._BLOCK),
             total_min=self._total_min,
-            _caused=self._caused[0],
+            _caused=self._caused.table,
             _flights=self._flights,
             _origins=self._origins,
         )
@@ -202,18 +215,14 @@ class KnockOnTally:
     def _add_origins(self, origins: pl.DataFrame, is_in_these_legs: pl.Expr) -> None:
         """A leg near the end of a month may cause delay in the next month too, so its row is finished only then."""
         caused = col("caused_min").sum()
-        _add_sums(self._caused, origins.group_by(self._CAUSED_BY).agg(caused), self._CAUSED_BY)
+        self._caused.add(origins.group_by(self._CAUSED_BY).agg(caused))
         in_block = origins.filter(stage="block").with_columns(flight=flight_name())
-        _add_sums(self._caused_in_block, in_block.group_by(self._BLOCK).agg(caused), self._BLOCK)
-        if self._recent_origins:
-            self._origins.add(self._recent_origins[0].filter(~is_in_these_legs))
-            self._recent_origins[0] = self._recent_origins[0].filter(is_in_these_legs)
-        _add_sums(self._recent_origins, origins, (*self._LEG, "stage"))
-
-
-def _add_sums(totals: list[pl.DataFrame], sums: pl.DataFrame, keys: Sequence[str]) -> None:
-    """Add `sums` to the one table in `totals`, or make it that table."""
-    totals[:] = [pl.concat([*totals, sums]).group_by(keys).sum() if totals else sums]
+        self._caused_in_block.add(in_block.group_by(self._BLOCK).agg(caused))
+        recent = self._recent_origins
+        if not recent.table.is_empty():
+            self._origins.add(recent.table.filter(~is_in_these_legs))
+            recent.table = recent.table.filter(is_in_these_legs)
+        recent.add(origins)
 
 
 def _with_means(sums: pl.DataFrame, what: str) -> pl.DataFrame:
