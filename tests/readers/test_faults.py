@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars import col
 
+from offblock import readers
 from offblock.core.errors import OffblockError
 from offblock.readers import read
 from tests.readers import layouts
@@ -189,3 +190,15 @@ def test_a_row_of_plain_numbers_is_listed_as_it_was_written(read_text):
     ops = read_text(BTS + "".join(rows) + "2024-01-05,XA,007,JFK,BOS,0975,0980,5.00,1000,60.00\n")
     (content,) = ops.set_aside["content"]
     assert {"OP_CARRIER_FL_NUM=007", "CRS_DEP_TIME=0975", "DEP_DELAY=5.00"} <= set(content.split(", "))
+
+
+def test_a_thousands_mark_further_down_is_not_taken_for_the_decimals_that_other_columns_have(read_text):
+    rows = [f"2024-01-05,XA,{number},JFK,BOS,0700,0705,5.00,0800,60.00\n" for number in range(1, 100)]
+    ops = read_text(BTS + "".join(rows) + "2024-01-05,XA,1.000,JFK,BOS,0900,0905,5.00,1000,60.00\n")
+    assert ops.flights["number"][-1] == "1000"
+
+
+def test_a_star_import_gives_every_public_name_of_the_readers():
+    names = {}
+    exec("from offblock.readers import *", names)
+    assert names.keys() >= {"Archive", "Source", "read", "record", *dir(readers)}

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from offblock.readers.settings import ReadingOptions as ReadingOptions
     from offblock.readers.settings import Settings as Settings
 
+__all__ = ["Archive", "ReadingOptions", "Settings", "Source", "read", "record", "timezone_of"]
+
 export_lazily(
     __name__,
     {

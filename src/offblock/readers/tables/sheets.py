@@ -51,6 +51,8 @@ class Sheet:
     """In a CSV file, how many lines the title and the header take."""
     first_rows: Sequence[list[str]] = ()
     """In a CSV file, the cells of its first few rows."""
+    date_orders_in_file: Callable[[tuple[str, ...]], set[str]] | None = None
+    """For a piece of a large file: whether these columns show "day" or "month" to come first anywhere in that file."""
 
     def load(self, names: Sequence[str], *, coded: Collection[str] = (), whole: Collection[str] = ()) -> pl.DataFrame:
         """The named columns, with ROW and MISSHAPEN, and without empty rows.
@@ -77,8 +79,11 @@ class Sheet:
         """How to parse those of the columns that begin with whole numbers. Some programs write 5 as 5.00."""
         samples = {at: [row[at] for row in self.first_rows if at < len(row)] for at in map(self.header.index, names)}
         plain = [at for at, cells in samples.items() if cells and all(map(_WHOLE_NUMBER_OR_EMPTY.fullmatch, cells))]
-        has_decimals = any("." in cell for at in plain for cell in samples[at])
-        return dict.fromkeys(plain, pl.Float64 if has_decimals else pl.Int32)
+        with_decimals = {at for at in plain if any("." in cell for cell in samples[at])}
+        if with_decimals:
+            # A column that begins empty is likely to have them too. In any other, 1.000 is a thousand.
+            with_decimals |= {at for at in plain if not any(samples[at])}
+        return {at: pl.Float64 if at in with_decimals else pl.Int32 for at in plain}
 
     def _collected(self, names: Sequence[str], coded: Collection[str], types: _Types) -> pl.DataFrame:
         rows = self.scan(types)
