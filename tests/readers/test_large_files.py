@@ -1,6 +1,8 @@
 """A large file gives the same record in pieces as whole, and a forecast reads only the days that it needs."""
 
+import bz2
 import gzip
+import lzma
 from datetime import timedelta
 
 import polars as pl
@@ -136,3 +138,50 @@ def test_the_needed_days_are_found_in_three_columns_of_year_month_and_day(write)
     part = record(path, settings=NEEDED)
     assert len(part.flights) < 10
     assert_frame_equal(needed_of(part), needed_of(read(path)))
+
+
+def february(date_format="%Y-%m-%d", stand="A"):
+    """A month of flights as CSV, of which a piece holds about three days."""
+    days = pl.date_range(utc("2024-02-01 00:00"), utc("2024-02-29 00:00"), eager=True).dt.strftime(date_format)
+    rows = (f"{day},XA,{number},JFK,BOS,1700,{stand}\n" for day in days for number in range(1, 200))
+    return "date,carrier,number,origin,destination,sobt,stand\n" + "".join(rows)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("date_format", ["%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("day_first", [None, True])
+def test_a_piece_takes_the_order_of_day_and_month_from_the_rest_of_its_file(
+    tmp_path, monkeypatch, suffix, date_format, day_first
+):
+    monkeypatch.setattr(large_files, "PIECE_BYTES", 50_000)
+    monkeypatch.setattr(large_files, "PIECE_ROWS", 1500)
+    path = tmp_path / f"flights.{suffix}"
+    flights = pl.read_csv(february(date_format).encode())
+    flights.write_csv(path) if suffix == "csv" else flights.write_parquet(path)
+    assert large_files.pieces_of(path)
+    ops = read(path, timezone="UTC", day_first=day_first)
+    assert ops.span == (utc("2024-02-01 17:00"), utc("2024-02-29 17:00"))
+
+
+@pytest.mark.parametrize(("stand", "rows_per_flight"), [('"a\nb"', 1), ("A\n", 2), ("A\r\n\r", 2)])
+def test_line_ends_in_cells_and_empty_rows_do_not_shift_the_row_numbers_of_later_pieces(write, stand, rows_per_flight):
+    text = "Flights\n\n" + february(stand=stand)
+    ops = read(write(text + "2024-02-29,XA,900,JFK,BOS,1775,A\n"), timezone="UTC")
+    assert ops.set_aside["row"].to_list() == [3 + len(ops.flights) * rows_per_flight + 1]
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize(("line_end", "encoding"), [("\r\n", "utf-8"), ("\r", "utf-8"), ("\n", "utf-16")])
+def test_a_large_packed_file_loses_no_row_however_its_text_is_written(tmp_path, monkeypatch, pack, line_end, encoding):
+    monkeypatch.setattr(large_files, "PIECE_BYTES", 50_000)
+    monkeypatch.setattr(large_files, "_USUAL_PACKING", 10**6)
+    path = tmp_path / "flights.csv.gz"
+    path.write_bytes(pack(("航班计划表\n" + february()).replace("\n", line_end).encode(encoding)))
+    assert len(read(path, timezone="UTC").flights) == 29 * 199
+
+
+def test_a_large_download_from_open_meteo_is_read_with_its_title(write):
+    title = "latitude,longitude,elevation,utc_offset_seconds,timezone\n40.64,-73.78,3.0,0,GMT\n\n"
+    hours = [f"{AT + timedelta(hours=hour):%Y-%m-%dT%H:%M},5.5,20.1\n" for hour in range(2000)]
+    path = write(title + "time,temperature_2m (°C),wind_speed_10m (km/h)\n" + "".join(hours))
+    assert len(read(path, station="JFK").weather) == len(hours)

@@ -4,6 +4,7 @@ Each distinct cell of a column is parsed once, so a month of flights costs about
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -138,6 +139,11 @@ def parse_times(column: pl.Series) -> WrittenTimes:
         unreadable=parsed.unreadable[places] if parsed.unreadable.any() else all_readable,
         is_certain=parsed.is_certain,
     )
+
+
+def date_orders_shown(columns: Iterable[pl.Series]) -> set[str]:
+    """Which must come first for some cell of these columns to be a date: "day", "month", both or neither."""
+    return {order for column in columns for order in parse_times(column).orders} - {"either"}
 
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:

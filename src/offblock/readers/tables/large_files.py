@@ -1,7 +1,10 @@
 """Reading a large table a piece at a time, or straight from its file."""
 
-from collections.abc import Iterator
+import codecs
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from os import SEEK_END
 from pathlib import Path
 
@@ -9,17 +12,31 @@ import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.readers.documents import Document, check_size, count_of, is_packed, unpacking_stream
-from offblock.readers.tables.sheets import ROW, SAMPLE_BYTES, Sheet, delimited, refusing, sheets_in, typed_sheet
+from offblock.readers.tables.datetime_parsing import date_orders_shown
+from offblock.readers.tables.json_records import holds_json
+from offblock.readers.tables.sheets import (
+    MISSHAPEN,
+    ROW,
+    SAMPLE_BYTES,
+    Sheet,
+    delimited,
+    refusing,
+    sheets_in,
+    typed_sheet,
+)
+from offblock.readers.weather import open_meteo
+from offblock.readers.weather.text import holds_reports
 
 PIECE_BYTES = 2**26
 PIECE_ROWS = 500_000
-"""A CSV or Parquet file that is more than twice as large is read in pieces of this size."""
+"""The size of a piece of CSV, and of Parquet. A file is read in pieces if it is more than twice as large."""
 
 _USUAL_PACKING = 16
 _TIGHTEST_PACKING = 50
 """A packed table of flights is seldom smaller than its text by the first of these factors, and never by the second."""
 
 _MOST_LINES_IN_A_CELL = 1000
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _CSV_SUFFIXES = (".csv", ".tsv")
 
 
@@ -30,8 +47,10 @@ def pieces_of(path: Path, encoding: str | None = None) -> Iterator[Sheet] | None
         with refusing(str(path)):
             frame = _scan_parquet(path)
             rows = frame.select(pl.len()).collect().item()
-        return None if fits_in_one_piece(rows) else _parquet_pieces(str(path), frame, rows)
-    return _csv_pieces(path, encoding) if opening and _is_large_csv(path, is_packed(opening)) else None
+        return None if fits_in_one_piece(rows) else _sharing_date_order(lambda: _parquet_pieces(str(path), frame, rows))
+    if opening and _is_large_csv(path, is_packed(opening)) and _can_be_cut_at_line_ends(path):
+        return _sharing_date_order(lambda: _csv_pieces(path, encoding))
+    return None
 
 
 def fits_in_one_piece(rows: int) -> bool:
@@ -75,19 +94,39 @@ def _scan_parquet(path: Path) -> pl.LazyFrame:
     return pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
 
 
+def _sharing_date_order(read_pieces: Callable[[], Iterator[Sheet]]) -> Iterator[Sheet]:
+    """The pieces. One that has only dates such as 01/02/2024 can ask how the others write theirs."""
+
+    @cache
+    def date_orders_in_file(names: tuple[str, ...]) -> set[str]:
+        for piece in read_pieces():
+            if orders := date_orders_shown(piece.load(names).drop(ROW, MISSHAPEN)):
+                return orders
+        return set()
+
+    # Unlike a loop, `map` does not hold on to a piece while the next is read.
+    return map(lambda piece: replace(piece, date_orders_in_file=date_orders_in_file), read_pieces())  # noqa: C417
+
+
 def _parquet_pieces(name: str, frame: pl.LazyFrame, rows: int) -> Iterator[Sheet]:
     for first in range(0, rows, PIECE_ROWS):
         yield _renumbered(typed_sheet(name, frame.slice(first, PIECE_ROWS)), first)
 
 
 def _is_large_csv(path: Path, packed: bool) -> bool:
-    """Whether the file is too large to read whole, and can be cut at the byte of a line end, as UTF-16 cannot."""
     suffix = (path.with_suffix("") if packed else path).suffix.lower()
-    if suffix not in _CSV_SUFFIXES or path.stat().st_size * (_USUAL_PACKING if packed else 1) <= 2 * PIECE_BYTES:
-        return False
+    return suffix in _CSV_SUFFIXES and path.stat().st_size * (_USUAL_PACKING if packed else 1) > 2 * PIECE_BYTES
+
+
+def _can_be_cut_at_line_ends(path: Path) -> bool:
+    """Whether the file is a plain table whose lines end with the one byte of a line feed."""
     with unpacking_stream(path) as stream:
-        opening = stream.read(8)
-    return b"\0" not in opening and not is_packed(opening)
+        opening = stream.read(SAMPLE_BYTES)
+    is_utf16 = opening.startswith(_UTF16_MARKS) or b"\0" in opening[:8]
+    if is_utf16 or is_packed(opening) or b"\n" not in opening:
+        return False
+    start = Document(str(path), opening.decode(errors="ignore").encode())
+    return not (open_meteo.title_in(start.utf8) or holds_json(start.utf8) or holds_reports(start.text))
 
 
 def _csv_pieces(path: Path, encoding: str | None) -> Iterator[Sheet]:
@@ -100,7 +139,9 @@ def _csv_pieces(path: Path, encoding: str | None) -> Iterator[Sheet]:
         (sheet,) = sheets_in(Document(str(path), content, encoding=encoding))
         yield _renumbered(sheet, rows_before)
         heading = heading or b"".join(line + b"\n" for line in content.split(b"\n", sheet.heading_lines)[:-1])
-        rows_before += count_of(b"\n", content) - sheet.heading_lines
+        # A row may take several lines.
+        with refusing(sheet.name):
+            rows_before += sheet.scan({}).select(pl.len()).collect().item()
         # Otherwise two pieces would be in memory at once.
         del content, sheet
 

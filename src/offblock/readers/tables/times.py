@@ -21,7 +21,7 @@ from offblock.ops.instants import DAY_MIN, instant, minute_of
 from offblock.ops.local_time import Zones
 from offblock.readers.layouts.headers import zone_noted
 from offblock.readers.tables.columns import Columns
-from offblock.readers.tables.datetime_parsing import WrittenTimes, parse_times
+from offblock.readers.tables.datetime_parsing import WrittenTimes, date_orders_shown, parse_times
 from offblock.readers.tables.sheets import Sheet
 from offblock.readers.tables.yearless_dates import YEARLESS, nearest_to
 
@@ -216,9 +216,11 @@ class Times:
         columns = self.columns
         written = self.written(ours)
         orders = written.orders - {"either"}
+        others = [name for name in columns.meant if name.removeprefix("inbound_").removesuffix("_date") in _DATED]
         if not orders:
-            others = [name for name in columns.meant if name.removeprefix("inbound_").removesuffix("_date") in _DATED]
-            orders = {order for name in others for order in parse_times(columns.raw(name)).orders} - {"either"}
+            orders = date_orders_shown(map(columns.raw, others))
+        if not orders and (orders_in_file := columns.sheet.date_orders_in_file):
+            orders = orders_in_file(tuple(sorted({columns.meant[name] for name in (ours, *others)})))
         if len(orders) == 1:
             return orders == {"day"}
         texts = columns.text(ours)

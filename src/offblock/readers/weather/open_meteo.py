@@ -22,11 +22,16 @@ class Site(NamedTuple):
     utc_offset_min: float
 
 
+def title_in(content: bytes) -> re.Match[bytes] | None:
+    """The small table about the place that stands above the weather in a download. None in any other text."""
+    opening = content[:_BYTES_SAMPLED]
+    title = _TITLE_TABLE.search(opening)
+    return title if title and _SECTION_START.search(opening, title.end()) else None
+
+
 def with_plain_title(document: Document) -> Document:
     """The document with such a title as a line of plain words, which cannot be taken for the table's header."""
-    opening = document.utf8[:_BYTES_SAMPLED]
-    title = _TITLE_TABLE.search(opening)
-    if not (title and _SECTION_START.search(opening, title.end())):
+    if not (title := title_in(document.utf8)):
         return document
     lines = [line.decode(errors="replace").replace("\r", "") for line in title.groups()]
     separator = max(",;\t|", key=lines[0].count)
