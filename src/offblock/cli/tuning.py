@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import platform
+import sys
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 """With Python's default of 700, the garbage collector takes a tenth of a short command's time."""
@@ -25,7 +26,7 @@ def tune_process() -> None:
     atexit.register(gc.freeze)  # This spares a last collection of every module's objects.
     # OpenBLAS's threads would otherwise spin for a tenth of a second when NumPy is imported, and after every product.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", BLAS_SPIN_LOG2_CYCLES)
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         _reuse_freed_memory()
 
 

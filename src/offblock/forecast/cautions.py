@@ -70,17 +70,23 @@ def cancellation_cautions(forecasts: pl.DataFrame) -> list[Message]:
     return [Message("forecast.many_cancellations", carrier=worst["carrier"][-1], share=worst["share"][-1])]
 
 
-def why_empty(days: Days, event: Event, airport: str | None) -> Message:
-    """Why there is nothing to forecast, with an instant at which there would be."""
+def why_empty(days: Days, event: Event, airport: str | None, asked: datetime | None = None) -> Message:
+    """Why there is nothing to forecast, with an instant at which there would be.
+
+    If the flights reach the time that was `asked` for, only the days around it may have been read. Nothing is then said
+    of where they begin and end.
+    """
+    is_covered = asked is not None and days.start <= asked < days.end
     latest = days.latest(timedelta(days=7)).flights.drop_nulls("sobt")
     if event.is_arrival and latest["sibt"].is_null().all():
         return Message("forecast.no_scheduled_arrivals")
     airports = latest[event.airport].drop_nulls().value_counts(sort=True)[event.airport]
     if airport and airport not in airports:
         named = ", ".join(airports.head(AIRPORTS_NAMED))
-        return Message("forecast.none_at_airport", start=days.start, end=days.end, airports=named, airport=airport)
+        return Message("forecast.none_at_airport", airports=named, airport=airport)
     here = latest.filter(col(event.airport) == airport) if airport else latest
     operating = here.filter(~col("cancelled").fill_null(False))
     sobt = (operating if len(operating) else here)["sobt"]
     example: datetime = sobt[len(sobt) * 9 // 10] - timedelta(hours=2)
-    return Message("forecast.none_due", start=days.start, end=days.end, example=f"{example:%Y-%m-%dT%H:%MZ}")
+    code = "forecast.none_due_then" if is_covered else "forecast.none_due"
+    return Message(code, start=days.start, end=days.end, example=f"{example:%Y-%m-%dT%H:%MZ}")

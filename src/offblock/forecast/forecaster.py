@@ -402,7 +402,8 @@ def _why_none(ops: Record, selection: Selection) -> Message:
     days = Days.of(ops)
     if isinstance(selection.when, Milestone):
         selection.when.check_logged(days)
-    return why_empty(days, selection.event, selection.airport)
+    asked = selection.start if isinstance(selection.when, Milestone) else selection.when
+    return why_empty(days, selection.event, selection.airport, asked)
 
 
 def fit_settings(

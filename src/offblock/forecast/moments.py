@@ -13,7 +13,6 @@ from offblock.forecast.days import LONGEST_OVERDUE, LONGEST_PERIOD, TICK, Days
 from offblock.forecast.events import Event
 from offblock.forecast.legs import Durations, follow
 from offblock.ops.instants import Instant, instant, minute_of
-from offblock.ops.operations import Operations
 from offblock.ops.record import Record
 from offblock.ops.rotations import Rotations
 from offblock.ops.standards import MinimumTurns
@@ -25,8 +24,6 @@ HOURS = 6
 HORIZON = timedelta(hours=HOURS)
 LONGEST_PUT_OFF = timedelta(hours=30)
 """A flight with a new SOBT or an EOBT is followed for this long after its first SOBT."""
-
-SHARED_STRETCH = timedelta(hours=12)
 
 SURELY_OVER = 0.9
 """At an instant, an event after off-block is not listed if it has happened unreported with a chance above this."""
@@ -108,33 +105,15 @@ def due_span(now: datetime, hours: float = HOURS) -> tuple[datetime, datetime]:
 
 def cases_at(ops: Record, now: datetime, *, event: Event = Event.OFFBLOCK, hours: float = HOURS) -> Cases:
     """Every flight whose event is still to come at `now`, and is due within `hours`."""
-    period = Period(ops.between(*visible_span(now, hours)), *due_span(now, hours), ops)
-    period.narrow_to(now, now)
-    return due_in(period, now, event)
+    period = period_for(ops, now, now, hours)
+    return due_in(period.holding(*due_span(now, hours)), now, event)
 
 
-def shared_period(ops: Record, now: datetime, hours: float, model: object) -> Period:
-    """The period of the flights that can be due at `now`, as `cases_at` makes it.
-
-    Nearly all the work of a small forecast is about the other flights of the last two days. A record in memory keeps
-    that work for the `model` that used it last, and it serves every airport and every instant of a SHARED_STRETCH.
-    """
-    first, last = shared_instants(now)
-
-    def make() -> Period:
-        period = Period(ops.between(visible_span(first)[0], visible_span(last, hours)[1]), first, last, ops)
-        period.narrow_to(first, last)
-        return period
-
-    # The model's id is enough, since what is kept has the model itself, if it depends on it.
-    period = ops.last_used.get((first, hours, id(model)), make) if isinstance(ops, Operations) else make()
-    return period.holding(*due_span(now, hours))
-
-
-def shared_instants(now: datetime) -> tuple[datetime, datetime]:
-    """The start and end of the SHARED_STRETCH in which `now` lies."""
-    first = stretch_of(now, SHARED_STRETCH)
-    return first, first + SHARED_STRETCH
+def period_for(ops: Record, first: datetime, last: datetime, hours: float) -> Period:
+    """All the legs that forecasts can see which are made from `first` to `last`, and look `hours` ahead."""
+    period = Period(ops.between(visible_span(first)[0], visible_span(last, hours)[1]), first, last, ops)
+    period.narrow_to(first, last)
+    return period
 
 
 def stretch_of(now: datetime, length: timedelta) -> datetime:

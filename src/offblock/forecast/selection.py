@@ -13,7 +13,8 @@ from offblock.core.messages import Message, text
 from offblock.forecast.cases import LONGEST_LEAD_MIN, Cases
 from offblock.forecast.days import LONGEST_PERIOD, Days, context_span
 from offblock.forecast.events import Event
-from offblock.forecast.moments import HOURS, Milestone, due_in, moment, shared_instants, shared_period, visible_span
+from offblock.forecast.moments import HOURS, Milestone, moment, visible_span
+from offblock.forecast.shared_period import shared_cases_at
 from offblock.ops.airports import iata, zone_of
 from offblock.ops.instants import Instant, instant, minute_of, time_of
 from offblock.ops.record import Record
@@ -69,8 +70,7 @@ class Selection:
         if isinstance(self.when, Milestone):
             batches = self._at_milestone(ops, self.when)
         else:
-            period = shared_period(ops, self.when, self._hours_ahead(self.when, ops), model)
-            batches = iter([due_in(period, self.when, self.event)])
+            batches = iter([shared_cases_at(ops, self.when, self.event, self._hours_ahead(self.when, ops), model)])
         for cases in batches:
             wanted = self._wanted(cases)
             if wanted.any():
@@ -88,9 +88,8 @@ class Selection:
             return NeededDays(first - earlier, last, self.start)
         if self.end and self.hours is None:
             return None
-        first, last = shared_instants(self.when)
-        hours = MOST_HOURS if self.start and self.hours is None else self.hours or HOURS
-        return NeededDays(visible_span(first)[0] - earlier, visible_span(last, hours)[1], self.when)
+        first, last = visible_span(self.when, MOST_HOURS if self.start and self.hours is None else self.hours or HOURS)
+        return NeededDays(first - earlier, last, self.when)
 
     def period_message(self) -> Message | None:
         """The period as it was understood, in the user's zone, if one was given."""

@@ -84,7 +84,8 @@ def _sort_keys(group: Ints, seconds: Ints) -> Ints:
 class Window:
     """Events in groups, each with the minute when it became known and any number of values.
 
-    An event with group −1 or with no time is left out. A window that `is_shared` keeps what `with_values` needs.
+    An event with group −1 or with no time is left out. Only a window that `is_shared` can make others with
+    `with_values`. The rest let go of the events' order, which is a quarter of their memory.
     """
 
     def __init__(self, group: Ints, known: Floats, *values: Floats, is_shared: bool = False) -> None:

@@ -15,7 +15,7 @@ from offblock.forecast.features.cancellations import cancellation_known
 from offblock.forecast.features.groups import Groups
 from offblock.forecast.features.habits import Habits
 from offblock.forecast.features.measures import LONGEST_WINDOW_MIN, measures
-from offblock.forecast.features.wind import Wind
+from offblock.forecast.features.wind import WIND_MEMORY_MIN, Wind
 from offblock.ops.instants import DAY_MIN
 from offblock.ops.timeline import MOVEMENTS, as_codes
 from offblock.ops.windows import Timetable, Window, WindowQuery, occupancy
@@ -24,8 +24,10 @@ TODAY_MIN = LONGEST_WINDOW_MIN
 """A window that covers an operating day, without the night."""
 
 YESTERDAY_MIN = 240
-LONGEST_MEMORY_MIN = DAY_MIN + YESTERDAY_MIN
-"""One window spans that many minutes around the same time yesterday, so no older event than this is ever asked for."""
+"""One window spans this many minutes around the same time yesterday."""
+
+LONGEST_MEMORY_MIN = max(DAY_MIN + YESTERDAY_MIN, TODAY_MIN + WIND_MEMORY_MIN)
+"""No older event is ever asked for: by that window, or for the wind that the earliest flight of today's met."""
 
 PRIOR_FLIGHTS = 2
 """A recent mean is drawn toward zero, as if this many more flights had been as usual."""
@@ -104,6 +106,7 @@ class Traffic:
     def means(self, means: Sequence[Mean], queries: dict[str, WindowQuery]) -> dict[str, Floats]:
         """The inputs of `means`, numbered by span and then by the stream's value. `queries` has each one's `about`."""
         found: dict[Mean, list[Floats]] = {}
+        # A query remembers its searches in the events that it was last asked about, so like windows go in a row.
         for mean in sorted(means, key=lambda mean: (mean.by, mean.stream in ("delay", *_OF_DEPARTURES))):
             totals = self.window(mean.stream, mean.by).over(queries[mean.about], *mean.spans_min)
             found[mean] = [total / (count + PRIOR_FLIGHTS) for count, *sums in totals for total in sums]

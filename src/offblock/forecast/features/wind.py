@@ -20,6 +20,9 @@ STEP_MIN = 30
 MEMORY = ((6, 0.65), (18, 0.25), (36, 0.1))
 """Pairs of a number of steps and a weight. A flight has the weights of all the spans that it lies within."""
 
+LONGEST_SPAN = max(span for span, _ in MEMORY)
+WIND_MEMORY_MIN = (LONGEST_SPAN + 1) * STEP_MIN
+
 PRIOR_WEIGHT = 1.5
 """The wind is drawn toward its usual value, as if this many flights of FULL_WEIGHT_MIN had met just that."""
 
@@ -38,8 +41,7 @@ class Wind:
         self._regions, self._headings = _waypoints(origins, destinations)
         steps = np.ceil(known / STEP_MIN).astype(np.int64)
         self._first_step = int(steps.min()) - 1 if len(steps) else 0
-        longest_memory = max(span for span, _ in MEMORY)
-        shape = (int(self._regions.max()) + 1, int(steps.max(initial=0)) - self._first_step + longest_memory + 1)
+        shape = (int(self._regions.max()) + 1, int(steps.max(initial=0)) - self._first_step + LONGEST_SPAN + 1)
 
         route = self._route[legs]
         minutes = np.maximum(np.nan_to_num(usual_min[legs]), 1)
@@ -51,10 +53,10 @@ class Wind:
         def recent_sum(values: Floats) -> Floats:
             by_step = np.bincount(cell, (weight * values).ravel(), shape[0] * shape[1]).reshape(shape)
             # In whole thousandths the running totals are exact, and do not depend on how far back the log goes.
-            running = np.pad(np.rint(1000 * by_step).cumsum(1), ((0, 0), (longest_memory, 0)))
-            now = running[:, longest_memory:]
+            running = np.pad(np.rint(1000 * by_step).cumsum(1), ((0, 0), (LONGEST_SPAN, 0)))
+            now = running[:, LONGEST_SPAN:]
             return np.asarray(
-                sum(share * (now - running[:, longest_memory - span : -span]) for span, share in MEMORY) / 1000
+                sum(share * (now - running[:, LONGEST_SPAN - span : -span]) for span, share in MEMORY) / 1000
             )
 
         east_east = recent_sum(east * east) + PRIOR_WEIGHT

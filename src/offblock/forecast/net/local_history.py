@@ -111,7 +111,7 @@ class LocalContexts:
         if (rows < 0).any():
             # The feed stopped on this day, and some of the flights lie days after it.
             return cases, Context(self._period, self._habits_in(self._period, day), self._own_columns)
-        return Cases(period, rows, cases.now, cases.event), context
+        return replace(cases, period=period, rows=rows), context
 
     def _build(self, day: int) -> tuple[Period, Context]:
         whole = self._period

@@ -1,0 +1,36 @@
+"""Keeping the work of one forecast for the next.
+
+Nearly all the work of a small forecast is about the other flights of the last two days. A record in memory keeps that
+work for the model that used it last. It then serves every airport and event, at every instant of one stretch of time.
+"""
+
+from datetime import datetime, timedelta
+from functools import partial
+
+import numpy as np
+
+from offblock.forecast.cases import Cases
+from offblock.forecast.events import Event
+from offblock.forecast.moments import cases_at, due_in, due_span, period_for, stretch_of
+from offblock.ops.instants import minute_of
+from offblock.ops.operations import Operations
+from offblock.ops.record import Record
+
+STRETCH = timedelta(hours=12)
+"""A longer stretch would serve more instants, and make the first forecast in it slower."""
+
+LONGEST_SILENCE_MIN = 6 * 60
+
+
+def shared_cases_at(ops: Record, now: datetime, event: Event, hours: float, model: object) -> Cases:
+    """The same cases as `cases_at` gives, in a period that `model` may have used before."""
+    if not isinstance(ops, Operations):
+        return cases_at(ops, now, event=event, hours=hours)
+    first = stretch_of(now, STRETCH)
+    # A period keeps what it works out for each model apart. With the model in the key, those cannot pile up.
+    period = ops.last_used.get((first, hours, id(model)), partial(period_for, ops, first, first + STRETCH, hours))
+    minute = np.array([minute_of(now)])
+    if minute - period.reporting.last_report(minute) > LONGEST_SILENCE_MIN or period.reporting.stopped(minute):
+        # Such a forecast looks back from the last report, and would see the earlier legs that this period also has.
+        return cases_at(ops, now, event=event, hours=hours)
+    return due_in(period.holding(*due_span(now, hours)), now, event)

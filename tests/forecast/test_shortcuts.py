@@ -1,0 +1,64 @@
+"""Work is saved by reading fewer days, and by keeping what earlier forecasts worked out. No answer may show that."""
+
+from datetime import timedelta
+from functools import cache
+
+import numpy as np
+import pytest
+from polars import col
+
+import offblock
+from offblock.core.errors import OffblockWarning
+from offblock.forecast.events import Event
+from offblock.forecast.moments import cases_at
+from offblock.forecast.shared_period import shared_cases_at
+from offblock.ops.rewind import rewind
+from offblock.readers.tables import needed_rows
+from tests.forecast.model_checks import assert_same
+
+
+@cache
+def airline():
+    """Sixteen simulated days, and the midnight that starts the tenth."""
+    ops = offblock.Operations(offblock.simulate(days=16, aircraft=30, seed=3, apron=False).flights)
+    return ops, ops.span[0].replace(hour=0, minute=0) + timedelta(days=9)
+
+
+@pytest.mark.parametrize("event", [Event.OFFBLOCK, Event.INBLOCK])
+@pytest.mark.parametrize("hours_after_the_export", [-1, 3, 29, 53])
+def test_a_shared_period_gives_the_forecasts_of_a_fresh_one(event, hours_after_the_export):
+    ops, midnight = airline()
+    exported = midnight + timedelta(hours=18)
+    export, now = rewind(ops, exported), exported + timedelta(hours=hours_after_the_export)
+    model = offblock.load("base").model
+    shared, fresh = (
+        model.predict(cases).delay.quantile(0.9)
+        for cases in (shared_cases_at(export, now, event, 12, model), cases_at(export, now, event=event, hours=12))
+    )
+    assert len(fresh)
+    np.testing.assert_allclose(shared, fresh, atol=0.01)
+
+
+@pytest.fixture
+def log_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(needed_rows, "FEWEST_ROWS_TO_NARROW", 0)
+    airline()[0].flights.drop("id", "inbound_id").write_parquet(tmp_path / "log.parquet")
+    return tmp_path / "log.parquet"
+
+
+@pytest.mark.parametrize("name", ["rule", "base"])
+@pytest.mark.parametrize("event", ["offblock", "inblock"])
+def test_a_milestones_forecasts_do_not_depend_on_the_period_asked_for(log_file, name, event):
+    ops, midnight = airline()
+    model = offblock.load("base") if name == "base" else offblock.fit(ops, model=name)
+    start, end = midnight + timedelta(hours=19), midnight + timedelta(hours=30)
+    of_all_days = model.forecast(offblock.read(log_file), at="sobt-60", event=event)
+    of_some_hours = model.forecast(log_file, at="sobt-60", event=event, start=start, end=end)
+    assert_same(of_some_hours, of_all_days.filter(col("sobt").is_between(start, end, closed="left")))
+
+
+def test_the_days_that_were_read_are_not_passed_off_as_the_whole_log(log_file):
+    _, midnight = airline()
+    quiet = {"start": midnight + timedelta(seconds=1), "end": midnight + timedelta(seconds=2)}
+    with pytest.warns(OffblockWarning, match="^No flight to forecast at that time. Try"):
+        assert offblock.load("base").forecast(log_file, at="sobt-60", **quiet).is_empty()
