@@ -1,6 +1,6 @@
 """What some days have to teach `net`: examples for its networks, and the history that it learns on the way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
@@ -114,31 +114,34 @@ def _of_period(teaching: Teaching, earlier: History, period: Period) -> Training
     habits = Habits(earlier, period) if teaching.forward else Habits(history, period, learned=True)
     random = np.random.default_rng([teaching.sampler.seed, abs(int(period.start.timestamp()))])
     damaged = period.with_timeline(DamagedTimeline(period.timeline, random))
-    contexts = {each: Context(each, habits, teaching.own_columns) for each in (period, damaged)}
     delay, waiting = _departure_outcomes(teaching, period)
 
-    def examples(cases: Cases, build: Callable[[Cases], RawExamples]) -> list[RawExamples]:
-        is_damaged = random.random(len(cases)) < DAMAGED_SHARE
-        parts = (cases[~is_damaged], replace(cases[is_damaged], period=damaged))
-        batches = [batch for part in parts if len(part) for batch in part.batches()]
-        return in_threads(build, batches, count=period.timeline.threads)
-
-    def departures(cases: Cases) -> RawExamples:
-        view = departure_view(contexts[cases.period], cases, teaching.handling)
-        return RawExamples.of(view, delay[cases.rows], waiting[cases.rows])
-
-    def journeys(cases: Cases) -> RawExamples:
-        view = journey_view(contexts[cases.period], cases)
+    def examples_of(context: Context, cases: Cases) -> RawExamples:
+        if cases.event is Event.OFFBLOCK:
+            departure = departure_view(context, cases, teaching.handling)
+            return RawExamples.of(departure, delay[cases.rows], waiting[cases.rows])
+        journey = journey_view(context, cases)
         outcome = period.outcome(cases.event, cases.rows)
         from_stand = outcome + cases.due - cases.sobt - delay[cases.rows]
-        return RawExamples.of(view, np.where(view.on_stand, from_stand, outcome), np.zeros(len(cases), bool))
+        return RawExamples.of(journey, np.where(journey.on_stand, from_stand, outcome), np.zeros(len(cases), bool))
 
     on_stand = teaching.sampler.departures(period, ~np.isnan(delay), SAME_DAY + DAYS_AHEAD)
     on_stand = on_stand[on_stand.now <= teaching.log_ends]
+    all_cases = (on_stand, *_journey_cases(teaching, period))
+    drawn = [(cases, random.random(len(cases)) < DAMAGED_SHARE) for cases in all_cases]
+    examples: dict[Event, list[RawExamples]] = {event: [] for event in Event}
+    # One account of the period is done with before the other, since the context of each takes much memory.
+    for account in (period, damaged):
+        build = partial(examples_of, Context(account, habits, teaching.own_columns))
+        for cases, is_damaged in drawn:
+            seen = replace(cases[is_damaged == (account is damaged)], period=account)
+            if len(seen):
+                examples[cases.event] += in_threads(build, seen.batches(), count=period.timeline.threads)
+        del build
     return TrainingSet(
         history=history,
-        departures=examples(on_stand, departures),
-        journeys=[part for cases in _journey_cases(teaching, period) for part in examples(cases, journeys)],
+        departures=examples.pop(Event.OFFBLOCK),
+        journeys=[part for parts in examples.values() for part in parts],
         cancellations=_cancellations(teaching, period),
         worst_strain=strain(on_stand[:: 1 + len(on_stand) // SCALING_CASES]),
     )
