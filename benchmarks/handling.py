@@ -5,6 +5,7 @@ PART is `ready`, `bottleneck`, `what-if` or `speed`.
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from offblock.handling.analysis import analyse
 from offblock.handling.readiness.model import ReadyModel
 from offblock.handling.turns import inbounds
 from offblock.handling.whatif import Change, what_if
+from offblock.ops.reporting import Reporting
 from offblock.ops.timeline import Timeline
 from offblock.readers.export import write_tables
 from offblock.simulation import simulate
@@ -83,12 +85,14 @@ def speed() -> None:
     model, timeline = ReadyModel.fit(ops), Timeline(ops)
     in_block, off_block = timeline.fact("aibt").last[inbounds(timeline)], timeline.fact("aobt").last
     handled = np.flatnonzero(np.isfinite(timeline.fact("boarding_end").last + in_block))
+    # A forecast has this for the whole period already.
+    predict = partial(model.predict, reporting=Reporting(timeline))
     for count in (200, 100_000):
         rows = np.resize(handled, count)
         now = np.maximum(in_block, off_block - 60)[rows]
         now = np.round(now + rng.random(count) * (off_block[rows] - now))
         for explain in (True, False):
-            took_s = median_s(model.predict, timeline, rows, now, in_block[rows], explain=explain)
+            took_s = median_s(predict, timeline, rows, now, in_block[rows], explain=explain)
             print(f"ready times, {count:,} aircraft in mid-turn, explain={explain}: {1000 * took_s:.0f} ms")
 
 

@@ -1,5 +1,6 @@
 """Work is saved by reading fewer days, and by keeping what earlier forecasts worked out. No answer may show that."""
 
+import gc
 from datetime import timedelta
 from functools import cache
 
@@ -11,8 +12,10 @@ import offblock
 from offblock.core.errors import OffblockWarning
 from offblock.forecast.events import Event
 from offblock.forecast.moments import cases_at
+from offblock.forecast.net import model as net
 from offblock.forecast.shared_period import shared_cases_at
 from offblock.ops.rewind import rewind
+from offblock.ops.timeline import Timeline
 from offblock.readers.tables import needed_rows
 from tests.forecast.model_checks import assert_same
 
@@ -62,3 +65,32 @@ def test_the_days_that_were_read_are_not_passed_off_as_the_whole_log(log_file):
     quiet = {"start": midnight + timedelta(seconds=1), "end": midnight + timedelta(seconds=2)}
     with pytest.warns(OffblockWarning, match="^No flight to forecast at that time. Try"):
         assert offblock.load("base").forecast(log_file, at="sobt-60", **quiet).is_empty()
+
+
+def test_an_outlook_from_only_the_needed_days_is_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(needed_rows, "FEWEST_ROWS_TO_NARROW", 0)
+    ops = offblock.simulate(days=28, aircraft=12, seed=3, apron=False)
+    ops.flights.drop("id", "inbound_id").write_parquet(path := tmp_path / "log.parquet")
+    model, now = offblock.fit(ops, model="rule"), ops.span[0] + timedelta(days=20)
+    of_needed_days, of_all_days = (offblock.outlook(model, log, at=now) for log in (path, offblock.read(path)))
+    assert_same(of_needed_days.table, of_all_days.table)
+
+
+@pytest.mark.parametrize("name", ["net", "base"])
+@pytest.mark.parametrize("at_a_milestone", [False, True])
+def test_no_period_waits_for_the_garbage_collector(log_file, name, at_a_milestone, monkeypatch):
+    ops, midnight = airline()
+    monkeypatch.setattr(net, "SMALL_LOG_FLIGHTS", 10)
+    model = offblock.load("base") if name == "base" else offblock.fit(ops.between(ops.span[0], midnight))
+
+    def timelines():
+        return sum(type(each) is Timeline for each in gc.get_objects())
+
+    gc.collect()
+    before = timelines()
+    gc.disable()
+    try:
+        assert len(model.forecast(log_file, at="sobt-60" if at_a_milestone else midnight + timedelta(hours=18)))
+        assert timelines() == before
+    finally:
+        gc.enable()

@@ -1,5 +1,6 @@
 """Caches that threads can share."""
 
+import weakref
 from collections.abc import Callable, Hashable
 from threading import RLock
 from typing import Generic, TypeVar, cast
@@ -17,6 +18,10 @@ class Memo(Generic[Key, Value]):
 
     def __contains__(self, key: Key) -> bool:
         return key in self._values
+
+    def weakly(self) -> "Memo[Key, Value]":
+        """This cache, but usable only as long as something else holds it."""
+        return cast("Memo[Key, Value]", weakref.proxy(self))
 
     def only(self, is_kept: Callable[[Key], bool]) -> "Memo[Key, Value]":
         """A new cache that starts with some of these values."""
@@ -40,6 +45,9 @@ class LastUsed:
 
     def __reduce__(self) -> tuple[type["LastUsed"], tuple[()]]:
         return LastUsed, ()
+
+    def clear(self) -> None:
+        self._last = None
 
     def get(self, key: object, make: Callable[[], Value]) -> Value:
         last = self._last

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self, TypeVar, cast
 
 import numpy as np
@@ -106,7 +106,16 @@ class Period:
         What follows `from_plan` alone, the live service also keeps from one tick to the next.
         """
         made = self._planned if from_plan else self._cached
-        return cast("Cached", made.get(make, partial(make, self)))
+        return cast("Cached", made.get(make, lambda: make(self._without_owning_caches())))
+
+    def _without_owning_caches(self) -> Self:
+        """The same period, for what is cached to keep. It does not keep the caches alive in return.
+
+        Otherwise a period would hold itself, and its memory would not be freed when the last user lets go of it.
+        """
+        period = copy(self)
+        period._cached, period._planned = self._cached.weakly(), self._planned.weakly()
+        return period
 
     def has_cached(self, make: "Callable[[Period], object]") -> bool:
         return make in self._cached

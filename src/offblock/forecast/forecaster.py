@@ -6,7 +6,8 @@ refuses an update that would do harm.
 """
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -35,6 +36,7 @@ from offblock.forecast.registry import MODELS, model_class
 from offblock.forecast.selection import Selection
 from offblock.forecast.table import LATE_AFTER_MIN, QUANTILES, forecast_schema, forecast_table
 from offblock.ops.instants import Instant
+from offblock.ops.operations import Operations
 from offblock.ops.record import Record
 from offblock.ops.standards import MinimumTurns
 from offblock.readers import Archive, ReadingOptions, Source, record, timezone_of
@@ -243,10 +245,10 @@ class Forecaster:
         selection = Selection.read(
             event=event, at=at, start=start, end=end, airport=airport, hours=hours, timezone=timezone_of(**reading)
         )
-        ops = self._record(source, selection, reading)
-        forecasts = self.forecasts(ops, selection, quantiles, late_after)
-        if report:
-            self.forecast_page(forecasts, ops, selection, late_after).write(report)
+        with self._record(source, selection, reading) as ops:
+            forecasts = self.forecasts(ops, selection, quantiles, late_after)
+            if report:
+                self.forecast_page(forecasts, ops, selection, late_after).write(report)
         for caution in forecasts.cautions:
             warnings.warn(OffblockWarning(caution), stacklevel=2)
         return forecasts.table
@@ -278,7 +280,8 @@ class Forecaster:
         selection = Selection.read(
             event=event, at=at, start=start, end=end, airport=airport, hours=hours, timezone=timezone_of(**reading)
         )
-        forecasts = self.forecasts(self._record(source, selection, reading), selection, keep_distribution=True)
+        with self._record(source, selection, reading) as ops:
+            forecasts = self.forecasts(ops, selection, keep_distribution=True)
         for caution in forecasts.cautions:
             warnings.warn(OffblockWarning(caution), stacklevel=2)
         return ForecastDistributions.of(forecasts.table, forecasts.delay)
@@ -288,9 +291,14 @@ class Forecaster:
         earlier = LOCAL_DAYS + timedelta(days=1) + LOOK_BACK
         return selection.needed_days(earlier if self.model.reads_earlier_days else timedelta())
 
-    def _record(self, source: Source | Archive, selection: Selection, reading: ReadingOptions) -> Record:
+    @contextmanager
+    def _record(self, source: Source | Archive, selection: Selection, reading: ReadingOptions) -> Iterator[Record]:
         settings = ReadingSettings.of(**reading, needed_days=self.needed_days(selection))
-        return record(source, self.inputs, settings=settings)
+        ops = record(source, self.inputs, settings=settings)
+        yield ops
+        if ops is not source and isinstance(ops, Operations):
+            # No later forecast can use what this one worked out, and that would hold the record in memory.
+            ops.last_used.clear()
 
     def forecasts(
         self,

@@ -12,13 +12,16 @@ from offblock.core.files import spare_sources
 from offblock.core.messages import Message
 from offblock.core.workers import connected
 from offblock.forecast.calls import forecaster_of
+from offblock.forecast.events import Event
 from offblock.forecast.forecaster import Forecaster
+from offblock.forecast.selection import Selection
 from offblock.forecast.table import QUANTILES, quantile_columns
 from offblock.ops.airports import iata, zone_of
 from offblock.ops.export import write_with_local_times
 from offblock.ops.instants import Instant, instant
 from offblock.outlook.advice import Advice
 from offblock.outlook.connections import read_connections
+from offblock.outlook.recent_days import RECENT
 from offblock.outlook.result import ADVICE_HOURS, HOURS, MOST_HOURS, SCENARIOS, Outlook, check_size
 from offblock.outlook.tables import check_grouping
 from offblock.readers import Archive, ReadingOptions, Settings, Source, record, timezone_of
@@ -109,7 +112,7 @@ def outlook(
     day_first = Settings.of(**reading).day_first
     given_connections = None if connections is None else read_connections(connections, day_first=day_first)
     fitted = forecaster_of(model)
-    ops = record(source, **reading)
+    ops = record(source, settings=with_needed_days(Settings.of(**reading), fitted, now, airport))
     if ops.span is None:
         raise OffblockError("outlook.empty_log")
     with connected(cluster) as executor:
@@ -229,6 +232,14 @@ def advise(
     if out:
         write_with_local_times(advice.table, Path(out))
     return advice
+
+
+def with_needed_days(reading: Settings, model: Forecaster, at: Instant | None, airport: str | None) -> Settings:
+    """The settings, so that of a long log only the days are read on which an outlook at this instant can depend."""
+    now = _instant(at, reading.timezone, airport)
+    of_forecasts = model.needed_days(Selection(Event.OFFBLOCK, now, hours=MOST_HOURS))
+    needed = of_forecasts and of_forecasts._replace(start=min(of_forecasts.start, now - RECENT))
+    return reading.overridden(needed_days=needed)
 
 
 def _instant(at: Instant | None, timezone: str | None, airport: str | None) -> datetime:

@@ -270,7 +270,9 @@ def _selected(legs: Legs, carrier: str | None, airport: str | None, flights: Col
 def _cautions(ops: Record, legs: Legs, hours: float) -> list[Message]:
     first, last = ops.span or (legs.now, legs.now)
     if not legs.table["counted"].any():
-        return [Message("outlook.no_departures", first=first, last=last)]
+        # Of a log that reaches the instant, only some days may have been read.
+        code = "outlook.no_departures_then" if first <= legs.now <= last else "outlook.no_departures"
+        return [Message(code, first=first, last=last)]
     cautions = []
     if last < legs.now + timedelta(hours=hours) - SCHEDULE_GAP:
         cautions.append(Message("outlook.schedule_ends", last=last))

@@ -42,13 +42,14 @@ def command(
     """
     from offblock.cli.outlook_view import show_advice
     from offblock.forecast.forecaster import load
-    from offblock.outlook.calls import advise
+    from offblock.outlook.calls import advise, with_needed_days
 
     spare_inputs([out], [model, *files, connections, settings])
     reading = settings_from(column, timezone, station, day_first, settings)
+    fitted = load(model)
     advice = advise(
-        load(model),
-        read_record(files, reading),
+        fitted,
+        read_record(files, with_needed_days(reading, fitted, at, airport)),
         at=at,
         timezone=reading.timezone,
         day_first=reading.day_first,

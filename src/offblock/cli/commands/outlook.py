@@ -48,14 +48,15 @@ def command(
     """
     from offblock.cli.outlook_view import show_outlook
     from offblock.forecast.forecaster import load
-    from offblock.outlook.calls import outlook
+    from offblock.outlook.calls import outlook, with_needed_days
 
     spare_inputs([out, flights_out, connections_out, report], [model, *files, connections, settings])
     levels = quantile_levels(quantiles)
     reading = settings_from(column, timezone, station, day_first, settings)
+    fitted = load(model)
     day = outlook(
-        load(model),
-        read_record(files, reading),
+        fitted,
+        read_record(files, with_needed_days(reading, fitted, at, airport)),
         at=at,
         timezone=reading.timezone,
         day_first=reading.day_first,
