@@ -23,7 +23,7 @@ from offblock.forecast.net.base import PretrainingLog
 from offblock.forecast.net.local_history import EarlierDays
 from offblock.forecast.net.model import Net
 from offblock.forecast.net.schedules import Options
-from offblock.forecast.net.training_set import TrainingSet
+from offblock.forecast.net.training_set import WANTED_UPDATE_CASES, TrainingSet
 from offblock.handling.readiness.model import ReadyModel
 from offblock.ops.instants import minute_of
 from offblock.ops.operations import Operations
@@ -117,7 +117,7 @@ def _later_days(days: Days, first: float, last: float, cases: int, seed: int) ->
     start = days.split(first)[1].start
     later = replace(days, start=start, end=days.split(last)[0].end)
     history = EarlierDays(days.ops, start).history_before(minute_of(start))
-    return TrainingSet.of(later, history, None, most=cases, seed=seed, forward=True)
+    return TrainingSet.of(later, history, None, most=cases, seed=seed, forward=True, wanted=WANTED_UPDATE_CASES)
 
 
 def _views(ops: Operations, count: int, random: np.random.Generator) -> Iterator[Days]:

@@ -36,7 +36,7 @@ from offblock.forecast.net.migration import from_format_1
 from offblock.forecast.net.network import Network
 from offblock.forecast.net.prediction import Predictor
 from offblock.forecast.net.schedules import Options, Schedule
-from offblock.forecast.net.training_set import TrainingSet
+from offblock.forecast.net.training_set import WANTED_ADAPTING_CASES, WANTED_UPDATE_CASES, TrainingSet
 from offblock.forecast.protocol import Model, Prediction, Settings
 from offblock.handling.process import Process
 from offblock.handling.readiness.model import ReadyModel
@@ -214,6 +214,7 @@ class Net(Model):
             most=self.options.most_cases,
             seed=seed,
             forward=True,
+            wanted=WANTED_UPDATE_CASES if self.flights else WANTED_ADAPTING_CASES,
             own_columns=self.own_columns,
         )
         schedule = Schedule.continued(self.options, days.flown, self.flights, seed)

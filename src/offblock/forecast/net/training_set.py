@@ -32,12 +32,14 @@ DAMAGED_SHARE = 0.2
 """This share of the cases is seen through a faulty feed, so that the networks learn what silence is worth."""
 
 WANTED_CASES = 200_000
-WANTED_FORWARD_CASES = 18_000
+WANTED_UPDATE_CASES = 40_000
+WANTED_ADAPTING_CASES = 18_000
 FEWEST_DRAWS = 1.2
 MOST_DRAWS = 16
 """A small log is drawn from more often: more instants of a flight teach more than the same ones repeated.
 
-Trained weights, which go forward through the days, need fewer cases than random ones.
+Trained weights need fewer cases than random ones. A first fit from `base` needs fewest, while an update must set its
+cases against the old ones that the model remembers.
 """
 
 JOURNEY_DRAWS = 0.6
@@ -78,13 +80,13 @@ class TrainingSet:
         seed: int,
         own_columns: OwnColumns | None = None,
         forward: bool = False,
+        wanted: int = WANTED_CASES,
     ) -> "TrainingSet":
-        """About `most` off-block cases of `days` at the most. `history` is what was learned before them.
+        """From about `wanted` up to about `most` off-block cases of `days`. `history` was learned before them.
 
         A case also sees the history of the other days among `days`, which makes the most of a short log. With
         `forward` it sees only that of the periods before its own, as a forecast does, and learns that it can be stale.
         """
-        wanted = WANTED_FORWARD_CASES if forward else WANTED_CASES
         draws = float(np.clip(wanted / (CASES_PER_DRAW * days.flown), FEWEST_DRAWS, MOST_DRAWS))
         sampler = days.sampler(most=most, seed=seed, draws=draws)
         teaching = Teaching(sampler, days.events, minute_of(days.last_report), handling, own_columns, forward)
