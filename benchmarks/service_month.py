@@ -13,7 +13,7 @@ from pathlib import Path
 from prometheus_client import REGISTRY
 
 import offblock
-from offblock.live.board.snapshot import Boards, airports_of
+from offblock.live.board.snapshot import Boards, Channel, busiest
 from offblock.live.model_watcher import ModelWatcher
 from offblock.live.state import Service
 from offblock.store.events import micros
@@ -34,7 +34,8 @@ def soak(model, ops, store):
             due = micros(clock.time if day + DAY < ops.span[1] else ALWAYS[1])
             store.append(Batch([event for event in waiting if event.known_at <= due]))
             waiting = [event for event in waiting if event.known_at > due]
-            rows = sum(len(board.flights) for board in boards.of(airports_of(service)[:50]).values())
+            channels = [Channel(airport) for airport in busiest(service, "origin")[:50]]
+            rows = sum(len(board.flights) for board in boards.of(channels).values())
         memory_mb = REGISTRY.get_sample_value("process_resident_memory_bytes") / 1e6
         print(
             f"{day:%Y-%m-%d}: {store.mark().event:,} events, {rows:,} rows on 50 boards, {memory_mb:.0f} MB", flush=True
