@@ -51,6 +51,13 @@ def one_row_of_each(places: Ints, count: int) -> Ints:
     return rows
 
 
+def repeats(keys: Ints) -> Ints:
+    """The keys that occur more than once, in order. Each stands once for every time that it is repeated."""
+    in_order = np.sort(keys)
+    repeated: Ints = in_order[1:][in_order[1:] == in_order[:-1]]
+    return repeated
+
+
 def count_up_to(in_order: Ints, limits: Ints) -> Ints:
     """For each of the rising `limits`, how many of the rising numbers `in_order` are no larger."""
     if len(limits) < MANY_LIMITS:

@@ -36,7 +36,7 @@ from offblock.forecast.days import TICK, Days
 from offblock.forecast.events import Event
 from offblock.forecast.forecaster import Forecaster, fit_settings
 from offblock.forecast.moments import Milestone, moment
-from offblock.forecast.net.local_history import LOCAL_DAYS
+from offblock.forecast.net.local_history import EARLIER_DAYS
 from offblock.forecast.table import QUANTILES, quantile_columns
 from offblock.ops.instants import Instant, instant, minute_of
 from offblock.outlook.scoring import SCORES, score_outlooks
@@ -219,7 +219,7 @@ class _Run:
         event = self.entrants.event
         scorer = Scorer(contestants, self.given, event, self.entrants.moments, minute_of(start), self.quantiles)
         tested = replace(days, start=start, end=end)
-        for part in tested.map(scorer, text("evaluation.scoring"), earlier=LOCAL_DAYS + timedelta(days=1)):
+        for part in tested.map(scorer, text("evaluation.scoring"), earlier=EARLIER_DAYS):
             self.tally = Tally.total([self.tally, part])
 
         forecasters = {name: each for name, each in self.fitted.items() if isinstance(each, Forecaster)}

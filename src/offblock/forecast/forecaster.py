@@ -30,7 +30,7 @@ from offblock.forecast.distributions import ForecastDistributions
 from offblock.forecast.events import Event
 from offblock.forecast.moments import Milestone
 from offblock.forecast.net import base
-from offblock.forecast.net.local_history import LOCAL_DAYS
+from offblock.forecast.net.local_history import EARLIER_DAYS
 from offblock.forecast.protocol import Model, Settings
 from offblock.forecast.registry import MODELS, model_class
 from offblock.forecast.selection import Selection
@@ -288,7 +288,7 @@ class Forecaster:
 
     def needed_days(self, selection: Selection) -> NeededDays | None:
         """The part of a log on which these forecasts can depend, so that the rest of a large one may stay unread."""
-        earlier = LOCAL_DAYS + timedelta(days=1) + LOOK_BACK
+        earlier = EARLIER_DAYS + LOOK_BACK
         return selection.needed_days(earlier if self.model.reads_earlier_days else timedelta())
 
     @contextmanager

@@ -26,6 +26,9 @@ from offblock.ops.record import Record
 LOCAL_DAYS = timedelta(days=28)
 """How far back the input is read. Older flights would count for less than a quarter."""
 
+EARLIER_DAYS = LOCAL_DAYS + timedelta(days=1)
+"""How much of a log must be at hand before a forecast, so that all of its local days are there."""
+
 READ_AHEAD = timedelta(days=12)
 """Where many days are forecast, the flights of this many are read at once, and serve the history of each."""
 

@@ -4,10 +4,10 @@ Such rows have the same airports and scheduled time but different carriers. That
 the same route at the same minute. They must also share a registration or a stand, or be marked as a codeshare.
 """
 
-import numpy as np
 import polars as pl
 from polars import col
 
+from offblock.core.sorting import repeats
 from offblock.ops.operations import SCHEDULED
 
 _SLOT = ["_scheduled", "origin", "destination"]
@@ -60,7 +60,6 @@ def _sharing_a_slot(legs: pl.DataFrame) -> pl.DataFrame:
         # Only a registration can then show a codeshare, and hardly any rows of a large log are left to look at.
         slot.append(col("registration").to_physical())
     hashes = legs.select(slot).hash_rows()
-    in_order = np.sort(hashes.to_numpy())
-    is_shared = hashes.is_in(pl.Series(in_order[1:][in_order[1:] == in_order[:-1]]).implode())
+    is_shared = hashes.is_in(pl.Series(repeats(hashes.to_numpy())).implode())
     rivals = legs.with_row_index("place").filter(is_shared, "_usable").drop_nulls(["carrier", "number"])
     return rivals.with_columns(col(names).cast(pl.String))

@@ -9,6 +9,7 @@ from polars import col
 
 from offblock.core.export import ISO_UTC
 from offblock.core.messages import Message
+from offblock.core.sorting import repeats
 from offblock.ops import schema
 from offblock.ops.assembly.legs import LEG
 from offblock.ops.assembly.rejected_rows import PLACE, REPEAT, RejectedRows
@@ -93,8 +94,7 @@ def _time_fields(fields: pl.Series) -> pl.Series:
 
 def _may_have_repeats(rows: pl.DataFrame) -> bool:
     """Whether two rows have the same hash. That is far quicker to see than rows are to compare."""
-    hashes = np.sort(rows.hash_rows().to_numpy())
-    return bool((hashes[1:] == hashes[:-1]).any())
+    return len(repeats(rows.hash_rows().to_numpy())) > 0
 
 
 def _is_far_off(sobt: pl.Series, sibt: pl.Series) -> pl.Expr:
