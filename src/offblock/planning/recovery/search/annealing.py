@@ -4,8 +4,8 @@ from math import log
 
 from offblock.planning.recovery.search.compiling import kernel
 from offblock.planning.recovery.search.crews import breaks_duty
-from offblock.planning.recovery.search.day import FAULT_COST, NONE, Day
-from offblock.planning.recovery.search.flights import is_ferry
+from offblock.planning.recovery.search.day import NONE, Day
+from offblock.planning.recovery.search.flights import is_ferry, must_fly
 from offblock.planning.recovery.search.groups import flight_of, loss
 from offblock.planning.recovery.search.moves import change_relief, drop, hand_over, insert, send_elsewhere, shift, swap
 from offblock.planning.recovery.search.rebooking import add_review, run_reviews, take_others_seats, troubled_booking
@@ -126,7 +126,7 @@ def _find_trouble(day: Day) -> None:
         day.loss_so_far[booking + 1] = day.loss_so_far[booking] + (cost**LOSS_POWER if cost > 0 else 0.0)
     day.faulty_count = 0
     for flight in range(day.first_ferry):
-        must_fly = day.aircraft_of[flight] == NONE and day.cancel_cost[flight] > FAULT_COST / 2
-        if must_fly or breaks_duty(day, flight):
+        is_wrongly_cancelled = day.aircraft_of[flight] == NONE and must_fly(day, flight)
+        if is_wrongly_cancelled or breaks_duty(day, flight):
             day.faulty[day.faulty_count] = flight
             day.faulty_count += 1

@@ -2,8 +2,8 @@
 
 from offblock.planning.recovery.search.airports import route_between
 from offblock.planning.recovery.search.compiling import kernel
-from offblock.planning.recovery.search.day import FAULT_COST, NONE, Day
-from offblock.planning.recovery.search.flights import can_fly, new_ferry
+from offblock.planning.recovery.search.day import NONE, Day
+from offblock.planning.recovery.search.flights import can_fly, must_fly, new_ferry
 from offblock.planning.recovery.search.trials import below, mostly, mostly_small, uniform, wish_for
 
 LONGEST_WAIT_MIN = 600
@@ -22,9 +22,9 @@ NO_WAY_MIN = 10**7
 def bridge(day: Day, aircraft: int, origin: int, destination: int, in_block: int, onward: int) -> int:
     """A cancelled flight or a new ferry that takes the aircraft towards its `onward` flight, or NONE."""
     onward_leaves = day.last_ferry_in if onward == NONE else max(day.offblock[onward], day.earliest[onward])
-    must_fly = onward != NONE and day.cancel_cost[onward] > FAULT_COST / 2
+    is_in_need = onward != NONE and must_fly(day, onward)
     chosen = NONE
-    if uniform(day) > (STOP_IN_NEED if must_fly else STOP):
+    if uniform(day) > (STOP_IN_NEED if is_in_need else STOP):
         chosen = _leg(day, aircraft, origin, destination, in_block, onward_leaves)
     if chosen == NONE:
         stop = _stop_on_the_way(day, aircraft, origin, destination)

@@ -10,7 +10,7 @@ from offblock.planning.recovery.search.airports import (
     wait_min,
 )
 from offblock.planning.recovery.search.compiling import kernel
-from offblock.planning.recovery.search.day import NONE, NOT_FLOWN, Day
+from offblock.planning.recovery.search.day import FAULT_COST, NONE, NOT_FLOWN, Day
 from offblock.planning.recovery.search.sizes import MATCHES
 from offblock.planning.recovery.search.trials import put, touch
 
@@ -28,6 +28,12 @@ def is_ferry(day: Day, flight: int) -> bool:
 @kernel
 def is_visit(day: Day, flight: int) -> bool:
     return day.scheduled_count <= flight < day.first_ferry
+
+
+@kernel
+def must_fly(day: Day, flight: int) -> bool:
+    """Whether cancelling the flight breaks a rule."""
+    return day.cancel_cost[flight] > FAULT_COST / 2
 
 
 @kernel
