@@ -2,9 +2,9 @@
 
 import sys
 from dataclasses import dataclass, replace
-from datetime import timedelta
-from functools import cached_property
-from typing import TYPE_CHECKING, Annotated
+from datetime import datetime, timedelta
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 from offblock.core.messages import audience, text
 from offblock.jobs.arguments import Port, Report, Seed
@@ -15,10 +15,13 @@ from offblock.jobs.serve import ServeRequest
 
 if TYPE_CHECKING:
     from offblock.evaluation.result import Backtest
+    from offblock.forecast.forecaster import Forecaster
     from offblock.ops.operations import Operations
 
 TEST_DAYS = 8
 MOMENTS = ("sobt-60", "aibt", "boarding_start")
+SPEED = 2
+"""Of the replay. It leaves a visitor time to read a plan before the day overtakes it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +42,7 @@ class DemoRequest(Request["Backtest"]):
     command = "demo"
     has_json = False
 
-    serve: Annotated[bool, Argument("Then run the live board on that airline, until it is interrupted.")] = False
+    serve: Annotated[bool, Argument("Then run the live board on a bad day of that airline.")] = False
     port: Port = 8000
     report: Report = None
     seed: Seed = 0
@@ -60,8 +63,15 @@ class DemoRequest(Request["Backtest"]):
         result = BacktestRequest(self.airline, cut=cut, at=MOMENTS, seed=self.seed).work()
         model = result.value.models["net"]
         assert isinstance(model, Forecaster)
-        board = ServeRequest(model, replay=self.airline, port=self.port, browse=True)
-        return replace(result, afterwards=board.run if self.serve else None)
+        return replace(result, afterwards=partial(self._serve_bad_day, model, cut) if self.serve else None)
+
+    def _serve_bad_day(self, model: "Forecaster", learned_until: datetime) -> None:
+        from offblock.simulation.bad_day import bad_day
+
+        day = bad_day(self.airline, since=learned_until)
+        tables: dict[str, Any] = day.tables
+        where_and_when: dict[str, Any] = {"apron": day.airport, "start": day.at, "speed": SPEED}
+        ServeRequest(model, replay=day.ops, port=self.port, browse=True, **where_and_when, **tables).run()
 
 
 demo = python_call(DemoRequest)

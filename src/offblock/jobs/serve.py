@@ -13,6 +13,11 @@ from offblock.jobs.request import Argument, Result
 if TYPE_CHECKING:
     from offblock.ops.instants import Instant
     from offblock.readers import Source
+    from offblock.readers.tables.table import TableSource
+
+
+def _table(help: str) -> Argument:
+    return Argument(help, "TABLE")
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class ServeRequest(ReadsFlights[None]):
     speed: Annotated[
         float, Argument("Seconds of replay to a real one; 0 holds it still.", typer={"min": 0, "max": 100_000})
     ] = 10
-    editors: Annotated[File, Argument("The users who may enter a TOBT, with their tokens.", "FILE.toml")] = None
+    editors: Annotated[File, Argument("The users who may decide on the board, with their tokens.", "FILE.toml")] = None
     webhook: Annotated[
         str | None, Argument("Post each urgent alert here.", "URL", typer={"envvar": "OFFBLOCK_WEBHOOK"})
     ] = None
@@ -58,6 +63,15 @@ class ServeRequest(ReadsFlights[None]):
         float | str | None, Argument("For alerts. By default, as the model was fitted.", "MINUTES")
     ] = None
     interchangeable: Annotated[bool, Argument("Advice may swap a carrier's aircraft whose types are unknown.")] = False
+    disruptions: Annotated["TableSource | None", _table("Standing limits, such as curfews and maintenance.")] = None
+    bookings: Annotated["TableSource | None", _table("Who travels, for the Recovery view.")] = None
+    crews: Annotated["TableSource | None", _table("Duties and reserves, for the Recovery view.")] = None
+    costs: Annotated["TableSource | None", _table("Your own costs, for the Recovery view.")] = None
+    stands: Annotated["TableSource | None", _table("The stands and what fits them, for the Stands view.")] = None
+    neighbours: Annotated["TableSource | None", _table("The stands that block each other.")] = None
+    needs: Annotated["TableSource | None", _table("The vehicles and staff that each flight needs.")] = None
+    roster: Annotated["TableSource | None", _table("The vehicles and staff on duty.")] = None
+    apron: Annotated[str | None, Argument("The airport of those stands, needs and roster.", "CODE")] = None
     browse: Annotated[bool, Argument("Open the board in a browser.", in_command=False)] = False
 
     @classmethod

@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from offblock.core.errors import OffblockError
 from offblock.core.toml import TomlTable, load_toml
+from offblock.ops.airports import iata
 from offblock.ops.standards import MinimumTurns
+from offblock.readers.settings import Settings
+from offblock.readers.tables.table import TableSource
 from offblock.web.board.receivers import Receiver, receiver_at
 from offblock.web.guard import SHORTEST_TOKEN, is_sound_token
 
@@ -22,7 +26,7 @@ class BoardSettings:
     """What `serve` is told about the board. `BoardSettings.of` reads it from the arguments of that call."""
 
     editors: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The personal token of each user who may enter a TOBT and acknowledge alerts, by name."""
+    """The personal token of each user who may decide on the board, by name."""
     webhook: Receiver | None = None
     """Where alerts are posted. Its address often holds a secret, so it is never shown."""
     connections: Path | None = None
@@ -31,6 +35,17 @@ class BoardSettings:
     """The minimum turn, in place of the one that the model was fitted with."""
     interchangeable: bool = False
     """Whether advice may swap a carrier's aircraft whose types are unknown."""
+    bookings: TableSource | None = None
+    crews: TableSource | None = None
+    costs: TableSource | None = None
+    stands: TableSource | None = None
+    neighbours: TableSource | None = None
+    needs: TableSource | None = None
+    roster: TableSource | None = None
+    apron: str | None = None
+    """The airport of the stands, neighbours, needs and roster."""
+    reading: Settings = field(default_factory=Settings)
+    """How the tables are read."""
 
     @classmethod
     def of(
@@ -42,7 +57,8 @@ class BoardSettings:
         webhook_secret: str | None = None,
         connections: str | Path | None = None,
         minimum_turn: float | str | None = None,
-        interchangeable: bool = False,
+        apron: str | None = None,
+        **as_given: Any,
     ) -> "BoardSettings":
         """Check the arguments, and read the file of editors. `token` is the service's own."""
         return cls(
@@ -50,7 +66,8 @@ class BoardSettings:
             webhook=None if webhook is None else receiver_at(webhook, webhook_secret),
             connections=Path(connections) if connections else None,
             minimum_turns=None if minimum_turn is None else MinimumTurns.parse(str(minimum_turn)),
-            interchangeable=interchangeable,
+            apron=iata(apron) if apron else None,
+            **as_given,
         )
 
 

@@ -10,14 +10,18 @@ from offblock.core.errors import OffblockError
 from offblock.outlook.legs import NoSuchFlightError
 from offblock.store.database import StoreError
 from offblock.store.events import EventError
+from offblock.store.logbook import ConflictError
 from offblock.web.board.outlooks import NoSuchCarrierError
 from offblock.web.bodies import TooLargeError, UnreadableError
 from offblock.web.page import add_page
 from offblock.web.service import (
+    apron_routes,
     board_routes,
+    decision_routes,
     event_routes,
     forecast_routes,
     outlook_routes,
+    recovery_desk_routes,
     recovery_routes,
     resource_routes,
     service_routes,
@@ -27,13 +31,14 @@ from offblock.web.service.application import Application
 from offblock.web.service.dependencies import BusyError, SlowRequests, json_response
 
 BOARD_FILES = Path(__file__).parents[1] / "board" / "static"
-WORDED_AREAS = ("board", "alerts", "reasons", "tasks")
+WORDED_AREAS = ("board", "alerts", "reasons", "tasks", "screen", "decisions", "desk", "apron")
 """The areas of the message catalogue from which the board takes its words."""
 
 _STATUSES = {
     UnreadableError: 400,
     NoSuchFlightError: 404,
     NoSuchCarrierError: 404,
+    ConflictError: 409,
     TooLargeError: 413,
     StoreError: 503,
     BusyError: 503,
@@ -57,6 +62,9 @@ def create_app(application: Application, token: str | None = None) -> FastAPI:
         resource_routes,
         service_routes,
         board_routes,
+        decision_routes,
+        recovery_desk_routes,
+        apron_routes,
     ):
         app.include_router(routes.router)
     add_page(app, BOARD_FILES, WORDED_AREAS, token, application.boards.settings.editors)

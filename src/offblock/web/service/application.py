@@ -29,7 +29,9 @@ from offblock.risk.model import RiskModel
 from offblock.risk.model import load as load_risk
 from offblock.store.database import StoreError
 from offblock.store.store import Span
+from offblock.web.board.apron.desk import ApronDesk
 from offblock.web.board.push import Hub
+from offblock.web.board.recovery.desk import RecoveryDesk
 from offblock.web.board.settings import BoardSettings
 from offblock.web.board.snapshot import Boards
 from offblock.web.board.webhook import Webhook
@@ -67,6 +69,8 @@ class Application:
         self.metrics = Metrics()
         self.boards = Boards(service, board)
         self.hub = Hub(self.boards, self.metrics)
+        self.recovery = RecoveryDesk(self.boards)
+        self.apron = ApronDesk(self.boards)
 
         if not force:
             service.model.guard_with(partial(check_new_model, service))
@@ -92,6 +96,13 @@ class Application:
         finally:
             for task in tasks:
                 task.cancel()
+            self.recovery.close()
+            self.apron.close()
+
+    def warm_planners(self) -> None:
+        """Start the planners' processes, so that the first plan does not wait for them."""
+        self.recovery.warm()
+        self.apron.warm()
 
     def stored(self) -> None:
         """Something new is in the store. This must be called on the event loop."""
@@ -112,7 +123,8 @@ class Application:
 
     def faults(self) -> list[Message]:
         """All that is wrong with the service just now, each with its remedy."""
-        faults = [part.fault for part in (*self._tasks, self.learning, self.boards.outlooks, self._webhook) if part]
+        parts = (*self._tasks, self.learning, self.boards.outlooks, self._webhook, self.recovery, self.apron)
+        faults = [*(part.fault for part in parts if part), self.service.disruptions_fault]
         if cause := self.service.model.fault:
             faults.append(Message("service.model_refused", cause=cause))
         return list(dict.fromkeys(fault for fault in faults if fault))

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import polars as pl
 from fastapi import Depends, Query, Request, Response
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, StringConstraints
 
 from offblock.core.errors import OffblockError
 from offblock.core.export import as_text_times
@@ -18,10 +18,26 @@ from offblock.jobs.arguments import quantile_levels
 from offblock.ops.airports import iata
 from offblock.ops.instants import instant
 from offblock.store.events import LONGEST_TEXT
+from offblock.web.board.settings import LONGEST_NAME
+from offblock.web.bodies import Body
 from offblock.web.service.application import Application
 
 SLOW_AT_ONCE = 2
 MOST_QUEUED = 200
+
+OneLine = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f\x7f]*$")]
+
+
+class Signed(Body):
+    """The body of a request that stores something under a person's name."""
+
+    author: OneLine = Field("", max_length=LONGEST_NAME, description="An editor's own name is used in its place.")
+
+    def stored_author(self, request: Request) -> str:
+        author: str = request.state.visitor.name or self.author
+        if not author:
+            raise OffblockError("board.needs_author")
+        return author
 
 
 class BusyError(OffblockError):

@@ -19,6 +19,7 @@ from offblock.live.replaying import prepare
 from offblock.live.state import Service
 from offblock.ops.instants import Instant, instant
 from offblock.readers import Settings, Source, read
+from offblock.readers.tables.table import TableSource
 from offblock.store.store import EventStore
 from offblock.web.board.settings import BoardSettings
 from offblock.web.listening import (
@@ -50,6 +51,7 @@ def run_service(
     start: Instant | None,
     speed: float,
     browse: bool,
+    disruptions: TableSource | None,
     settings: Settings,
     **board_settings: Any,
 ) -> None:
@@ -59,7 +61,7 @@ def run_service(
         # What was learned would replace the user's model, or be taken up by the next service of that store.
         raise OffblockError("service.replay_would_teach")
     replayed = None if replay is None else read(replay, settings=settings)
-    board = BoardSettings.of(token, **board_settings)
+    board = BoardSettings.of(token, reading=settings, **board_settings)
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         forecasters = ModelWatcher(model, load)
@@ -73,7 +75,7 @@ def run_service(
         first_instant = instant(start, Message("forecast.argument_start")) if start else None
         clock = prepare(store, replayed, first_instant, speed) if replayed else None
         application = Application(
-            Service(store, forecasters, clock, replayed),
+            Service(store, forecasters, clock, replayed, disruptions=disruptions, reading=settings),
             watch=Path(watch) if watch else None,
             settings=settings,
             risk=Path(risk) if risk else None,
@@ -81,6 +83,7 @@ def run_service(
             learn_into=learned_file,
             force=force,
         )
+        application.warm_planners()
 
         address = address_of(host, listener)
         started = "service.started_replay" if replayed else "service.started"
