@@ -1,31 +1,30 @@
 """Who may talk to the service: this machine, or the holders of a token; and never another web site.
 
 The service's token may do everything, but a browser that signs in with it may only read. An editor has a personal
-token, which may read, enter a TOBT and acknowledge an alert, from a program or from a browser.
+token, which may read and decide, from a program or from a browser. It may not feed the service with events.
 """
 
-import hashlib
-import hmac
 import re
-from collections.abc import Mapping
 from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from offblock.core.messages import LANGUAGES, audience, in_language, text
+from offblock.web.sessions import COOKIE_PREFIX, Session, Sessions, is_same_secret
 
 SHORTEST_TOKEN = 16
-COOKIE_PREFIX = "offblock_session"
 
 _OPEN_PATHS = ("/", "/health", "/docs", "/openapi.json", "/words")
 """These, and the board's own files, hold no flights and need no token."""
 
-_EDITING_PATHS = ("/flight/tobt", "/flight/acknowledgement")
+_EDITING_PATHS = ("/flight/tobt", "/flight/acknowledgement", "/decisions", "/recovery", "/apron")
+"""An editor may change what lies at or under these."""
 
 _PATHS_WITH_ARGUMENTS = ("/forecasts", "/outlook", "/advise")
 """What a command takes as flags, these take in their query, so their messages must not speak of flags."""
@@ -42,8 +41,10 @@ class Visitor(NamedTuple):
     """Whether every route is open to them, such as those that store events."""
     name: str | None = None
     """An editor's name. Anybody else who edits must say who they are."""
-    session: str | None = None
-    """The value of the cookie that signing in gives them."""
+    has_token: bool = False
+    """Whether they sent a token itself, for which signing in gives a cookie."""
+    session: Session | None = None
+    """The session of an editor's browser."""
 
 
 def is_sound_token(token: str) -> bool:
@@ -58,27 +59,15 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def cookie_name(token: str) -> str:
-    """Browsers share cookies between the ports of a host, so each service needs a name of its own."""
-    return f"{COOKIE_PREFIX}_{_derived(token, 'cookie name')[:8]}"
-
-
 class Guard:
-    """ASGI middleware. It also sets the language in which the request's messages are worded."""
+    """ASGI middleware. It also sets the language in which the request's messages are worded.
 
-    def __init__(self, app: ASGIApp, token: str | None, editors: Mapping[str, str] | None = None) -> None:
+    `sessions` is None for a server that has no token.
+    """
+
+    def __init__(self, app: ASGIApp, sessions: Sessions | None) -> None:
         self._app = app
-        self._token = token
-        self._by_token: dict[str, Visitor] = {}
-        self._by_session: dict[str, Visitor] = {}
-        if token is None:
-            return
-        reader_session = _derived(token, "board")
-        self._by_token[token] = Visitor(may_edit=True, may_feed=True, session=reader_session)
-        for name, personal_token in (editors or {}).items():
-            editor = Visitor(may_edit=True, name=name, session=_derived(personal_token, f"editor of {token}"))
-            self._by_token[personal_token] = self._by_session[str(editor.session)] = editor
-        self._by_session[reader_session] = Visitor(session=reader_session)
+        self._sessions = sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -95,51 +84,62 @@ class Guard:
             await send(message)
 
         request = HTTPConnection(scope)
-        request.state.visitor = self._identify(request)
+        request.state.visitor = None if _is_open(request) else await self._identify(request)
         with in_language(_language_of(request), with_flags=not scope["path"].startswith(_PATHS_WITH_ARGUMENTS)):
             answer = self._refusal(request) or self._app
             await answer(scope, receive, send_with_headers)
 
-    def _identify(self, request: HTTPConnection) -> Visitor | None:
-        if self._token is None:
+    async def _identify(self, request: HTTPConnection) -> Visitor | None:
+        if self._sessions is None:
             return Visitor(may_edit=True, may_feed=True)
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return _holder(given.strip(), self._by_token)
-        sessions = (value for name, value in request.cookies.items() if name.startswith(COOKIE_PREFIX))
-        holders = [visitor for session in sessions if (visitor := _holder(session, self._by_session))]
-        return max(holders, key=lambda visitor: visitor.may_edit, default=None)
+            return _token_holder(given.strip(), self._sessions)
+        return await _cookie_holder(request, self._sessions)
 
     def _refusal(self, request: HTTPConnection) -> JSONResponse | None:
         host = request.headers.get("host", "")
         path = request.scope["path"]
         reads = request.scope["method"] == "GET"
         # Another site can point its own name at this machine, and then passes for the same origin.
-        if self._token is None and not is_loopback(_host_name(host)):
+        if self._sessions is None and not is_loopback(_host_name(host)):
             return _refused(403, text("board.only_localhost"))
         if _from_another_site(request, host) and not (reads and path == "/"):
             return _refused(403, text("board.another_site"))
-        if reads and (path in _OPEN_PATHS or path.startswith("/static/")):
+        if _is_open(request):
             return None
         visitor: Visitor | None = request.state.visitor
         if visitor is None:
             return _refused(401, text("board.needs_token"))
-        if path in _EDITING_PATHS and not visitor.may_edit:
-            return _refused(403, text("board.read_only"))
-        if reads or visitor.may_feed or path in (*_EDITING_PATHS, "/session"):
+        if reads or visitor.may_feed or path == "/session":
             return None
-        return _refused(401, text("board.needs_token"))
+        if not is_editing_path(path):
+            return _refused(401, text("board.needs_token"))
+        return None if visitor.may_edit else _refused(403, text("board.read_only"))
 
 
-def _derived(token: str, purpose: str) -> str:
-    """A secret that only the token's holders can make, and from which the token cannot be worked out."""
-    return hmac.new(token.encode(), purpose.encode(), hashlib.sha256).hexdigest()
+def is_editing_path(path: str) -> bool:
+    return any(path == each or path.startswith(f"{each}/") for each in _EDITING_PATHS)
 
 
-def _holder(given: str, visitors: Mapping[str, Visitor]) -> Visitor | None:
-    """Whose secret this is. The comparison takes the same time however much of the secret is right."""
-    matches = (visitor for secret, visitor in visitors.items() if hmac.compare_digest(given.encode(), secret.encode()))
-    return next(matches, None)
+def _is_open(request: HTTPConnection) -> bool:
+    path = request.scope["path"]
+    return request.scope["method"] == "GET" and (path in _OPEN_PATHS or path.startswith("/static/"))
+
+
+def _token_holder(token: str, sessions: Sessions) -> Visitor | None:
+    if is_same_secret(token, sessions.token):
+        return Visitor(may_edit=True, may_feed=True, has_token=True)
+    editor = next((name for name, own in sessions.editors.items() if is_same_secret(token, own)), None)
+    return None if editor is None else Visitor(may_edit=True, name=editor, has_token=True)
+
+
+async def _cookie_holder(request: HTTPConnection, sessions: Sessions) -> Visitor | None:
+    editors_cookie = request.cookies.get(sessions.editor_cookie_name)
+    if editors_cookie and (session := await run_in_threadpool(sessions.find, editors_cookie)):
+        return Visitor(may_edit=True, name=session.editor, session=session)
+    cookies = (value for name, value in request.cookies.items() if name.startswith(COOKIE_PREFIX))
+    return Visitor() if any(map(sessions.may_read, cookies)) else None
 
 
 def _language_of(request: HTTPConnection) -> str | None:

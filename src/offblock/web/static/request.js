@@ -15,6 +15,8 @@ export async function request(path, options = {}, query = {}) {
   if (!answer) throw new Refusal(say("unreachable"));
   const body = await answer.json().catch(() => null);
   if (answer.ok) return body;
+  // The server tells a program which header to send, and that is no help to a person.
+  if (answer.status === 401) throw new Refusal(say("screen.not_signed_in"), answer.status);
   const words = typeof body?.detail === "string" ? body.detail : say("refused", { status: answer.status });
   throw new Refusal(words, answer.status);
 }

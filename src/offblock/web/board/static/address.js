@@ -1,15 +1,13 @@
 // The user's choices live in the page's address. So Back, a reload and a shared link all keep them, and a wall screen
 // can be given one.
 
-export const VIEWS = ["departures", "arrivals", "network"];
-
 /** A switch is on if it is named at all, unless its value says no. It is null if it is not named. */
 const switchOf = (value) => (value === null ? null : !["0", "false", "no", "off"].includes(value.toLowerCase()));
 
 export function choices() {
   const given = new URLSearchParams(location.search);
   return {
-    view: VIEWS.includes(given.get("view")) ? given.get("view") : "departures",
+    view: given.get("view") || "departures",
     airport: (given.get("airport") ?? "").trim().toUpperCase(),
     carrier: given.get("carrier") ?? "",
     flight: given.get("flight") ?? "",
@@ -17,6 +15,7 @@ export function choices() {
     show: given.getAll("show"),
     utc: switchOf(given.get("utc")),
     wall: switchOf(given.get("wall")),
+    plan: switchOf(given.get("plan")),
   };
 }
 
@@ -35,9 +34,15 @@ const tell = () => listeners.forEach((listener) => listener());
 export const onChoice = (listener) => listeners.push(listener);
 addEventListener("popstate", tell);
 
-/** Move to another view, airport or flight. Back returns from it. */
+/** Move to another view, airport or flight. Back returns from it, but never to a flight's panel. */
 export function go(changes) {
-  history.pushState({ overBoard: Boolean(changes.flight) && !choices().flight }, "", addressOf(changes));
+  const opensFlight = Boolean(changes.flight);
+  if (choices().flight) {
+    const overBoard = opensFlight && history.state?.overBoard;
+    history.replaceState({ overBoard }, "", addressOf({ flight: "", ...changes }));
+  } else {
+    history.pushState({ overBoard: opensFlight }, "", addressOf(changes));
+  }
   tell();
 }
 
@@ -50,5 +55,5 @@ export function adjust(changes) {
 /** Closing a flight that was opened from the board is the same as Back. */
 export function leaveFlight() {
   if (history.state?.overBoard) history.back();
-  else go({ flight: "" });
+  else adjust({ flight: "" });
 }

@@ -1,7 +1,7 @@
-// Nobody scrolls a wall screen, so the board turns its own pages there.
+// Nobody scrolls a wall screen, so the board turns its own pages there. The worst flights stay at the top of each.
 
 import { choices } from "./address.js";
-import { byId } from "./shared/dom.js";
+import { byId, fill } from "./shared/dom.js";
 import { say } from "./shared/words.js";
 
 const PAGE_MS = 12000;
@@ -11,33 +11,66 @@ const FIRST_PAGE_TURNS = 2;
 const WALL_PIXELS = 1800;
 /** No page is turned while somebody uses the board, nor for this long afterwards. */
 const IN_USE_MS = 120000;
+/** The flights that stay in view are the first of these, and take at most this share of the height. */
+const WORST_ROWS = "#flights tr:is(.attention, .late)";
+const MOST_PINNED_SHARE = 0.55;
 
 const main = document.querySelector("main");
 let lastUsed = -Infinity;
 let turnsShown = 0;
+let view = null;
 
 export const isWall = () => choices().wall ?? innerWidth >= WALL_PIXELS;
-const isTurning = () => isWall() && performance.now() - lastUsed > IN_USE_MS && !document.querySelector("dialog[open]");
+
+function isTurning() {
+  const isInUse = performance.now() - lastUsed < IN_USE_MS || document.querySelector("dialog[open]");
+  return Boolean(view?.pagedRows) && isWall() && !isInUse;
+}
+
+const heightOf = (element) => element.getBoundingClientRect().height;
+
+/** The worst flights, with their headings, as far as they fit into their share of the page. */
+function worstRows() {
+  let bottom = heightOf(byId("columns"));
+  const rows = [...main.querySelectorAll(WORST_ROWS)].filter((row) => row.offsetParent);
+  const fitting = rows.filter((row) => (bottom += heightOf(row)) <= MOST_PINNED_SHARE * main.clientHeight);
+  return fitting.slice(0, fitting.findLastIndex((row) => row.matches(".flight")) + 1);
+}
+
+/** Hold these rows, and no others, below the table's header. Gives the height that they cover with it. */
+function pin(rows) {
+  for (const row of main.querySelectorAll(".pinned")) row.classList.remove("pinned");
+  let covered = heightOf(byId("columns"));
+  for (const row of rows) {
+    row.classList.add("pinned");
+    row.style.top = `${covered}px`;
+    covered += heightOf(row);
+  }
+  return covered;
+}
 
 /** The scroll position at which each page starts. A row that does not fit whole starts the next page. */
-function pageStarts() {
-  const header = byId("table").hidden ? 0 : byId("columns").offsetHeight;
+function layOutPages() {
+  const covered = pin(worstRows());
   const origin = main.getBoundingClientRect().top - main.scrollTop;
   const starts = [0];
-  for (const row of main.querySelectorAll(byId("table").hidden ? ".line" : "#flights tr")) {
+  for (const row of main.querySelectorAll(`${view.pagedRows}:not(.pinned)`)) {
     const { top, bottom } = row.getBoundingClientRect();
-    if (bottom - origin > starts.at(-1) + main.clientHeight + 1) starts.push(top - origin - header);
+    if (bottom - origin > starts.at(-1) + main.clientHeight + 1) starts.push(top - origin - covered);
   }
   return starts.map((start) => Math.min(start, main.scrollHeight - main.clientHeight));
 }
 
 const presentPage = (starts) => Math.max(starts.findLastIndex((start) => start <= main.scrollTop + 2), 0);
 
-export function showPage() {
-  const starts = isTurning() ? pageStarts() : [0];
+export function showPage(shownView) {
+  view = shownView;
+  if (!isTurning()) pin([]);
+  const starts = isTurning() ? layOutPages() : [0];
+  byId("wall").hidden = !view.pagedRows;
   byId("wall").ariaPressed = isWall();
   byId("page").hidden = starts.length < 2;
-  byId("page").textContent = say("page", { page: presentPage(starts) + 1, pages: starts.length });
+  fill(byId("page"), say("page", { page: presentPage(starts) + 1, pages: starts.length }));
 }
 
 /** Start at once, although the user has only just touched the board to ask for it. */
@@ -47,12 +80,12 @@ export function startTurning() {
 
 function turn() {
   if (!isTurning()) return;
-  const starts = pageStarts();
+  const starts = layOutPages();
   const page = presentPage(starts);
   if (page === 0 && ++turnsShown < FIRST_PAGE_TURNS) return;
   turnsShown = 0;
   main.scrollTop = starts[(page + 1) % starts.length];
-  showPage();
+  showPage(view);
 }
 
 for (const kind of ["pointerdown", "wheel", "keydown"]) {

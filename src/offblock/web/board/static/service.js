@@ -1,12 +1,13 @@
-// Following what the service pushes and works out.
+// Following what the service pushes and works out. A feed has a `heading`, its `flights` by id, a `fault`, and `close()`.
 
 import { get } from "./shared/request.js";
 import { language, say } from "./shared/words.js";
 
 /** The service sends every board at least every five seconds, so this long without a word means a dead connection. */
 const SILENT_AFTER_MS = 15000;
+/** A fetched view may have to draw its scenarios first. */
+const POLL_SILENT_AFTER_MS = 45000;
 const RECONNECT_MS = 2000;
-const OUTLOOK_EVERY_MS = 10000;
 
 /** One airport's departures or arrivals, pushed by the service. `changed` is called whenever anything changes. */
 export class BoardFeed {
@@ -67,31 +68,53 @@ export class BoardFeed {
   }
 }
 
-/** One carrier's outlook. It changes slowly, so it is fetched rather than pushed. */
-export class NetworkFeed {
+/** What changes slowly is fetched every `everyMs`, rather than pushed. The whole answer is the `heading`. */
+export class PolledFeed {
   flights = new Map();
   heading = null;
   fault = null;
+  #path;
+  #query;
+  #changed;
+  #everyMs;
+  #timer;
   #closed = false;
+  #asked = 0;
+  #answered = 0;
 
-  constructor(carrier, changed) {
-    this.#follow(carrier, changed);
+  constructor(path, query, changed, everyMs) {
+    this.#path = path;
+    this.#query = query;
+    this.#changed = changed;
+    this.#everyMs = everyMs;
+    this.refresh();
   }
 
   close() {
     this.#closed = true;
+    clearTimeout(this.#timer);
   }
 
-  async #follow(carrier, changed) {
-    while (!this.#closed) {
-      try {
-        this.heading = await get("network", { carrier });
-        this.fault = null;
-      } catch (error) {
-        this.fault = error.message;
-      }
-      changed();
-      await new Promise((resume) => setTimeout(resume, this.fault ? RECONNECT_MS : OUTLOOK_EVERY_MS));
-    }
+  /** Fetch now. Once this has settled, the feed holds an answer that is no older than the call. */
+  async refresh() {
+    if (this.#closed) return;
+    clearTimeout(this.#timer);
+    const turn = ++this.#asked;
+    const silence = setTimeout(() => this.#heard(turn, { fault: say("service_silent") }), POLL_SILENT_AFTER_MS);
+    const answer = await get(this.#path, this.#query).then(
+      (heading) => ({ heading, fault: null }),
+      (error) => ({ fault: error.message }),
+    );
+    clearTimeout(silence);
+    this.#heard(turn, answer);
+    if (turn === this.#asked) this.#timer = setTimeout(() => this.refresh(), this.fault ? RECONNECT_MS : this.#everyMs);
+  }
+
+  #heard(turn, answer) {
+    const isOvertaken = turn < this.#answered;
+    if (this.#closed || isOvertaken) return;
+    this.#answered = turn;
+    Object.assign(this, answer);
+    this.#changed();
   }
 }

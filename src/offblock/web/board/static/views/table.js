@@ -17,7 +17,7 @@ const RANKED = ["attention", "late"];
 const drawnRows = new WeakMap();
 
 export function showTable(view, feed, { find, show }) {
-  const all = feed?.heading ? [...feed.flights.values()] : [];
+  const all = feed.heading ? [...feed.flights.values()] : [];
   const columns = view.columns.filter(({ needs }) => !needs || all.some(needs));
   const found = matching(all, find, [view.farEnd]);
   const groups = Object.keys(SIGNS).map((name) => ({ name, flights: found.filter((flight) => flight.group === name) }));
@@ -34,7 +34,7 @@ export function showTable(view, feed, { find, show }) {
       flights.sort(RANKED.includes(name) ? worstFirst : soonestFirst).map((flight) => rowOf(flight, columns, layout)),
     ]),
   );
-  if (feed?.heading) fill(byId("empty"), !shown.length && whyEmpty(view, feed.heading, all));
+  if (feed.heading) fill(byId("empty"), !shown.length && whyEmpty(view, feed.heading, all));
 }
 
 function whyEmpty(view, heading, all) {
