@@ -33,6 +33,7 @@ That must end by itself. A load balancer sends no writes to such a service, so n
 """
 
 _ROWS_AT_A_TIME = 50_000
+_FIRST_REVISION = "0001"
 
 _WRITER_LOCK = int.from_bytes(b"offblock")
 """The number of the PostgreSQL advisory lock by which writers take turns."""
@@ -55,6 +56,8 @@ class Database:
         self._writer = Lock()
         self._inode: int | None = None
         self._write_failed_s = -math.inf
+        self.has_sources = True
+        """False in a read-only store of the first revision, whose events do not say who told them."""
         try:
             self._migrate(read_only)
         except OffblockError:
@@ -139,6 +142,7 @@ class Database:
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             elif revision not in [script.revision for script in scripts.walk_revisions()]:
                 raise OffblockError("store.newer", store=self.name)
+        self.has_sources = not (read_only and revision == _FIRST_REVISION)
         if revision != scripts.get_current_head() and not read_only:
             with self.writing() as connection:
                 config.attributes.update(connection=connection, version_table=VERSION_TABLE)

@@ -25,6 +25,9 @@ from offblock.store.values import time_text as time_text
 
 MOST_FIELDS = 200
 
+FROM_THE_BOARD = "board"
+"""The `source` of what editors decide."""
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode

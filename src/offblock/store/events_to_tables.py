@@ -13,6 +13,8 @@ from offblock.ops.assembly.merged_legs import ALWAYS_KNOWN_BEFORE
 from offblock.ops.fields import (
     ESTIMATES,
     INBOUND_PREFIX,
+    MOVEMENTS,
+    OUTCOME_FLAGS,
     OWN_COLUMN_PREFIX,
     PLANNED,
     TIME,
@@ -27,6 +29,9 @@ from offblock.ops.standards import MinimumTurns
 
 STORED = pl.Schema({"id": pl.Int64, "flight": pl.String, "known_at": TIME, "changes": pl.String})
 """Events as they are read from the store. `flight` is the flight's key, as JSON."""
+
+MARKED = pl.Schema({**STORED, "is_decided": pl.Boolean})
+"""The same, with whether an editor decided it on the board."""
 
 PLAN_IN_FIRST_EVENT = [*(name for name in PLANNED if name not in ("sobt", "sibt")), "inbound_registration"]
 """These are plan only in a flight's first event. Told later, they are updates."""
@@ -45,14 +50,18 @@ _IMPLY_AN_INBOUND = ["inbound_aldt", "inbound_aibt"]
 _FIELD = col("field")
 _VALUE = col("value")
 _KNOWN_AT = col("known_at")
+_VALUE_IS_IN_KEY = col("flight").str.contains(pl.format('"{}":"{}"', _FIELD, _VALUE), literal=True)
 
 
 def facts_of(events: pl.DataFrame) -> pl.DataFrame:
     """A row for each field of each event, with `key` as a hash of `flight`. An event with no field keeps one row."""
     entries = col("changes").str.json_decode(pl.Map(pl.String, pl.String)).map.entries()
-    rows = events.select("id", "flight", "known_at", entry=entries).explode("entry", empty_as_null=True)
+    is_decided = col("is_decided") if "is_decided" in events else pl.lit(False)
+    rows = events.select("id", "flight", "known_at", is_decided=is_decided, entry=entries)
     entry = col("entry").struct
-    return rows.select("id", "flight", "known_at", key=col("flight").hash(), field=entry[0], value=entry[1])
+    return rows.explode("entry", empty_as_null=True).select(
+        "id", "flight", "known_at", "is_decided", key=col("flight").hash(), field=entry[0], value=entry[1]
+    )
 
 
 def with_roles(facts: pl.DataFrame) -> pl.DataFrame:
@@ -62,7 +71,7 @@ def with_roles(facts: pl.DataFrame) -> pl.DataFrame:
     but for the facts of an inbound leg that another has replaced. A fact `posts` its flight if it is among the first to
     show that the flight exists. It `shapes_row` if the flight's row in the flights table would differ without it.
     """
-    facts = _with_earlier_inbounds_apart(facts.sort("key", "known_at", "id", "field"))
+    facts = _with_earlier_inbounds_apart(with_echoes(facts.sort("key", "known_at", "id", "field")))
     has_value = _VALUE.is_not_null()
     # An estimate does not make a flight. Its sender may have the key wrong, or the schedule may be still to come.
     shows_flight = ~_FIELD.is_in(ESTIMATES).fill_null(False)
@@ -77,8 +86,7 @@ def with_roles(facts: pl.DataFrame) -> pl.DataFrame:
         | _FIELD.str.starts_with(OWN_COLUMN_PREFIX)
     ) & ~field_in_key
     # Feeds repeat the plan in every message, and a repeated aircraft must not count as a swap.
-    value_in_key = col("flight").str.contains(pl.format('"{}":"{}"', _FIELD, _VALUE), literal=True)
-    value_before = pl.coalesce(_VALUE.shift().over("leg", "field"), pl.when(value_in_key).then(_VALUE))
+    value_before = pl.coalesce(_value_before(facts), pl.when(_VALUE_IS_IN_KEY).then(_VALUE))
     repeats_plan = _FIELD.is_in([*PLAN, "sobt"]) & _VALUE.eq_missing(value_before)
     changes_nothing = (
         repeats_plan | (_FIELD.is_in(PAIRING) & ~has_value) | _FIELD.is_in(["carrier", "number", "codeshares"])
@@ -86,9 +94,34 @@ def with_roles(facts: pl.DataFrame) -> pl.DataFrame:
     plan = (is_plan | (_FIELD.is_in(_IMPLY_AN_INBOUND) & col("is_first_told"))).fill_null(False)
     return facts.with_columns(
         plan=plan,
-        update=(~is_plan & ~changes_nothing).fill_null(False),
+        update=(~is_plan & ~changes_nothing & ~col("is_echo")).fill_null(False),
         shapes_row=plan | col("posts") | col("ends_pairing"),
     )
+
+
+def with_echoes(facts: pl.DataFrame) -> pl.DataFrame:
+    """The facts, which must be in order, with whether each `is_echo`. An echo does not count.
+
+    Feeds repeat themselves, and hear of a decision late or never. So once an editor has set a field, a feed that only
+    says again what the feeds said last is an echo. But an event that reports a movement says how the flight was flown.
+    """
+    if not facts["is_decided"].any():
+        return facts.with_columns(is_echo=False)
+    is_denial = _FIELD.is_in(OUTCOME_FLAGS) & _VALUE.eq_missing("false")
+    said = pl.when(~is_denial).then(_VALUE)
+    said_before = pl.coalesce(said.shift().over("key", "field", "is_decided"), pl.when(_VALUE_IS_IN_KEY).then(_VALUE))
+    follows_decision = ~col("is_decided") & col("is_decided").cum_max().over("key", "field")
+    reports_movement = (_FIELD.is_in(MOVEMENTS) & _VALUE.is_not_null()).any().over("id")
+    is_echo = follows_decision & said.eq_missing(said_before) & ~reports_movement
+    of_decided_flights = facts.with_row_index().filter(col("key").is_in(col("key").filter("is_decided").implode()))
+    echoes = of_decided_flights.filter(is_echo)["index"]
+    return facts.with_columns(is_echo=pl.int_range(pl.len(), dtype=echoes.dtype).is_in(echoes.implode()))
+
+
+def _value_before(facts: pl.DataFrame) -> pl.Expr:
+    """The value that each fact replaces."""
+    apart_from_echoes = ["is_echo"] if facts["is_echo"].any() else []
+    return _VALUE.shift().over("leg", "field", *apart_from_echoes)
 
 
 def _with_earlier_inbounds_apart(facts: pl.DataFrame) -> pl.DataFrame:

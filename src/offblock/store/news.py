@@ -21,7 +21,7 @@ from offblock.ops.fields import INBOUND_PREFIX, PLANNED, TIME, as_text, time_in
 from offblock.ops.merging import CELL, STATEMENTS, judged
 from offblock.ops.operations import SCHEDULED
 from offblock.ops.schema import conform
-from offblock.store.events_to_tables import PAIRING, PLAN, with_names
+from offblock.store.events_to_tables import PAIRING, PLAN, with_echoes, with_names
 from offblock.store.exports import CELLS, PreviousExport
 
 LONGEST_LAG = timedelta(minutes=20)
@@ -85,7 +85,9 @@ def news_in(drop: Drop, previous: PreviousExport, stored: pl.DataFrame) -> News:
     cells = _beside_history(_judged(cells, said, history, drop, previous), said, history)
     believed = cells.filter(~_is_lagging(drop.now))
     believed = believed.with_columns(said_at=pl.when("has_changed").then(drop.now).otherwise("said_at"))
-    new = believed.filter(_with_whole_pairings(col("is_news") & _VALUE.ne_missing(col("current"))))
+    # That an export has taken a decision up is stored too, or its return to the old value would pass for an echo.
+    is_untold = _VALUE.ne_missing(col("current")) | col("is_decided").fill_null(False)
+    new = believed.filter(_with_whole_pairings(col("is_news") & is_untold))
 
     facts = pl.concat([_ended_pairings(new, drop.now), _dated(new, stored, drop), updates.select(_FACT)])
     remembered = pl.concat([unchanged, believed.select(unchanged.columns)])
@@ -107,8 +109,9 @@ def _history(stored: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """The facts that the store has known, in their `order`. The time in each flight's key comes first."""
     name = pl.when(col("sobt").is_null()).then(pl.lit("sibt")).otherwise(pl.lit("sobt"))
     in_keys = with_names(stored.select("flight").unique()).select("flight", field=name, value=as_text(SCHEDULED, TIME))
-    told = stored.filter(col("known_at") <= now).sort("known_at", "id").drop_nulls("field")
-    return pl.concat([in_keys, told.select(_FACT)], how="diagonal").with_row_index("order")
+    told = with_echoes(stored.filter(col("known_at") <= now).sort("known_at", "id")).filter(~col("is_echo"))
+    told = told.drop_nulls("field").select(*_FACT, "is_decided")
+    return pl.concat([in_keys, told], how="diagonal").with_row_index("order")
 
 
 def _judged(
@@ -130,12 +133,14 @@ def _judged(
 def _beside_history(cells: pl.DataFrame, said: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
     """Each cell with the `current` value in the store, which was known from `current_at`, if it is `in_store` at all.
 
-    `returned_at` is when the flight's AOBT was last taken back, which means a return to stand.
+    `is_decided` says that an editor set it. `returned_at` is when the flight's AOBT was last taken back, which means a
+    return to stand.
 
     `order` and `said_order` tell how recently the store was last given the cell's new and previous value. They are
     null for a value that it never had.
     """
-    current = history.unique(CELL, keep="last").select(*CELL, current="value", current_at="known_at", in_store=True)
+    latest = history.unique(CELL, keep="last")
+    current = latest.select(*CELL, "is_decided", current="value", current_at="known_at", in_store=True)
     last_told = history.unique([*CELL, "value"], keep="last").select(*CELL, "value", "order")
     returns = history.filter(_FIELD == "aobt", _VALUE.is_null()).group_by("flight").agg(returned_at=pl.max("known_at"))
     for other, on in (

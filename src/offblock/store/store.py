@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import polars as pl
-from sqlalchemy import ColumnElement, Executable, Select, Table, exists, func, select
+from sqlalchemy import ColumnElement, Executable, Select, Table, exists, false, func, select
 
 from offblock.core.export import as_text_times
 from offblock.store.database import Database
-from offblock.store.events import StoredEvent, canonical, digest_of, from_micros, micros
-from offblock.store.events_to_tables import STORED
+from offblock.store.events import FROM_THE_BOARD, StoredEvent, canonical, digest_of, from_micros, micros
+from offblock.store.events_to_tables import MARKED, STORED
 from offblock.store.tables import ENTRIES, EVENTS
 
 Span = tuple[datetime, datetime]
@@ -120,9 +120,10 @@ class EventStore:
         return self.database.rows(query.order_by(EVENTS.c.known_at, EVENTS.c.id))
 
     def events(self, span: Span, after: StoreOffset, upto: StoreOffset) -> pl.DataFrame:
-        """The events between two offsets whose flights are scheduled within `span`, with the columns of STORED."""
-        query = select(*(EVENTS.c[name] for name in STORED)).where(*_events_between(span, after, upto))
-        return self.database.table(query, STORED)
+        """The events between two offsets whose flights are scheduled within `span`, with the columns of MARKED."""
+        is_decided = func.coalesce(EVENTS.c.source == FROM_THE_BOARD, false()) if self.database.has_sources else false()
+        query = select(*(EVENTS.c[name] for name in STORED), is_decided).where(*_events_between(span, after, upto))
+        return self.database.table(query, MARKED)
 
     def flight_keys(self, span: Span, after: StoreOffset, upto: StoreOffset) -> list[str]:
         """The keys, as JSON, of the flights that are scheduled within `span` and have events between two offsets."""
@@ -177,7 +178,7 @@ class EventStore:
 
     def last_received(self) -> datetime | None:
         """When a feed last brought a new event. What people enter on the board is no feed."""
-        from_feed = select(EVENTS.c.received_at).where(EVENTS.c.source.is_distinct_from("board"))
+        from_feed = select(EVENTS.c.received_at).where(EVENTS.c.source.is_distinct_from(FROM_THE_BOARD))
         return self._time(from_feed.order_by(EVENTS.c.id.desc()).limit(1))
 
     def _time(self, query: Select[Any]) -> datetime | None:
