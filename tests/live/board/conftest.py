@@ -45,7 +45,7 @@ def small_bad_day():
 
 @pytest.fixture
 def visit(tab):
-    """`visit(live, "view=network")` opens the board in `tab`. It may fetch nothing from anywhere but its own service."""
+    """`visit(live, "view=network")` opens the board in `tab`. It may fetch only from its own service."""
     from playwright.sync_api import expect
 
     fetched = []
