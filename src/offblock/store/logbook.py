@@ -1,9 +1,11 @@
 """What editors have decided. Each decision is an entry of the store, added together with its flights' events."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 from threading import Lock, RLock
 from typing import Any
 from uuid import uuid4
@@ -12,7 +14,7 @@ from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
 from offblock.store.decisions import AMENDS, Change, Decision, Declared, Kind, TakingBack
 from offblock.store.events import FROM_THE_BOARD, StoredEvent, canonical, digest_of
-from offblock.store.restoring import Restoration, StoredFlight, restoration_of
+from offblock.store.restoring import CarriedOut, Restoration, StoredFlight, restoration_of
 from offblock.store.store import ALWAYS, Batch, EventStore, StoredEntry, StoreOffset
 from offblock.store.values import Value
 
@@ -21,6 +23,8 @@ __all__ = ["Change", "ConflictError", "Decision", "Kind", "Logbook"]
 _DECISION = "decision"
 _TAKING_BACK = "taking_back"
 """The two kinds of entry."""
+
+_TIME = attrgetter("at")
 
 
 class ConflictError(OffblockError):
@@ -37,6 +41,7 @@ class Logbook:
         self._reading = Lock()
         self._offset = StoreOffset()
         self._decisions: list[Decision] = []
+        self._disruptions: list[Decision] = []
         self._takings_back: dict[str, list[TakingBack]] = {}
 
     def record(
@@ -60,25 +65,27 @@ class Logbook:
             self._append(StoredEntry.of(_DECISION, now, decision.to_stored()), settings, author, now)
         return decision
 
-    def take_back(self, decision_id: str, *, author: str, now: datetime) -> Decision:
+    def take_back(
+        self, decision_id: str, *, author: str, now: datetime, carried_out: CarriedOut | None = None
+    ) -> Decision:
         """Restore all that `restoration` says can be. If that is nothing, the decision stands and this is refused."""
         with self.lock:
             decision = self.find(decision_id, now)
             if not decision.stands:
                 return decision
-            restoration = self.restoration(decision, now)
+            restoration = self.restoration(decision, now, carried_out)
             if restoration.is_impossible:
                 raise ConflictError("decisions.nothing_to_restore", cause=restoration.not_restored[0])
             taking_back = TakingBack(decision_id, now, author, restoration.not_restored)
             self._append(StoredEntry.of(_TAKING_BACK, now, taking_back.to_stored()), restoration.settings, author, now)
             return self.find(decision_id, now)
 
-    def restoration(self, decision: Decision, now: datetime) -> Restoration:
+    def restoration(self, decision: Decision, now: datetime, carried_out: CarriedOut | None = None) -> Restoration:
         """What taking the decision back at `now` would restore, and what it could not. Nothing is stored."""
         decisions = self.decisions(now)
         place = [each.id for each in decisions].index(decision.id)
         later = [each for each in decisions[place + 1 :] if each.stands]
-        return restoration_of(decision, later, self._store, now)
+        return restoration_of(decision, later, self._store, now, carried_out)
 
     def find(self, decision_id: str, now: datetime) -> Decision:
         self._catch_up()
@@ -92,17 +99,18 @@ class Logbook:
         self._catch_up()
         return [self._as_it_stood(decision, now) for decision in self._decisions if decision.at <= now]
 
-    def declared(self, now: datetime) -> list[Declared]:
+    def declared(self, now: datetime, *, with_past: bool = False) -> list[Declared]:
         """The disruptions that were in force at `now`, or still to come, in the order in which they were declared."""
+        self._catch_up()
         by_id: dict[str, Declared] = {}
-        for decision in self.decisions(now):
-            if decision.kind is Kind.DISRUPTION and decision.stands:
+        for decision in self._disruptions:
+            if decision.at <= now and self._as_it_stood(decision, now).stands:
                 amended = decision.content.get(AMENDS)
                 if amended is None:
                     by_id[decision.id] = Declared(decision, decision)
                 elif amended in by_id:
                     by_id[amended] = by_id[amended]._replace(latest=decision)
-        return [each for each in by_id.values() if not each.is_over(now)]
+        return [each for each in by_id.values() if with_past or not each.is_over(now)]
 
     def disruption_rows(self, now: datetime) -> list[dict[str, Any]]:
         """The `declared` disruptions as rows for `read_disruptions`."""
@@ -110,7 +118,10 @@ class Logbook:
 
     def version(self, now: datetime) -> int:
         """A number that grows with each decision, and each taking back, that is known by `now`."""
-        return sum(1 if decision.stands else 2 for decision in self.decisions(now))
+        self._catch_up()
+        with self._reading:
+            taken_back = sum(any(each.at <= now for each in own) for own in self._takings_back.values())
+            return bisect_right(self._decisions, now, key=_TIME) + taken_back
 
     def _as_it_stood(self, decision: Decision, now: datetime) -> Decision:
         # A replay that is run again on one store may take a decision back once more, at an earlier time.
@@ -163,5 +174,6 @@ class Logbook:
                 self._takings_back.setdefault(taking_back.decision_id, []).append(taking_back)
             if decisions:
                 new = map(Decision.from_stored, decisions)
-                self._decisions = sorted([*self._decisions, *new], key=lambda decision: decision.at)
+                self._decisions = sorted([*self._decisions, *new], key=_TIME)
+                self._disruptions = [each for each in self._decisions if each.kind is Kind.DISRUPTION]
             self._offset = offset

@@ -1,7 +1,7 @@
 """What taking a decision back can restore, and what must stay as it is."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ from offblock.store.values import Value
 
 _ROUTING = {"registration", "cancelled", "destination"}
 """These fields say where an aircraft goes."""
+
+CarriedOut = Callable[[Change], Message | None]
+"""Says why a change can no longer be undone, for a caller who knows more than the flight's own events."""
 
 
 class StoredFlight:
@@ -73,13 +76,18 @@ class _Undoing(NamedTuple):
         return bool(_ROUTING & self.obstacles.keys())
 
 
-def restoration_of(decision: Decision, later: Sequence[Decision], store: EventStore, now: datetime) -> Restoration:
+def restoration_of(
+    decision: Decision, later: Sequence[Decision], store: EventStore, now: datetime, carried_out: CarriedOut | None
+) -> Restoration:
     """Each field goes back if it still holds the decided value, and its flight has not left.
 
     The swaps, cancellations and ferries of aircraft that have exchanged flights go back together or not at all, since
     half a swap would leave an aircraft at one airport and its next flight at another. `later` decisions still stand.
     """
-    undoings = [_undoing(change, StoredFlight(store, change.flight, now), later) for change in decision.changes]
+    undoings = [
+        _undoing(change, StoredFlight(store, change.flight, now), later, carried_out(change) if carried_out else None)
+        for change in decision.changes
+    ]
     held = _held_aircraft(undoings, later, store, now) if decision.kind is Kind.RECOVERY else {}
     settings = []
     not_restored = []
@@ -92,18 +100,20 @@ def restoration_of(decision: Decision, later: Sequence[Decision], store: EventSt
     return Restoration(settings, tuple(not_restored))
 
 
-def _undoing(change: Change, flight: StoredFlight, later: Sequence[Decision]) -> _Undoing:
+def _undoing(change: Change, flight: StoredFlight, later: Sequence[Decision], settled: Message | None) -> _Undoing:
     before: dict[str, Value] = {"cancelled": True} if change.creates_flight else change.before
-    obstacles = {field: cause for field in before if (cause := _obstacle(change, field, flight, later))}
+    changed = [field for field, value in before.items() if not flight.holds({field: value})]
+    obstacles = {field: cause for field in changed if (cause := _obstacle(change, field, flight, later) or settled)}
     values = {field: _plain(field, value) for field, value in before.items() if field not in obstacles}
     return _Undoing(change, _aircraft_of(change, flight), values, obstacles)
 
 
 def _obstacle(change: Change, field: str, flight: StoredFlight, later: Sequence[Decision]) -> Message | None:
     """Why the field cannot be restored, if it cannot."""
-    if field in change.before and flight.holds({field: change.before[field]}):
-        return None
-    if flight.has_left:
+    if "sobt" not in change.flight and field == "stand":
+        if flight.values.get("aibt"):
+            return Message("decisions.aircraft_has_come_in")
+    elif flight.has_left:
         return Message("decisions.flight_has_left")
     for decision in reversed(later):
         for other in decision.changes:

@@ -1,13 +1,14 @@
 // What an editor can do in a flight's panel: enter or accept a TOBT, and acknowledge an alert.
 
-import { byId, fill } from "../shared/dom.js";
+import { showDeclare } from "../decisions/decisions.js";
+import { byId, fill, html } from "../shared/dom.js";
 import { post } from "../shared/request.js";
-import { user } from "../session.js";
+import { signed, user } from "../session.js";
 import { clock, instantOf, shownZone } from "../times.js";
 import { hasSuggestion } from "../views/departures.js";
 import { say } from "../shared/words.js";
 
-const NAME_KEY = "offblock.author";
+const CONFLICT = 409;
 
 /** The open `flight`, what to call once it has `changed`, and the `code` of the alert being acknowledged. */
 let flight, changed, code;
@@ -24,7 +25,7 @@ export function showEditing(openFlight, details, onChange) {
   changed = onChange;
   const isOnStand = Boolean(flight?.offblock);
   byId("editing").hidden = !(user.may_edit && details && (isOnStand || !byId("acknowledge").hidden));
-  byId("author-field").hidden = Boolean(user.name);
+  showDeclare(details ? flight : null);
   byId("tobt").hidden = !isOnStand;
   if (!isOnStand) return;
   fill(byId("tobt-label"), say("tobt_in", { zone: shownZone() }));
@@ -33,33 +34,42 @@ export function showEditing(openFlight, details, onChange) {
   fill(byId("tobt-accept"), say("accept_tobt", { time: clock(flight.published) }));
 }
 
-/** Post under the user's name, and say how it went. */
-async function store(path, content, confirmation) {
-  if (!user.name && !byId("author").reportValidity()) return false;
-  const result = byId("editing-result");
-  const author = user.name ?? byId("author").value.trim();
+function report(words, { isFault = false, button } = {}) {
+  byId("editing-result").className = isFault ? "fault" : "";
+  fill(byId("editing-result"), words, button);
+}
+
+/** Post under the user's name, and say how it went. `answerTo` may give a button for a refusal. */
+async function store(path, content, confirmation, answerTo = () => null) {
+  const body = await signed({ id: flight.id, ...content });
+  if (!body) return false;
+  report("");
   try {
-    await post(path, { id: flight.id, author, ...content });
+    await post(path, body);
   } catch (error) {
-    result.className = "fault";
-    fill(result, error.message);
+    report(error.message, { isFault: true, button: answerTo(error) });
     return false;
   }
-  if (!user.name) localStorage.setItem(NAME_KEY, author);
-  result.className = "";
-  fill(result, confirmation);
+  report(confirmation);
   changed();
   return true;
 }
 
-const storeTobt = (tobt) => store("flight/tobt", { tobt }, say("tobt_stored", { time: clock(tobt) }));
+/** The service asks about a time that is far from the forecast, unless the user `isSure`. */
+async function storeTobt(tobt, { isSure = false } = {}) {
+  const time = clock(tobt);
+  const insist = html("button", { id: "tobt-anyway" }, say("decisions.tobt_anyway", { time }));
+  insist.onclick = () => storeTobt(tobt, { isSure: true });
+  const answerTo = (refusal) => refusal.status === CONFLICT && insist;
+  if (await store("flight/tobt", { tobt, ask_if_unlikely: !isSure }, say("tobt_stored", { time }), answerTo)) byId("tobt").reset();
+}
 
-byId("tobt").onsubmit = async (event) => {
+byId("tobt").onsubmit = (event) => {
   event.preventDefault();
-  if (await storeTobt(instantOf(byId("tobt-time").value, flight.expected))) event.target.reset();
+  storeTobt(instantOf(byId("tobt-time").value, flight.expected));
 };
 
-byId("tobt-accept").onclick = () => storeTobt(flight.published);
+byId("tobt-accept").onclick = () => storeTobt(flight.published, { isSure: true });
 
 byId("panel-alerts").onclick = (event) => {
   const button = event.target.closest("button");
@@ -68,7 +78,7 @@ byId("panel-alerts").onclick = (event) => {
   fill(byId("note-label"), say("note_on", { alert: button.dataset.words }));
   byId("editing").hidden = false;
   byId("acknowledge").hidden = false;
-  byId(user.name || byId("author").value ? "note" : "author").focus();
+  byId("note").focus();
 };
 
 byId("acknowledge").onsubmit = async (event) => {
@@ -79,5 +89,3 @@ byId("acknowledge").onsubmit = async (event) => {
     byId("panel").querySelector("header button").focus({ preventScroll: true });
   }
 };
-
-byId("author").value = localStorage.getItem(NAME_KEY) ?? "";
