@@ -72,6 +72,18 @@ def iata(code: str) -> str:
     return airport.code if (airport := _find(code)) else code.strip().upper()
 
 
+@lru_cache(16)
+def icao_codes(airports: frozenset[str]) -> dict[str, str]:
+    """Each of these airports by its ICAO code.
+
+    >>> icao_codes(frozenset({"ORD", "???"}))
+    {'KORD': 'ORD'}
+    """
+    row_of_code, table = _airports(os.environ.get(EXTRA_AIRPORTS))
+    own_codes = table.to_series().to_list()
+    return {code: own_codes[row] for code, row in row_of_code.items() if len(code) == 4 and own_codes[row] in airports}
+
+
 def zone_of(code: str) -> str | None:
     """The airport's IANA time zone, from its IATA or ICAO code."""
     return airport.zone if (airport := _find(code)) else None

@@ -31,7 +31,7 @@ from offblock.web.service.application import Application
 from offblock.web.service.dependencies import BusyError, SlowRequests, json_response
 
 BOARD_FILES = Path(__file__).parents[1] / "board" / "static"
-WORDED_AREAS = ("board", "alerts", "reasons", "tasks", "screen", "decisions", "desk", "apron")
+WORDED_AREAS = ("board", "alerts", "reasons", "tasks", "decisions", "desk", "apron")
 """The areas of the message catalogue from which the board takes its words."""
 
 _STATUSES = {
@@ -67,7 +67,7 @@ def create_app(application: Application, token: str | None = None) -> FastAPI:
         apron_routes,
     ):
         app.include_router(routes.router)
-    add_page(app, BOARD_FILES, WORDED_AREAS, token, application.boards.settings.editors)
+    add_page(app, BOARD_FILES, WORDED_AREAS, token, application.boards.settings.editors, application.service.store)
     app.add_exception_handler(OffblockError, _answer_with_cause)
     app.add_exception_handler(RequestValidationError, _answer_faulty_parameter)
     return app

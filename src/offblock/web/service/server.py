@@ -74,8 +74,11 @@ def run_service(
             forecasters = ModelWatcher(learned_file, load)
         first_instant = instant(start, Message("forecast.argument_start")) if start else None
         clock = prepare(store, replayed, first_instant, speed) if replayed else None
+        turns = board.minimum_turns
         application = Application(
-            Service(store, forecasters, clock, replayed, disruptions=disruptions, reading=settings),
+            Service(
+                store, forecasters, clock, replayed, disruptions=disruptions, reading=settings, minimum_turns=turns
+            ),
             watch=Path(watch) if watch else None,
             settings=settings,
             risk=Path(risk) if risk else None,
