@@ -297,7 +297,7 @@ class Forecaster(Reportable):
         table = forecasts.table
         about = about_forecasts(self, table, ops, selection, quantile_percents(table).values())
         flights = with_next_delays(for_people(table), selection.cases(ops, self.model), self.model, self.minimum_turns)
-        return forecast_page(flights, forecasts.cautions, about, late_after)
+        return forecast_page(flights, forecasts.cautions, about, late_after, forecasts.disruptions)
 
     def check_event(self, event: Event) -> None:
         """Refuse an event that this model cannot forecast, and say why."""

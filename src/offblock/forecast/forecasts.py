@@ -13,7 +13,7 @@ from offblock.forecast.cases import Cases
 from offblock.forecast.cautions import cancellation_cautions, feed_and_day_cautions, why_empty
 from offblock.forecast.days import Days
 from offblock.forecast.moments import Milestone
-from offblock.forecast.protocol import Model
+from offblock.forecast.protocol import AllowedFor, Model
 from offblock.forecast.selection import Selection
 from offblock.forecast.table import forecast_schema, forecast_table
 from offblock.ops.record import Record
@@ -28,6 +28,8 @@ class Forecasts:
     cautions: list[Message]
     delay: Distribution | None = None
     """The whole distribution of each row's delay, if it was asked for and there is any row."""
+    disruptions: Sequence[Message] = ()
+    """Each disruption that the forecasts allow for."""
 
 
 def forecasts_of(
@@ -48,6 +50,7 @@ def forecasts_of(
 
     parts = []
     cautions: dict[str, Message] = {}
+    allowed_for = AllowedFor()
     for cases in selection.cases(ops, model):
         parts += in_threads(forecast_batch, cases.batches())
         found = [
@@ -55,12 +58,13 @@ def forecasts_of(
             *hindsight_cautions(cases.timeline, cases.rows),
         ]
         cautions |= {caution.code: caution for caution in found}
+        allowed_for = model.allowed_for(cases)
     if not parts:
         return Forecasts(empty, [_why_none(ops, selection)])
     table = pl.concat([empty, *(part for part, _ in parts)])
     delays = [delay for _, delay in parts if delay is not None]
-    all_cautions = [*cautions.values(), *cancellation_cautions(table)]
-    return Forecasts(table, all_cautions, Distribution.concat(delays) if delays else None)
+    all_cautions = [*allowed_for.cautions, *cautions.values(), *cancellation_cautions(table)]
+    return Forecasts(table, all_cautions, Distribution.concat(delays) if delays else None, allowed_for.disruptions)
 
 
 def _why_none(ops: Record, selection: Selection) -> Message:

@@ -32,7 +32,13 @@ OUTCOMES = {
 COLOURS = {"on_time": charts.COLOURS[0], "late": charts.COLOURS[1], "cancelled": charts.COLOURS[-1]}
 
 
-def forecast_page(flights: pl.DataFrame, cautions: Sequence[Message], about: About, late_after: float) -> Page:
+def forecast_page(
+    flights: pl.DataFrame,
+    cautions: Sequence[Message],
+    about: About,
+    late_after: float,
+    disruptions: Sequence[Message] = (),
+) -> Page:
     """`flights` is from `for_people`, and its `p_late` is the chance of more than `late_after` minutes."""
     event = event_of(flights)
     side = "arrivals" if event.is_arrival else "departures"
@@ -48,6 +54,9 @@ def forecast_page(flights: pl.DataFrame, cautions: Sequence[Message], about: Abo
     page.headlines({text(f"forecast_page.{side}"): number(len(flights)), **headlines})
     if event is Event.TAKEOFF:
         page.text(text("forecast_page.after_taxi", taxi=event.usual_taxi_min))
+    if disruptions:
+        page.section(text("disruptions.heading"), text("disruptions.introduction"))
+        page.table(Table(pl.DataFrame({text("disruptions.column"): [*map(page.worded, disruptions)]})))
     # A filter already names the one airport, and on paper the reasons need the room.
     names_airport = not about.filters.get(Message("report.airport"))
     page.section(text("forecast_page.to_watch"), text("forecast_page.to_watch_introduction"))

@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 import polars as pl
 
-from offblock.core.arrays import Floats, Ints
+from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.distribution import Distribution
 from offblock.core.errors import OffblockError
+from offblock.core.messages import Message
 from offblock.core.modelfile import State
 from offblock.forecast.cancellation import CancellationModel
 from offblock.forecast.cases import Cases
@@ -112,6 +113,8 @@ class Prediction:
     """When the inbound is expected in block, from models that look further back than `Cases.in_block` does."""
     p_cancel: Floats | None = None
     """The chance of cancellation, from models that have learned it. `cancellation_chance` always gives one."""
+    disruption: pl.DataFrame | None = None
+    """`reason_code`, `reason_min` and `reason_subject` of the cases whose reason is a disruption. Others are null."""
 
     @classmethod
     def concat(cls, parts: Sequence["Prediction"]) -> "Prediction":
@@ -137,8 +140,15 @@ class Prediction:
             delay=self.delay[rows],
             drivers={name: minutes[rows] for name, minutes in self.drivers.items()},
             task=None if self.task is None else self.task.gather(rows),
+            disruption=None if self.disruption is None else self.disruption[rows],
             **arrays,
         )
+
+    def grounded(self) -> Bools:
+        """Whether a disruption more likely than not cancels each flight. Its time is then the least it would wait."""
+        if self.disruption is None:
+            return np.zeros(len(self.delay), bool)
+        return (self.disruption["reason_code"].is_not_null() & self.disruption["reason_min"].is_null()).to_numpy()
 
     def in_block_of(self, cases: Cases) -> Floats:
         if self.in_block is None:
@@ -152,6 +162,13 @@ class Prediction:
     def cancellation_chance(self, cases: Cases) -> Floats:
         """The model's own chance, or else a plain one from the cancellations of the last hours."""
         return CancellationModel().chance(cases) if self.p_cancel is None else self.p_cancel
+
+
+class AllowedFor(NamedTuple):
+    """The disruptions that forecasts allow for, in words, and a caution for each that bears on no flight."""
+
+    disruptions: Sequence[Message] = ()
+    cautions: Sequence[Message] = ()
 
 
 class Model(Protocol):
@@ -203,6 +220,10 @@ class Model(Protocol):
     def disruption(self, cases: Cases) -> float | None:
         """How disrupted the day before the cases was, as a ratio to the worst that was learned from, if it can tell."""
         return None
+
+    def allowed_for(self, cases: Cases) -> AllowedFor:
+        """What a model that was told of disruptions makes of them, for cases of one instant."""
+        return AllowedFor()
 
     def report(self, page: "Page") -> None:
         """Add what this model has learned to its page."""

@@ -13,6 +13,7 @@ from offblock.core.messages import audience, text
 from offblock.core.sorting import distinct, one_row_of_each
 from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
+from offblock.forecast.protocol import Prediction
 from offblock.handling.task_names import task_title
 from offblock.ops.standards import MinimumTurns
 
@@ -91,8 +92,20 @@ def rule_drivers(cases: Cases, standards: MinimumTurns, delay: Distribution | No
     return drivers
 
 
-def reasons(cases: Cases, drivers: Mapping[str, Floats], task: pl.Series | None, median: Floats) -> pl.DataFrame:
-    """The columns `reason`, `reason_code` and `reason_min` for cases with these median delays."""
+def reasons(cases: Cases, prediction: Prediction) -> pl.DataFrame:
+    """The columns `reason`, `reason_code`, `reason_min` and `reason_subject`, which only a disruption has."""
+    table = _own_reasons(cases, prediction.drivers, prediction.task, prediction.delay.median())
+    table = table.with_columns(reason_subject=pl.lit(None, pl.String))
+    if prediction.disruption is None:
+        return table
+    named = prediction.disruption.select("reason_code", "reason_min", "reason_subject")
+    words = [code and reason_text(code, minutes, subject=subject) for code, minutes, subject in named.iter_rows()]
+    named = named.with_columns(reason=pl.Series(words, dtype=pl.String))
+    is_named = named["reason_code"].is_not_null()
+    return pl.DataFrame([named[column.name].zip_with(is_named, column) for column in table])
+
+
+def _own_reasons(cases: Cases, drivers: Mapping[str, Floats], task: pl.Series | None, median: Floats) -> pl.DataFrame:
     largest, minutes = _largest(drivers)
     delay_min = median - cases.event.usual_taxi_min
     on_stand = ~cases.timeline.gone(cases.rows, cases.now)
@@ -111,9 +124,9 @@ def reasons(cases: Cases, drivers: Mapping[str, Floats], task: pl.Series | None,
     return _worded(code, np.where(has_minutes, minutes, 0).astype(np.int64), task)
 
 
-def reason_text(code: str, minutes: int | None, task: str | None = None) -> str:
-    """A reason in the present language. Slow handling is named by its `task`."""
-    words = task_title(task) if task and code == Reason.SLOW_HANDLING else text(f"reasons.{code}")
+def reason_text(code: str, minutes: int | None, task: str | None = None, subject: str | None = None) -> str:
+    """A reason in the present language. Slow handling is named by its `task`, and a disruption by its `subject`."""
+    words = task_title(task) if task and code == Reason.SLOW_HANDLING else text(f"reasons.{code}", subject=subject)
     return words if minutes is None else text("reasons.with_minutes", reason=words, minutes=minutes)
 
 

@@ -82,7 +82,7 @@ def forecast_table(
         pl.Series("p_late", delay.chance_over(late_after)),
         *_taxi_columns(cases.event, delay, late_after),
         *(pl.Series(f"p_{level}", chance) for level, chance in zip(LEVELS, chances, strict=True)),
-        *reasons(cases, prediction.drivers, prediction.task, median),
+        *reasons(cases, prediction),
         pl.Series("p_cancel", prediction.cancellation_chance(cases), pl.Float64),
         to_times(np.where(np.isfinite(last_report), last_report, np.nan)).alias("news_until"),
         aircraft_type=aircraft_types(cases),

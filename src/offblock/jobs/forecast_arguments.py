@@ -29,6 +29,12 @@ Hours = Annotated[float | None, Argument("How far ahead of an instant to look: 6
 EventAirport = Annotated[
     str | None, Argument("Only flights from this airport, or to it for landing and inblock.", "CODE")
 ]
+DISRUPTIONS = Argument(
+    "Outages, maintenance, rates, closures and curfews: columns kind, subject, from, until and value.",
+    "TABLE",
+    "Or a list of such rows.",
+    reads=True,
+)
 Inputs = Annotated[
     Sequence[str] | str,
     Argument("A column of your own, and from when it is known: start, or as sobt-120.", "COLUMN@WHEN", repeats=True),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
 from offblock.jobs.arguments import Airport, Carrier, Cluster, File, Quantiles, Report, Seed, TableOut, table_file
-from offblock.jobs.forecast_arguments import UsesModel, forecaster_of
+from offblock.jobs.forecast_arguments import DISRUPTIONS, UsesModel, forecaster_of
 from offblock.jobs.python_call import python_call
 from offblock.jobs.request import Argument, Result, Value
 
@@ -31,15 +31,7 @@ class LooksAhead(UsesModel[Value]):
         "TableSource | None",
         Argument("Columns inbound, outbound, minimum_connection and passengers.", "TABLE", reads=True),
     ] = None
-    disruptions: Annotated[
-        "DisruptionSource | None",
-        Argument(
-            "Outages, maintenance, rates, closures and curfews: columns kind, subject, from, until and value.",
-            "TABLE",
-            "Or a list of such rows.",
-            reads=True,
-        ),
-    ] = None
+    disruptions: Annotated["DisruptionSource | None", DISRUPTIONS] = None
     carrier: Carrier = None
     airport: Airport = None
     scenarios: Annotated[int, Argument("How many possible futures to draw.", "N")] = 500
@@ -58,9 +50,11 @@ class LooksAhead(UsesModel[Value]):
         return instant(self.at, Message("forecast.argument_at"), zone)
 
     def given_disruptions(self) -> "Disruptions | None":
-        from offblock.outlook.disruptions import read_disruptions
+        """Those of the argument, and those that had been declared by the instant in an event store that is read."""
+        from offblock.outlook.declared import disruptions_at
 
-        return None if self.disruptions is None else read_disruptions(self.disruptions, self.reading())
+        disruptions = disruptions_at(self.as_of(), self.disruptions, self.reading(), self.source)
+        return disruptions if disruptions or self.disruptions is not None else None
 
     def day_ahead(self, hours: float, cluster: str | None = None) -> "Outlook":
         from offblock.core.workers import connected

@@ -1,19 +1,30 @@
 """What the parts of the service share: the store, the clock, the model, and the record around any instant."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from threading import Lock
+
+from cachetools import LRUCache
 
 from offblock.core.messages import Message
 from offblock.forecast.forecaster import Forecaster
 from offblock.forecast.forecasts import Forecasts
 from offblock.forecast.moments import HOURS, rounded_down, visible_span
+from offblock.forecast.protocol import Model
 from offblock.forecast.selection import MOST_HOURS, Selection
 from offblock.forecast.table import QUANTILES, forecast_schema
 from offblock.live.clock import Clock, RealClock
+from offblock.live.disruptions import DisruptionsFile, TickingModel
 from offblock.live.model_watcher import ModelWatcher
 from offblock.live.recent_record import RecentRecord
 from offblock.ops.operations import Operations
+from offblock.ops.standards import MinimumTurns
+from offblock.outlook.declared import declared_in
+from offblock.outlook.disrupted_model import DisruptedModel
+from offblock.outlook.disruptions import Disruptions, DisruptionSource
+from offblock.readers.settings import Settings
+from offblock.store.logbook import Logbook
 from offblock.store.past_days import DAY, PastDays
 from offblock.store.store import EventStore, Span, StoreOffset
 from offblock.store.view import StoreView
@@ -31,6 +42,10 @@ VIEWS_KEPT = 4
 """For the present; and as many again for other instants, so that questions about the past cannot crowd those out."""
 
 
+MODELS_KEPT = 6
+"""Models that allow for disruptions: the present one, and those between the last decisions."""
+
+
 def span_at(now: datetime, hours: float = HOURS) -> Span:
     """The scheduled times in the view that serves forecasts made at `now` for the next `hours`."""
     start = rounded_down(now, VIEW_LIFE)
@@ -44,6 +59,7 @@ class Service:
     """The running service's store, model and clock, with the views of the store that are kept between requests.
 
     `replayed` is the log that is being replayed, if one is. The days before the view are then read from it.
+    `disruptions` is a table that holds beside those that editors declare, and `reading` says how to read it.
     """
 
     def __init__(
@@ -52,12 +68,20 @@ class Service:
         model: ModelWatcher[Forecaster],
         clock: Clock | None = None,
         replayed: Operations | None = None,
+        *,
+        disruptions: DisruptionSource | None = None,
+        reading: Settings | None = None,
+        minimum_turns: MinimumTurns | None = None,
     ) -> None:
         self.store = store
         self.model = model
         self.clock = clock or RealClock()
         self.last_contact = store.last_received() if isinstance(self.clock, RealClock) else None
         """When any feed last spoke."""
+        self.logbook = Logbook(store)
+        self._disruptions_file = DisruptionsFile(disruptions, reading, self.clock)
+        self._minimum_turns = minimum_turns
+        self._disrupted_models = LRUCache[tuple[int, Disruptions, int], TickingModel](MODELS_KEPT)
         self._replayed = replayed
         self._past_days = PastDays(store)
         self._present_views = lru_cache(VIEWS_KEPT)(partial(StoreView, store))
@@ -69,6 +93,41 @@ class Service:
     def note_contact(self) -> None:
         """A feed has spoken, even if it had nothing new."""
         self.last_contact = self.clock.now()
+
+    @property
+    def minimum_turns(self) -> MinimumTurns:
+        """Those given to the service, or else those that the model was fitted with."""
+        return self._minimum_turns or self.model.current().minimum_turns
+
+    @property
+    def disruptions_fault(self) -> Message | None:
+        """Why the file of disruptions, as it now is, cannot be used. Its last good rows hold meanwhile."""
+        return self._disruptions_file.fault
+
+    def file_disruptions(self) -> Disruptions:
+        """The rows of the table that the service was started with, as it now is."""
+        return self._disruptions_file.current()
+
+    def disruptions(self, now: datetime) -> Disruptions:
+        """The rows of the service's file, and those that editors had declared by `now`."""
+        return self.file_disruptions() + declared_in(self.logbook, now)
+
+    def model_at(self, now: datetime) -> Model:
+        """The model whose forecasts allow for the disruptions of `now`. With none, it is the plain model itself."""
+        plain = self.model.current().model
+        disruptions = self.disruptions(now)
+        if not disruptions:
+            return plain
+        key = id(plain), disruptions, self.logbook.version(now)
+        with self._lock:
+            if key not in self._disrupted_models:
+                self._disrupted_models[key] = TickingModel(plain, disruptions, self.minimum_turns)
+            return self._disrupted_models[key]
+
+    def renew_holds(self) -> None:
+        """Work out afresh what the disruptions do to a large service's flights, if that is due."""
+        if isinstance(model := self.model_at(self.clock.now()), TickingModel):
+            model.renew()
 
     def view(self, span: Span) -> StoreView:
         """The view on a span around the present. It is kept, and so it costs little the next time."""
@@ -117,6 +176,8 @@ class Service:
         assert isinstance(selection.when, datetime)
         forecaster = self.model.current()
         forecaster.check_event(selection.event)
+        if disruptions := self.disruptions(selection.when):
+            forecaster = replace(forecaster, model=DisruptedModel(forecaster.model, disruptions, self.minimum_turns))
         record = self.record_known_at(selection.when, selection.hours or HOURS)
         forecasts = forecaster.forecasts(record, selection, quantiles) if record.span else None
         if forecasts is None or forecasts.table.is_empty():

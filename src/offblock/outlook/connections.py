@@ -89,6 +89,8 @@ class Connections:
     """Both are rows of the outlook's legs."""
     minimum_min: Minutes
     passengers: Ints
+    is_diverted: Bools
+    """Whether the inbound has been diverted, so that its passengers will not come in time."""
 
     @classmethod
     def among(cls, legs: Legs, source: TableSource) -> "Connections":
@@ -98,12 +100,13 @@ class Connections:
             found[name].cast(pl.Int64).to_numpy()
             for name in ("inbound_leg", "outbound_leg", "minimum_connection", "passengers")
         )
-        return cls(table, inbound, outbound, minimum.astype(np.int16), passengers)
+        return cls(table, inbound, outbound, minimum.astype(np.int16), passengers, legs.array("diverted")[inbound])
 
     def is_missed(self, scenarios: Scenarios, chosen: Ints, inblock: Minutes, offblock: Minutes) -> Bools:
         """For the `chosen` connections and each scenario, whether they fail at these times of their two flights."""
         cancelled = scenarios.cancelled[self.inbound[chosen]] | scenarios.cancelled[self.outbound[chosen]]
-        return np.asarray(cancelled | (inblock + self.minimum_min[chosen, None] > offblock))
+        is_too_short = inblock + self.minimum_min[chosen, None] > offblock
+        return np.asarray(cancelled | is_too_short | self.is_diverted[chosen, None])
 
     def is_missed_as_planned(self, scenarios: Scenarios, chosen: Ints) -> Bools:
         inblock, offblock = scenarios.inblock(self.inbound[chosen]), scenarios.offblock[self.outbound[chosen]]

@@ -25,6 +25,17 @@ def needed_days(model: Forecaster, at: datetime) -> NeededDays | None:
     return of_forecasts and of_forecasts._replace(start=min(of_forecasts.start, at - RECENT))
 
 
+def needed_days_of_forecasts(model: Forecaster, selection: Selection) -> NeededDays | None:
+    """Those on which forecasts at an instant can depend, if they allow for disruptions."""
+    assert isinstance(selection.when, datetime)
+    own, of_scenarios = model.needed_days(selection), needed_days(model, selection.when)
+    if own is None or of_scenarios is None:
+        return None
+    # The scenarios read the two weeks before the last full hour.
+    start = min(own.start, of_scenarios.start - timedelta(hours=1))
+    return own._replace(start=start, end=max(own.end, of_scenarios.end))
+
+
 def described(day: Outlook, model: Forecaster, ops: Record, filters: Mapping[Words, object]) -> Outlook:
     """The outlook, with what it is about and with the cautions on its model and its connections."""
     end = day.at + timedelta(hours=day.hours)

@@ -85,8 +85,13 @@ class Disruption:
     """A rate, or the minutes of a delay."""
     airport: str | None
     """The subject, if that is an airport, or the place of a maintenance."""
-    source: str
+    source: str | Message
     row: int
+    timezone: str | None = None
+    station: str | None = None
+    """These two are what the user said of the table's times that carry no zone."""
+    is_standing: bool = False
+    """Whether a service holds it. If it cannot be used at some instant, that gives a caution and stops no forecast."""
 
     @property
     def is_curfew(self) -> bool:
@@ -144,7 +149,8 @@ def read_rows(source: TableSource, settings: Settings) -> tuple[list[Disruption]
             raise OffblockError(
                 "disruptions.in_row", source=row["source"], row=row["row"], problem=error.message
             ) from None
-        rows.append(Disruption(kind, subject, start, end, value, airport, row["source"], row["row"]))
+        place, zones = (row["source"], row["row"]), (settings.timezone, settings.station)
+        rows.append(Disruption(kind, subject, start, end, value, airport, *place, *zones))
     return rows, given.unused
 
 

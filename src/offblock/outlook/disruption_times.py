@@ -22,8 +22,6 @@ class Timing:
     now: float
     airport: str | None
     """Whose clock a local time is read from."""
-    timezone: str | None
-    """What the user said of times that carry no zone."""
 
     def span(self) -> Span:
         """Its start and its end, which may be infinite. Bare clocks mean the span under way, or else the next."""
@@ -76,7 +74,7 @@ class Timing:
         return max(readings) if is_end else min(readings)
 
     def _zone(self, time: WrittenTime) -> ZoneInfo:
-        zone = time.zone or ("local" if self.disruption.is_curfew else self.timezone) or "local"
+        zone = time.zone or ("local" if self.disruption.is_curfew else self.disruption.timezone) or "local"
         if zone != "local":
             return ZoneInfo(zone)
         if own := zone_of(self.airport or ""):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from difflib import get_close_matches
 from typing import Any, TypeAlias, Union
 
@@ -12,7 +13,7 @@ import polars as pl
 from offblock.core.arrays import Ints
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
-from offblock.ops.instants import DAY_MIN, time_of
+from offblock.ops.instants import DAY_MIN, minute_of, time_of
 from offblock.ops.local_time import local_time
 from offblock.outlook.disruption_table import OF_AIRCRAFT, OF_AIRPORTS, Disruption, Kind, read_rows
 from offblock.outlook.disruption_times import Span, Timing, clock_hours
@@ -34,18 +35,35 @@ class Disruptions:
     """A table of disruptions as it was read. `among` says what it means for the legs of one instant."""
 
     rows: tuple[Disruption, ...] = ()
-    timezone: str | None = None
-    station: str | None = None
     cautions: tuple[Message, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __add__(self, other: "Disruptions") -> "Disruptions":
+        """The rows of both tables. Each row keeps the time zone with which it was read."""
+        return Disruptions(self.rows + other.rows, self.cautions + other.cautions)
+
+    def standing(self) -> "Disruptions":
+        """The same rows as a service holds them, to be used at any instant."""
+        return replace(self, rows=tuple(replace(row, is_standing=True) for row in self.rows))
+
+    def check_times(self, now: datetime) -> None:
+        """Refuse a row whose times make no span, as far as that can be told without the flights."""
+        for row in self.rows:
+            if row.airport or _has_own_zone(row):
+                Timing(row, minute_of(now), row.airport).span()
+
     def among(self, legs: Legs) -> Limits:
         """The limits on these legs. A row that bears on none of them gives a caution."""
         resolver = _Resolver(self, legs)
         for row in self.rows:
-            resolver.add(row)
+            try:
+                resolver.add(row)
+            except OffblockError as error:
+                if not row.is_standing:
+                    raise
+                resolver.cautions.append(error.message)
         return resolver.limits()
 
 
@@ -78,7 +96,7 @@ def read_disruptions(source: DisruptionSource, settings: Settings | None = None)
     settings = settings or Settings()
     rows, unused = read_rows(source, settings)
     cautions = [Message("tables.unused_columns_of", source=name_of(source), names=listed(unused))] if unused else []
-    return Disruptions(tuple(rows), settings.timezone, settings.station, tuple(cautions))
+    return Disruptions(tuple(rows), tuple(cautions))
 
 
 def _frame(rows: Rows) -> pl.DataFrame:
@@ -94,7 +112,6 @@ class _Resolver:
     """Gathers the limits, a row at a time."""
 
     def __init__(self, given: Disruptions, legs: Legs) -> None:
-        self.given = given
         self.legs = legs
         self.horizon = legs.zero + np.fmax.reduce([0, *legs.sobt, *legs.sibt]) + BEYOND_LAST_LEG_MIN
         self.registrations = set(legs.table["registration"].drop_nulls())
@@ -120,16 +137,16 @@ class _Resolver:
             downtimes={name: sorted(set(spans), key=_in_order) for name, spans in self.downtimes.items()},
             rates=[Rate(*hour, most) for hour, most in sorted(self.rates.items())],
             closures=sorted(set(self.closures)),
-            allowed_for=self.allowed_for,
+            allowed_for=list(dict.fromkeys(self.allowed_for)),
             cautions=self.cautions,
         )
 
     def _add_downtime(self, row: Disruption) -> None:
         is_flying = row.subject in self.registrations
-        airport = row.airport or self._whereabouts(row.subject) or self.given.station
+        airport = row.airport or self._whereabouts(row.subject) or row.station
         if not is_flying:
             self._note_unmatched(row, "no_such_aircraft", self.registrations)
-            if airport is None and not self._has_own_zone(row):
+            if airport is None and not _has_own_zone(row):
                 return
         if row.airport and row.airport not in self.airports:
             self._note_unmatched(replace(row, subject=row.airport), "no_such_base", self.airports)
@@ -206,13 +223,8 @@ class _Resolver:
         places = pl.concat([waiting["origin"].head(1), flown["destination"].tail(1).alias("origin")]).drop_nulls()
         return places[0] if len(places) else None
 
-    def _has_own_zone(self, row: Disruption) -> bool:
-        """Whether its times can be read without knowing an airport."""
-        times = [time for time in (row.start, row.end) if time and time.offset is None]
-        return all((time.zone or self.given.timezone or "local") != "local" for time in times)
-
     def _timing(self, row: Disruption, airport: str | None) -> Timing:
-        return Timing(row, self.legs.zero, airport, self.given.timezone)
+        return Timing(row, self.legs.zero, airport)
 
     def _minutes(self, span: Span) -> tuple[int, int]:
         start, end = (round(minute - self.legs.zero, 3) for minute in span)
@@ -243,6 +255,12 @@ class _Resolver:
 
     def _caution(self, row: Disruption, problem: Message) -> None:
         self.cautions.append(Message("disruptions.in_row", source=row.source, row=row.row, problem=problem))
+
+
+def _has_own_zone(row: Disruption) -> bool:
+    """Whether its times can be read without knowing an airport."""
+    times = [time for time in (row.start, row.end) if time and time.offset is None]
+    return all((time.zone or row.timezone or "local") != "local" for time in times)
 
 
 def _in_order(downtime: Downtime) -> tuple[int, int, str]:

@@ -15,7 +15,7 @@ from offblock.core.arrays import Bools, Ints
 from offblock.ops.replay import leaves, replay
 from offblock.outlook.hours import Hours
 from offblock.outlook.limits import HOUR_MIN, NEVER, Limits, Movement
-from offblock.outlook.routing import Flown, Routing
+from offblock.outlook.routing import Flown, Limit, Routing
 from offblock.outlook.scenarios import MOST_MINUTES, Minutes
 from offblock.outlook.spans import Span, Spans, merged
 
@@ -28,7 +28,7 @@ _ON_ITS_LINE = -1
 """In place of the airport at which an aircraft was left by a cancellation."""
 
 
-def fly(routing: Routing, limits: Limits) -> Flown:
+def fly(routing: Routing, limits: Limits, *, longest_wait_min: int = LONGEST_WAIT_MIN) -> Flown:
     """Fly the legs under the limits of aircraft and airports.
 
     The limits of single flights are not looked at, since the rows may be others: give a least delay in `own`, and a
@@ -36,7 +36,7 @@ def fly(routing: Routing, limits: Limits) -> Flown:
     """
     is_dropped = routing.is_dropped is not None and routing.is_dropped.any()
     if limits.downtimes or limits.closures or limits.rates or is_dropped:
-        return _Flying(routing, limits).flown()
+        return _Flying(routing, limits, longest_wait_min).flown()
     offblock = replay(np.where(routing.has_left, -1, routing.inbound), routing.own, routing.turn, routing.block)
     return Flown.freely(routing, offblock)
 
@@ -44,8 +44,9 @@ def fly(routing: Routing, limits: Limits) -> Flown:
 class _Flying:
     """Settles legs after their inbounds. `legs` and `columns` are flat, and name a leg in a scenario together."""
 
-    def __init__(self, routing: Routing, limits: Limits) -> None:
+    def __init__(self, routing: Routing, limits: Limits, longest_wait_min: int) -> None:
         self.routing = routing
+        self.longest_wait_min = longest_wait_min
         count, self.scenarios = shape = routing.own.shape
         self.is_dropped = np.zeros(count, bool) if routing.is_dropped is None else routing.is_dropped
         airports = {name: place for place, name in enumerate({*routing.origin, *routing.destination})}
@@ -62,7 +63,8 @@ class _Flying:
         self.maintenances = Spans(merged(visits), routing.aircraft)
         self.hours = [hours for movement in Movement if (hours := Hours(routing, limits, movement)).spans]
 
-        self.result = Flown(*np.zeros((2, *shape), np.int16), *np.zeros((5, *shape), bool))
+        times, flags = np.zeros((2, *shape), np.int16), np.zeros((5, *shape), bool)
+        self.result = Flown(*times, *flags, first_limit=np.zeros(shape, np.int8))  # type: ignore[misc]
         # The last row stands for "no inbound leg".
         self.aircraft_in = np.full((count + 1, self.scenarios), -NEVER, np.int32)
         self.left_at = np.full((count + 1, self.scenarios), _ON_ITS_LINE, np.int16)
@@ -158,7 +160,7 @@ class _Flying:
         left_at = self.left_at[inbound, columns]
         is_elsewhere = (left_at != _ON_ITS_LINE) & (left_at != self.origin[legs])
         cannot_fly = is_elsewhere | self.is_dropped[legs]
-        latest = np.maximum(routing.own[legs, columns] + LONGEST_WAIT_MIN, ready)
+        latest = np.maximum(routing.own[legs, columns] + self.longest_wait_min, ready)
 
         offblock = ready.astype(np.int64)
         moving = np.flatnonzero(~cannot_fly)
@@ -182,23 +184,28 @@ class _Flying:
 
     def _past_limits(self, legs: Ints, columns: Ints, offblock: Ints, queues: Sequence[Hours]) -> Ints:
         """Put each leg off to the end of each limit that it meets, once. It may then meet another."""
-        block = self.routing.block[legs, columns]
+        block, result = self.routing.block[legs, columns], self.result
 
-        def put_off(until: Ints, met: Bools) -> Ints:
-            is_held = until > offblock
-            met[legs[is_held], columns[is_held]] = True
+        def put_off(until: Ints, met: Bools, limit: Limit) -> Ints:
+            if len(places := np.flatnonzero(until > offblock)):
+                held = legs[places], columns[places]
+                met[held] = True
+                earlier = result.first_limit[held]
+                result.first_limit[held] = np.where(earlier, earlier, limit.value)
             return until
 
         if self.outages:
-            offblock = put_off(_past(self.outages, legs, offblock), self.result.met_downtime)
+            offblock = put_off(_past(self.outages, legs, offblock), result.met_downtime, Limit.OUTAGE)
         if self.maintenances:
-            offblock = put_off(self._past_maintenance(legs, offblock, block), self.result.met_downtime)
+            offblock = put_off(self._past_maintenance(legs, offblock, block), result.met_downtime, Limit.MAINTENANCE)
         if self.closed_to_leave:
-            offblock = put_off(_past(self.closed_to_leave, legs, offblock), self.result.met_closure)
+            offblock = put_off(_past(self.closed_to_leave, legs, offblock), result.met_closure, Limit.ORIGIN_CLOSED)
         if self.closed_to_arrive:
-            offblock = put_off(_past(self.closed_to_arrive, legs, offblock + block) - block, self.result.met_closure)
+            arrives = _past(self.closed_to_arrive, legs, offblock + block)
+            offblock = put_off(arrives - block, result.met_closure, Limit.DESTINATION_CLOSED)
         for hours in queues:
-            offblock = put_off(hours.past_full_hour(legs, columns, offblock), self.result.met_full_hour)
+            rate = Limit.ARRIVAL_RATE if hours.is_arrival else Limit.DEPARTURE_RATE
+            offblock = put_off(hours.past_full_hour(legs, columns, offblock), result.met_full_hour, rate)
         return offblock
 
     def _past_maintenance(self, legs: Ints, offblock: Ints, block: Minutes) -> Ints:

@@ -68,7 +68,9 @@ def forecast_legs(model: Model, period: Period, legs: Legs, recent: RecentDays, 
 
     has_inblock = np.zeros(len(legs), bool)
     if Event.INBLOCK in model.events:
-        is_awaited = np.isin(cases.rows, due_in(period, legs.now, Event.INBLOCK).rows)
+        is_wanted = np.zeros(len(period.holds), bool)
+        is_wanted[cases.rows[~legs.waiting]] = True
+        is_awaited = np.isin(cases.rows, due_in(period.only(is_wanted), legs.now, Event.INBLOCK).rows)
         has_inblock = (legs.waiting | is_awaited) & np.isfinite(legs.sibt)
     inblock = _blank(len(legs))
     if len(arriving := np.flatnonzero(has_inblock)):

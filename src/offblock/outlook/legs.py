@@ -47,6 +47,7 @@ class Legs:
     - `sibt`, `ctot` and `aircraft_type`.
     - `status`: scheduled (still to leave), departed, arrived or cancelled. A leg of which the log holds only the
       arrival counts as departed.
+    - `diverted`: whether it has been diverted, and is not known to have come in block since.
     - `line`: a number for the aircraft. A leg whose aircraft is unknown, or that is cancelled, is a line of its own.
     - `follows`: whether the leg is still to leave, and its aircraft flies the row before first.
     - `linked`: whether that row is also its inbound leg, on which its forecast rests. It is not where the log lacks a
@@ -172,6 +173,7 @@ def legs_around(waiting: Cases, now: datetime, hours: float) -> Legs:
         ctot=to_times(legs.known("ctot")),
         aircraft_type=aircraft_types(legs),
         status=status.gather(rows),
+        diverted=timeline.fact("diverted").is_set(rows, legs.now) & np.isnan(legs.known("aibt")),
         line=np.cumsum(starts_line) - 1,
         follows=follows,
         linked=follows & (np.roll(rows, 1) == legs.inbound),

@@ -1,14 +1,21 @@
 """What the last two weeks of the log show: how turns and flights usually go, and what a usual day looks like."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
+from cachetools import LRUCache
 from polars import col
 from scipy.special import ndtr
 
 from offblock.core.arrays import Floats
+from offblock.core.memo import recalled
+from offblock.forecast.cases import Period
+from offblock.forecast.moments import rounded_down
 from offblock.forecast.table import LATE_AFTER_MIN
 from offblock.ops.instants import DAY_MIN, minute_of
 from offblock.ops.record import Record
@@ -16,7 +23,12 @@ from offblock.ops.rotations import Rotations
 from offblock.ops.standards import MinimumTurns
 from offblock.ops.timeline import Timeline
 
+Value = TypeVar("Value")
+
 RECENT = timedelta(days=14)
+
+HOURS_KEPT = 6
+"""Enough for the history of a forecast, which a flight's panel shows."""
 
 FEWEST_USUAL_DAYS = 3
 """Among fewer days, a storm cannot be told from what is usual."""
@@ -61,6 +73,13 @@ class RecentDays:
     """
 
     table: pl.DataFrame
+    _worked_out: dict[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def once(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """What follows from these days alone is worked out once, since they may serve many sets of scenarios."""
+        if key not in self._worked_out:
+            self._worked_out[key] = work_out()
+        return cast("Value", self._worked_out[key])
 
     @classmethod
     def before(cls, ops: Record, now: datetime, turns: MinimumTurns) -> "RecentDays":
@@ -100,9 +119,17 @@ class RecentDays:
 
     def usual(self, measure: str, carriers: pl.Series) -> Floats:
         """For each of `carriers`, a row of the quantiles of a measure at LEVELS."""
+        overall, own = self.once(measure, lambda: self._quantiles(measure))
+        carriers = carriers.fill_null("")
+        names = carriers.unique().sort()
+        by_carrier = [own.get(name, overall) for name in names]
+        quantiles = np.array(by_carrier, np.float32).reshape(-1, len(LEVELS))
+        return quantiles.take(names.search_sorted(carriers).to_numpy(), axis=0)
+
+    def _quantiles(self, measure: str) -> tuple[Floats, dict[str, Floats]]:
+        """Those of all flights, and those of each carrier."""
         levels = np.minimum(LEVELS, LONGEST_TURN_LEVEL) if measure == "extra_turn" else LEVELS
         known = self.table.select(col("carrier").fill_null(""), measure).drop_nulls()
-        carriers = carriers.fill_null("")
 
         def blended(values: pl.Series, wider: Floats) -> Floats:
             if values.is_empty():
@@ -112,11 +139,7 @@ class RecentDays:
             return np.asarray(weight * own + (1 - weight) * wider)
 
         overall = blended(known[measure], np.interp(levels, DEFAULT_LEVELS, DEFAULT_MINUTES[measure]))
-        names = carriers.unique().sort()
-        own = {name: blended(part[measure], overall) for (name,), part in known.group_by("carrier")}
-        by_carrier = [own.get(name, overall) for name in names]
-        quantiles = np.array(by_carrier, np.float32).reshape(-1, len(LEVELS))
-        return quantiles.take(names.search_sorted(carriers).to_numpy(), axis=0)
+        return overall, {name: blended(part[measure], overall) for (name,), part in known.group_by("carrier")}
 
     def usual_outcomes(self, departures: pl.DataFrame) -> pl.DataFrame:
         """The means `usual_late`, `usual_cancelled` and `usual_delay_min` of each one's carrier, airport and hour.
@@ -146,6 +169,18 @@ class RecentDays:
             return self.table.clear()
         left_out = (len(ranked) + 1) // 4
         return self.table.join(ranked[left_out:-left_out], "days_ago", "semi")
+
+
+_BY_THE_HOUR: WeakKeyDictionary[Record, LRUCache[Hashable, RecentDays]] = WeakKeyDictionary()
+
+
+def recent_days_by_the_hour(period: Period, now: datetime, turns: MinimumTurns) -> RecentDays:
+    """The days before the last full hour. They are kept for as long as the record is, and no older news comes in."""
+    hour = rounded_down(now, timedelta(hours=1))
+    timeline = period.timeline
+    facts_known = (timeline.ops.updates["known_at"] <= hour).sum(), int((timeline.scheduled < minute_of(hour)).sum())
+    kept = _BY_THE_HOUR.setdefault(period.record, LRUCache(HOURS_KEPT))
+    return recalled(kept, (hour, repr(turns), facts_known), lambda _: RecentDays.before(period.record, hour, turns))
 
 
 def at_scores(quantiles: Floats, scores: Floats) -> Floats:

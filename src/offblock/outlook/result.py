@@ -174,8 +174,7 @@ class Outlook(Reportable):
 
     def line(self, flight: str) -> pl.DataFrame:
         """The rows of `lines` for the aircraft of one flight, named as WN123 or by its `id`."""
-        rows = self.legs.lines_of(np.array([self.legs.find(flight)]))
-        return tables.legs_table(self.legs[rows], self.scenarios[rows])
+        return self._legs_table(self.legs.lines_of(np.array([self.legs.find(flight)])))
 
     def connections(self, table: TableSource | None = None) -> pl.DataFrame:
         """For each connection of a table, the chance `p_missed` and the expected `missed_passengers`.
@@ -260,7 +259,11 @@ class Outlook(Reportable):
 
     @cached_property
     def _lines(self) -> pl.DataFrame:
-        return tables.legs_table(self.legs, self.scenarios)
+        return self._legs_table(slice(None))
+
+    def _legs_table(self, rows: Ints | slice) -> pl.DataFrame:
+        dropped = self.trials.flown.dropped[rows] if self.limits else None
+        return tables.legs_table(self.legs[rows], self.scenarios[rows], dropped)
 
     @cached_property
     def _mean_totals(self) -> dict[str, float]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from offblock.core.arrays import Bools, Ints
 from offblock.outlook.limits import NEVER, Downtime, Limits
@@ -32,6 +34,18 @@ class Routing:
     """Of legs that are ready in the same minute, the lowest is served first. By default, the first row."""
 
 
+class Limit(IntEnum):
+    """What can hold a leg."""
+
+    NONE = 0
+    OUTAGE = 1
+    MAINTENANCE = 2
+    ORIGIN_CLOSED = 3
+    DESTINATION_CLOSED = 4
+    DEPARTURE_RATE = 5
+    ARRIVAL_RATE = 6
+
+
 @dataclass(frozen=True)
 class Flown:
     """Each array has a row for each leg and a column for each scenario."""
@@ -48,12 +62,14 @@ class Flown:
     met_downtime: Bools
     met_full_hour: Bools
     """These three say which limits held it."""
+    first_limit: NDArray[np.int8]
+    """The `Limit` that it met first. It may have met others only because of that wait."""
 
     @classmethod
     def freely(cls, routing: Routing, offblock: Minutes) -> "Flown":
         """Legs that met no limit."""
         never = np.broadcast_to(False, offblock.shape)
-        return cls(offblock, offblock, routing.cancelled, never, never, never, never)
+        return cls(offblock, offblock, routing.cancelled, never, never, never, never, never.view(np.int8))
 
 
 def missed_maintenances(routing: Routing, flown: Flown, limits: Limits) -> dict[tuple[str, Downtime], Bools]:

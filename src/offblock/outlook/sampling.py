@@ -22,6 +22,7 @@ from offblock.core.workers import in_order, in_threads
 from offblock.ops.replay import SHORTEST_TURN_MIN, leaves, with_its_aircraft
 from offblock.outlook.forecasts import LegForecasts
 from offblock.outlook.legs import Legs
+from offblock.outlook.noise import Noise, SeededNoise
 from offblock.outlook.recent_days import LEVELS, RecentDays, at_scores
 from offblock.outlook.scenarios import MOST_MINUTES, Minutes, Scenarios, in_every_scenario, whole_minutes
 from offblock.outlook.shocks import CANCELLED, LATE, SLOW_FLIGHT, Shocks
@@ -49,15 +50,21 @@ TIE_BREAK_MIN = 0.3
 
 
 def draw_scenarios(
-    legs: Legs, forecasts: LegForecasts, recent: RecentDays, count: int, seed: int, executor: Executor | None = None
+    legs: Legs,
+    forecasts: LegForecasts,
+    recent: RecentDays,
+    count: int,
+    seed: int | Noise,
+    executor: Executor | None = None,
 ) -> Scenarios:
     """`count` scenarios. They are the same for one seed, whether drawn in this process or on a cluster."""
-    random = np.random.default_rng(seed)
-    late, slow, cancelling = (Shocks.draw(each, legs, recent, count, random) for each in (LATE, SLOW_FLIGHT, CANCELLED))
-    pieces = [
-        partial(_draw_piece, legs[rows], forecasts[rows], late[rows], slow[rows], cancelling[rows], random.spawn(1)[0])
-        for rows in _pieces(legs)
-    ]
+    noise = SeededNoise(np.random.default_rng(seed)) if isinstance(seed, int | np.integer) else seed
+    late, slow, cancelling = (Shocks.draw(each, legs, recent, count, noise) for each in (LATE, SLOW_FLIGHT, CANCELLED))
+    pieces = []
+    for rows in _pieces(legs):
+        own_noise = noise.for_legs(legs.table["id"][rows])
+        shocks = late[rows], slow[rows], cancelling[rows]
+        pieces.append(partial(_draw_piece, legs[rows], forecasts[rows], *shocks, own_noise))
     drawn = list(in_order(pieces, executor)) if executor else in_threads(lambda piece: piece(), pieces)
     return Scenarios.concat(drawn)
 
@@ -76,9 +83,9 @@ def _in_turn(follows: Bools) -> list[Ints]:
 
 
 def _draw_piece(
-    legs: Legs, forecasts: LegForecasts, late: Shocks, slow: Shocks, cancelling: Shocks, random: np.random.Generator
+    legs: Legs, forecasts: LegForecasts, late: Shocks, slow: Shocks, cancelling: Shocks, noise: Noise
 ) -> Scenarios:
-    sampler = _Sampler(legs, forecasts, late, slow, cancelling, random)
+    sampler = _Sampler(legs, forecasts, late, slow, cancelling, noise)
     sampler.draw_gone(np.flatnonzero(~legs.waiting))
     for rows in _in_turn(legs.follows):
         if len(waiting := rows[legs.waiting[rows]]):
@@ -97,12 +104,12 @@ class _Sampler:
     late: Shocks
     slow: Shocks
     cancelling: Shocks
-    random: np.random.Generator
+    noise: Noise
     scenarios: Scenarios = field(init=False)
 
     def __post_init__(self) -> None:
         self.count = self.late.paths.shape[1]
-        self.levels = (np.arange(self.count) + 0.5) / self.count
+        self.levels = even_levels(self.count)
         shape = (len(self.legs), self.count)
         own, turn, block, offblock, put_off = np.zeros((5, *shape), np.int16)
         self.scenarios = Scenarios(self.legs.follows, own, turn, block, np.zeros(shape, bool), offblock, put_off)
@@ -117,7 +124,7 @@ class _Sampler:
 
         is_open = (legs.table["status"] == "departed").to_numpy()[rows]
         flying = rows[is_open]
-        scores = self.slow.scores(flying, self._normals(flying))
+        scores = self.slow.scores(flying, self._normals(flying, "block"))
         inblock = expected[is_open, None] + at_scores(forecasts.usual_overrun[flying], scores)
         awaited = expected[is_open] > -LOST_AFTER_MIN
         inblock[awaited] = np.maximum(inblock[awaited], 1)
@@ -128,8 +135,9 @@ class _Sampler:
     def draw_departures(self, rows: Ints) -> None:
         """Draw the off-block times of legs that are still to leave."""
         scenarios = self.scenarios
-        scores = self.late.scores(rows, self._normals(rows))
-        turn = whole_minutes(at_scores(self.forecasts.usual_turn[rows], self._normals(rows))).clip(SHORTEST_TURN_MIN)
+        scores = self.late.scores(rows, self._normals(rows, "own time"))
+        usual_turn = at_scores(self.forecasts.usual_turn[rows], self._normals(rows, "turn"))
+        turn = whole_minutes(usual_turn).clip(SHORTEST_TURN_MIN)
         is_linked = self.legs.linked[rows]
         if is_linked.any():
             self._draw_after_inbounds(rows[is_linked], scores[is_linked], turn[is_linked])
@@ -164,7 +172,7 @@ class _Sampler:
     def draw_blocks(self, rows: Ints) -> None:
         """Draw the times from off-block to in-block of legs whose off-block is drawn."""
         scheduled = np.nan_to_num(self.legs.sibt - self.legs.sobt)[rows].astype(np.float32)[:, None]
-        scores = self.slow.scores(rows, self._normals(rows))
+        scores = self.slow.scores(rows, self._normals(rows, "block"))
         block = scheduled + at_scores(self.forecasts.usual_overrun[rows], scores)
 
         is_forecast = self.forecasts.has_inblock[rows]
@@ -177,9 +185,9 @@ class _Sampler:
         chance = self.forecasts.p_cancel
         self.scenarios.cancelled[chance >= 1] = True
         rows = np.flatnonzero((chance > 0) & (chance < 1))
-        lines, line_of_row = np.unique(self.legs.line[rows], return_inverse=True)
-        own_part = (1 - CANCELLED_TOGETHER) ** 0.5 * self._normals(rows)
-        own_part += CANCELLED_TOGETHER**0.5 * self._normals(lines)[line_of_row]
+        _, firsts, line_of_row = np.unique(self.legs.line[rows], return_index=True, return_inverse=True)
+        own_part = (1 - CANCELLED_TOGETHER) ** 0.5 * self._normals(rows, "cancelled")
+        own_part += CANCELLED_TOGETHER**0.5 * self._normals(rows[firsts], "line cancelled")[line_of_row]
         threshold = ndtri(1 - chance[rows]).astype(np.float32)
         self.scenarios.cancelled[rows] = self.cancelling.scores(rows, own_part) > threshold[:, None]
 
@@ -191,7 +199,7 @@ class _Sampler:
         hides the own time, and the carrier's usual own delay stands in.
         """
         sobt = self.legs.sobt[rows, None]
-        times = _quantiles(forecast, LEVELS)
+        times = quantiles_at(forecast, LEVELS)
         ready_share = _share_up_to(np.sort(ready, axis=1, kind="stable"), np.hstack([sobt + IN_GOOD_TIME_MIN, times]))
         in_good_time, ready_by_then = ready_share[:, :1], ready_share[:, 1:]
         own_share = np.minimum(LEVELS / np.maximum(ready_by_then, 1 / self.count), 1)
@@ -206,14 +214,19 @@ class _Sampler:
         places = np.argsort(order, axis=1)
         places += np.arange(len(order))[:, None] * self.count
         dealt = np.empty(order.shape, np.int16)
-        dealt.ravel()[places] = whole_minutes(_quantiles(forecast, self.levels))
+        dealt.ravel()[places] = whole_minutes(quantiles_at(forecast, self.levels))
         return dealt
 
-    def _normals(self, rows: Ints | Bools) -> Floats:
-        return self.random.standard_normal((len(rows), self.count), np.float32)
+    def _normals(self, rows: Ints, purpose: str) -> Floats:
+        return self.noise.of_legs(rows, purpose, self.count)
 
 
-def _quantiles(forecast: Distribution, levels: Floats) -> Floats:
+def even_levels(count: int) -> Floats:
+    """The levels of `count` quantiles that stand for equally likely outcomes."""
+    return (np.arange(count) + 0.5) / count
+
+
+def quantiles_at(forecast: Distribution, levels: Floats) -> Floats:
     """A row for each forecast and a column for each level."""
     edges = np.maximum(forecast.origin[:, None] + EDGES, forecast.floor[:, None])
     reached = np.zeros(edges.shape)

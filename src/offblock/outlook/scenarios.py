@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from offblock.core.arrays import Bools, Floats, Ints
-from offblock.ops.replay import leaves, replay
+from offblock.ops.replay import Times, leaves, replay
 
 Minutes = NDArray[np.int16]
 """Whole minutes, with a row for each leg and a column for each scenario. Times count from the outlook's instant."""
@@ -29,6 +29,21 @@ def whole_minutes(values: Floats) -> Minutes:
 def in_every_scenario(minutes: Floats) -> Minutes:
     """One value for each leg, shaped to stand beside its scenarios. An unknown value becomes 0."""
     return whole_minutes(np.nan_to_num(minutes))[:, None]
+
+
+def where_flown(minutes: Times, dropped: Bools) -> Times:
+    """Each leg's times if it is not `dropped`: those of the scenarios in which it flies, repeated to fill its row.
+
+    A leg that is dropped in every scenario, or in none, keeps its row. The others are no longer in scenario order.
+    """
+    count = minutes.shape[1]
+    flown = count - dropped.sum(axis=1)
+    if not len(rows := np.flatnonzero((flown > 0) & (flown < count))):
+        return minutes
+    flown_first = np.sort(np.where(dropped[rows], np.inf, minutes[rows]), axis=1)
+    kept = minutes.copy()
+    kept[rows] = np.take_along_axis(flown_first, np.arange(count) * flown[rows, None] // count, axis=1)
+    return kept
 
 
 @dataclass(frozen=True)

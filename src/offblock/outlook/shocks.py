@@ -13,6 +13,7 @@ from polars import col
 
 from offblock.core.arrays import Floats
 from offblock.outlook.legs import Legs
+from offblock.outlook.noise import Noise
 from offblock.outlook.recent_days import RecentDays
 
 STEP_MIN = 180
@@ -38,6 +39,7 @@ LOGIT_PER_SCORE = 1.75
 class Outcome:
     """Something that goes wrong for many flights at once."""
 
+    name: str
     happened: pl.Expr
     """Whether it happened to a row of `RecentDays`."""
     airport: str
@@ -52,9 +54,9 @@ class Outcome:
     """
 
 
-LATE = Outcome(col("late"), "origin", (0.16, 0.19, 0.17), 2.0)
-SLOW_FLIGHT = Outcome(col("overrun") > 0, "destination", (0.09, 0.10, 0.17), 1.0)
-CANCELLED = Outcome(col("cancelled"), "origin", (0.21, 0.26, 0.20), 1.3)
+LATE = Outcome("late", col("late"), "origin", (0.16, 0.19, 0.17), 2.0)
+SLOW_FLIGHT = Outcome("slow flight", col("overrun") > 0, "destination", (0.09, 0.10, 0.17), 1.0)
+CANCELLED = Outcome("cancelled", col("cancelled"), "origin", (0.21, 0.26, 0.20), 1.3)
 
 
 @dataclass(frozen=True)
@@ -69,22 +71,23 @@ class Shocks:
     """For each leg, its three rows of `paths`: the network's, its carrier's and its airport's."""
 
     @classmethod
-    def draw(
-        cls, outcome: Outcome, legs: Legs, recent: RecentDays, count: int, random: np.random.Generator
-    ) -> "Shocks":
+    def draw(cls, outcome: Outcome, legs: Legs, recent: RecentDays, count: int, noise: Noise) -> "Shocks":
         step_of_leg = (np.fmax(np.fmin(legs.sobt, legs.sibt), 0) // STEP_MIN).astype(np.int64)
         steps = int(step_of_leg.max(initial=0)) + 1
         groups = legs.table.select(network=pl.lit(""), carrier="carrier", airport=outcome.airport).fill_null("")
 
         sizes: list[float] = []
+        shocks: list[str] = []
         rows = []
-        for names, learned in zip(groups, shock_sizes(outcome, recent), strict=True):
+        learned_sizes = recent.once(("shock sizes", outcome.name), lambda: shock_sizes(outcome, recent))
+        for names, learned in zip(groups, learned_sizes, strict=True):
             distinct = names.unique().sort()
             shock_of_leg = len(sizes) + distinct.search_sorted(names).to_numpy().astype(np.int64)
             rows.append(shock_of_leg * steps + step_of_leg)
             sizes += [learned.get(name, learned[None]) for name in distinct]
+            shocks += [f"{outcome.name}/{names.name}/{name}" for name in distinct]
 
-        paths, variances = _drifting(len(sizes), steps, count, random)
+        paths, variances = _drifting(shocks, steps, count, noise)
         paths *= np.array(sizes, np.float32)[:, None, None]
         return cls(paths.reshape(-1, count), np.outer(np.square(sizes), variances).ravel(), np.column_stack(rows))
 
@@ -100,12 +103,12 @@ class Shocks:
         return own_part
 
 
-def _drifting(shocks: int, steps: int, count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+def _drifting(shocks: list[str], steps: int, count: int, noise: Noise) -> tuple[Floats, Floats]:
     """Paths whose variance grows towards 1, and that variance at each step.
 
     Half of the scenarios mirror the other half, so that few scenarios are enough to centre the totals.
     """
-    half = random.standard_normal((shocks, steps, (count + 1) // 2), np.float32)
+    half = noise.of_shocks(shocks, steps, (count + 1) // 2)
     paths = np.concatenate([half, -half], axis=2)[:, :, :count].copy()
     paths[:, 0] *= FIRST_STEP_SIZE
     for step in range(1, steps):

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from offblock.core.arrays import Floats, Ints
+from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.errors import OffblockError
 from offblock.forecast.table import LATE_AFTER_MIN, QUANTILES, quantile_columns
 from offblock.outlook.legs import FLIGHT_COLUMNS, Legs
-from offblock.outlook.scenarios import Scenarios, in_every_scenario
+from offblock.outlook.scenarios import Scenarios, in_every_scenario, where_flown
 
 GROUPS = {
     "all": pl.repeat("all", pl.len()),
@@ -78,20 +78,23 @@ def ranges(name: str, values: np.ndarray, quantiles: Sequence[float] = QUANTILES
     ]
 
 
-def legs_table(legs: Legs, scenarios: Scenarios) -> pl.DataFrame:
-    """A row for each leg, with the ranges of its times and the delay that it takes over and passes on."""
+def legs_table(legs: Legs, scenarios: Scenarios, dropped: Bools | None = None) -> pl.DataFrame:
+    """A row for each leg, with the ranges of its times and the delay that it takes over and passes on.
+
+    The times hold if the leg operates, so the scenarios in which a disruption has `dropped` it are left out of them.
+    """
     forecast = scenarios.as_forecast()
+    offblock, inblock = forecast.offblock, forecast.inblock(slice(None))
+    if dropped is not None:
+        offblock, inblock = where_flown(offblock, dropped), where_flown(inblock, dropped)
     flies = (legs.table["status"] != "cancelled").to_numpy() & ~scenarios.cancelled.all(axis=1)
     times = []
-    for event, minutes, due in (
-        ("offblock", forecast.offblock, legs.sobt),
-        ("inblock", forecast.inblock(slice(None)), legs.sibt),
-    ):
+    for event, minutes, due in (("offblock", offblock, legs.sobt), ("inblock", inblock, legs.sibt)):
         for quantile in ranges(event, minutes):
             known = np.where(flies & np.isfinite(due), quantile.to_numpy(), np.nan)
             times.append(legs.times(known).alias(quantile.name))
 
-    is_late = forecast.offblock > in_every_scenario(legs.sobt + LATE_AFTER_MIN)
+    is_late = offblock > in_every_scenario(legs.sobt + LATE_AFTER_MIN)
     return legs.table.select(*FLIGHT_COLUMNS, "sibt", "status", "line").with_columns(
         *times,
         p_late=pl.Series(np.where(flies & np.isfinite(legs.sobt), is_late.mean(axis=1), np.nan), nan_to_null=True),

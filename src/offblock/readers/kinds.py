@@ -108,6 +108,12 @@ def paths_among(sources: Sequence[Source]) -> list[Path]:
     return [Path(each) for each in singles(sources) if isinstance(each, str | os.PathLike) and not url_in(each)]
 
 
+def stores_among(sources: Sequence[Source]) -> list[str | Path]:
+    """The sources that are event stores: the URL or the SQLite file of each."""
+    named = [each for each in singles(sources) if isinstance(each, str | os.PathLike)]
+    return [*dict.fromkeys(url_in(each) or Path(each) for each in named if url_in(each) or _is_sqlite(Path(each)))]
+
+
 def url_in(source: str | os.PathLike[str]) -> str | None:
     """A database URL, even one that has been through `Path`, which drops a slash."""
     found = re.fullmatch(r"(postgres(?:ql)?(?:\+\w+)?)://?(.*)|sqlite://.*", os.fspath(source), re.DOTALL)

@@ -42,13 +42,17 @@ def get_forecasts(
     event: Annotated[str, Query(max_length=20, description="offblock, takeoff, landing or inblock.")] = "offblock",
     hours: Annotated[float | None, Query(description="How far ahead to look: 6 by default, and 48 at most.")] = None,
 ) -> Response:
-    """Each flight whose `event` is still to come and is due within `hours` of `at`, from what was known then."""
+    """Each flight whose `event` is still to come and is due within `hours` of `at`, from what was known then.
+
+    The forecasts allow for the `disruptions` that had been declared by then.
+    """
     service = application.service
     service.model.refresh()
     selection = Selection.read(event=event, at=at or service.clock.now(), airport=airport, hours=hours)
     forecasts = service.forecasts(selection, quantiles)
     cautions = [caution.to_dict() for caution in forecasts.cautions]
-    return tables_response(forecasts=forecasts.table, cautions=cautions)
+    disruptions = [str(disruption) for disruption in forecasts.disruptions]
+    return tables_response(forecasts=forecasts.table, cautions=cautions, disruptions=disruptions)
 
 
 @router.get("/forecasts/issued", dependencies=[IN_TURN])

@@ -77,9 +77,8 @@ class DisruptionBody(Body):
 class WithDisruptions(Body):
     disruptions: list[DisruptionBody] | None = Field(None, max_length=MOST_DISRUPTIONS)
 
-    def read_disruptions(self) -> Disruptions | None:
-        rows = [row.model_dump(by_alias=True) for row in self.disruptions or ()]
-        return read_disruptions(rows) if rows else None
+    def read_disruptions(self) -> Disruptions:
+        return read_disruptions([row.model_dump(by_alias=True) for row in self.disruptions or ()])
 
 
 class WithConnections(WithDisruptions):

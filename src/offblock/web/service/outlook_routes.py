@@ -31,8 +31,10 @@ class ScenarioChoice:
     seed: Annotated[int, Query(ge=0, lt=2**32)] = 0
 
     def outlook(self, application: Application, body: WithDisruptions) -> Outlook:
+        """It allows for the service's disruptions as of `at`, beside those in the body."""
         service = application.service
-        disruptions = body.read_disruptions()
+        asked_for = self.at or service.clock.now()
+        disruptions = service.disruptions(asked_for) + body.read_disruptions()
 
         def draw(now: datetime) -> Outlook:
             forecaster = service.model.current()
@@ -46,12 +48,12 @@ class ScenarioChoice:
                 seed=self.seed,
                 carrier=self.carrier,
                 airport=self.airport,
-                disruptions=disruptions,
+                disruptions=disruptions or None,
                 minimum_turns=application.boards.outlooks.minimum_turns,
             )
             return replace(outlook, simulated=outlook.simulated or forecaster.simulated)
 
-        return application.boards.outlooks.recent((self, disruptions), draw)
+        return application.boards.outlooks.recent((self, disruptions, service.logbook.version(asked_for)), draw)
 
 
 async def _connections_body(request: Request) -> WithConnections:
