@@ -89,6 +89,7 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
     hours: Annotated[float, Argument("Plan the departures due within this time; 42 at most.", "N")] = 24
     carrier: Annotated[str | None, Argument("Plan only this carrier's flights.", "CODE")] = None
     interchangeable: Annotated[bool, Argument("Let a carrier's aircraft of unknown type replace one another.")] = True
+    decide_within: Annotated[int, Argument("Leave this long for deciding: no action is needed sooner.", "MIN")] = 0
     seconds: Annotated[float, Argument("The most time to take, from start to end.", "N")] = 30
     decisions: Annotated[
         "DecisionSource | None",
@@ -142,31 +143,21 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
         return Result(solved, solved.cautions, solved.to_dict, writers={"out": solved.write}, closing=[solved.summary])
 
     def _recover(self, deadline: float) -> Result["Recovery | SolvedInstance"]:
-        from offblock.planning.recovery.results.recovery import Effort, Recovery
-        from offblock.planning.recovery.tables.decisions import read_decisions
-        from offblock.planning.recovery.tables.plans import read_plan
+        from offblock.planning.recovery.results.recovery import Effort, Question
 
         if self.out:
             check_table_name(Path(self.out))
-        if self.plan is not None and self.previous is not None:
-            raise OffblockError("recovery.plan_and_previous")
-        reading = self.reading()
-        decisions = read_decisions(self.decisions, reading)
-        given, previous = read_plan(self.plan, reading), read_plan(self.previous, reading)
+        question = Question.read(self.decisions, self.previous, self.plan, self.reading())
         day = self._day()
         effort = Effort(deadline - time.monotonic(), self.seed)
-        if given:
-            recovery = Recovery.checking(day, given, effort, decisions)
-        else:
-            recovery = Recovery.of(day, effort, decisions, previous)
-        recovery = replace(recovery, effort=replace(effort, seconds=self.seconds))
+        recovery = replace(question.answer(day, effort), effort=replace(effort, seconds=self.seconds))
         result: Result[Recovery | SolvedInstance] = Result(
             recovery, recovery.cautions, recovery.to_dict, recovery.page, simulated=recovery.simulated
         )
         result = self.with_tables(result, out=lambda: recovery.table, rebookings_out=recovery.best.rebookings)
         if not self.messages_out:
             return result
-        drafts = "".join(f"{message}\n\n" for message in recovery.best.messages())
+        drafts = recovery.best.message_file()
         return replace(result, writers={**result.writers, "messages_out": partial(write_text, drafts)})
 
     def _day(self) -> "Day":
@@ -188,7 +179,7 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
             minimum_turns=model.minimum_turns
             if self.minimum_turn is None
             else MinimumTurns.parse(str(self.minimum_turn)),
-            **self.pick("hours", "interchangeable"),
+            **self.pick("hours", "interchangeable", "decide_within"),
         )
         ops = self.record(self.source, needed_days=needed_days(model, at))
         return drawn_day(model, ops, at, disruptions, assumptions, **self.pick("carrier", "scenarios", "seed"))

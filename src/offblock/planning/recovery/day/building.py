@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -29,6 +29,7 @@ from offblock.planning.recovery.day.recent_log import RecentLog
 from offblock.planning.recovery.day.routes import BlockTimes, ferry_routes
 from offblock.planning.recovery.day.schedule import UNKNOWN_AIRPORT, KnownLeg, State, known_legs
 from offblock.planning.recovery.day.slots import rates_left
+from offblock.planning.recovery.day.waiting import with_imminent_flights_fixed
 from offblock.planning.recovery.problem import Aircraft, Flight, PositionCosts, Problem, WantedAircraft
 from offblock.planning.recovery.tables.costs import Costs
 from offblock.planning.recovery.tables.rows import Rows
@@ -36,6 +37,7 @@ from offblock.report.clock import short_time
 
 HOURS = 24
 MOST_HOURS = 42
+LONGEST_DECIDING_MIN = 120
 MOST_FLIGHTS = 12_000
 MOST_AIRCRAFT = 1_500
 
@@ -51,10 +53,16 @@ class Assumptions:
     minimum_turns: MinimumTurns = field(default_factory=MinimumTurns)
     interchangeable: bool = True
     """Whether a carrier's aircraft of unknown type may replace one another."""
+    decide_within: int = 0
+    """The minutes that the reader has for deciding. No action is needed sooner."""
+    reserves_called: Mapping[str, str] = field(default_factory=dict)
+    """By a flight's id, the reserve crew that has been told to take its duty over from there."""
 
     def __post_init__(self) -> None:
         if not 0 < self.hours <= MOST_HOURS:
             raise OffblockError("outlook.hours_out_of_range", most=MOST_HOURS)
+        if not 0 <= self.decide_within <= LONGEST_DECIDING_MIN:
+            raise OffblockError("recovery.deciding_out_of_range", most=LONGEST_DECIDING_MIN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +91,11 @@ class Day:
         """The one with most departures, whose clock stands for the operations centre's."""
         departures = Counter(leg.origin for leg in self.legs)
         return departures.most_common(1)[0][0] if departures else ""
+
+    @property
+    def decided_at(self) -> int:
+        """The first minute at which a plan can be acted on."""
+        return self.problem.start + self.assumptions.decide_within
 
     def time(self, minute: float) -> datetime:
         return time_of(self.outlook.legs.zero + minute)
@@ -122,15 +135,17 @@ def day_of(record: Record, outlook: Outlook, assumptions: Assumptions) -> Day:
         raise OffblockError("recovery.too_large", **sizes)
     places = {leg.row: place for place, leg in enumerate(legs)}
     loads |= Counter({leg.row: leg.passengers for leg in legs if leg.passengers})
-    fleet = fleet_of(lines, limits, turns, recent, loads, start, interchangeable=assumptions.interchangeable)
-    flights = list(flights_of(legs, lines, fleet, limits, costs, start))
+    decided_at = start + assumptions.decide_within
+    fleet = fleet_of(lines, limits, turns, recent, loads, decided_at, interchangeable=assumptions.interchangeable)
+    flights = list(flights_of(legs, lines, fleet, limits, costs, start, decided_at))
 
     seats = {leg.row: sum(aircraft.seats) for line, aircraft in zip(lines, fleet, strict=True) for leg in line.legs}
     seats |= {leg.row: leg.seats or UNKNOWN_SEATS for leg in legs if leg.row not in seats}
     maker = BookingMaker(ours, places, limits, costs)
     given = [booking for itinerary in itineraries if (booking := maker.booking(itinerary))]
     standing_in = [booking for each in stand_ins(legs, seats, itineraries, costs) if (booking := maker.booking(each))]
-    crews = crews_of(assumptions.crews, names, places, fleet, outlook.legs.zero, costs.reserve_crew)
+    called = assumptions.reserves_called
+    crews = crews_of(assumptions.crews, names, places, fleet, outlook.legs.zero, costs.reserve_crew, called)
 
     end = max((flight.latest + flight.block_min for flight in flights), default=round(60 * assumptions.hours))
     wanted = [
@@ -153,6 +168,8 @@ def day_of(record: Record, outlook: Outlook, assumptions: Assumptions) -> Day:
         wanted_aircraft=wanted,
         position_costs=PositionCosts(costs.out_of_position, costs.other_type_in_position),
     )
+    if legs and decided_at > start:
+        problem = with_imminent_flights_fixed(problem, lines, places, decided_at)
     cautions = [*cautions_of(outlook, problem, legs, ours, lines), *booking_cautions, *crews.cautions]
     by_name = {line.name: line for line in lines}
     return Day(problem, outlook, assumptions, legs, known, by_name, names, len(given), cautions)

@@ -71,12 +71,14 @@ class _Deciding:
             self.flights[place] = replace(flight, must_fly=flight.must_fly and flight.may_fly)
 
     def _waive_notice(self, plan: Plan) -> None:
-        """The swaps and ferries that a plan already has need no new notice."""
+        """The swaps and ferries that a plan already has need no new notice, once it is decided."""
+        decided_at = self.day.decided_at
         for place, (flight, departure) in enumerate(zip(self.flights, plan.departures, strict=True)):
             if departure and departure.aircraft != flight.aircraft:
-                self.flights[place] = replace(flight, swap_from=min(flight.swap_from, departure.offblock))
+                swap_from = min(flight.swap_from, max(departure.offblock, decided_at))
+                self.flights[place] = replace(flight, swap_from=swap_from)
         for ferry in plan.ferries:
-            self._allow_ferry(ferry.aircraft, ferry.offblock)
+            self._allow_ferry(ferry.aircraft, max(ferry.offblock, decided_at))
 
     def _allow_ferry(self, name: str, offblock: int) -> None:
         if aircraft := self.fleet.get(name):

@@ -1,10 +1,13 @@
 """A day from a record and a model: its scenarios are drawn, and then its problem is stated."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
 from offblock.forecast.forecaster import Forecaster
+from offblock.forecast.moments import visible_span
+from offblock.ops.operations import Operations
 from offblock.ops.record import Record
 from offblock.outlook.day_ahead import described
 from offblock.outlook.disruptions import Disruptions
@@ -15,6 +18,17 @@ LOOK_BEYOND_HOURS = 6
 """The outlook reaches this much further than the plan, to show where and when each aircraft is needed next."""
 
 SCENARIOS = 300
+
+
+class Drawn(NamedTuple):
+    """A day's scenarios, and the flights around it. It needs no model and no store, so another process can plan it."""
+
+    ops: Operations
+    outlook: Outlook
+
+    def day(self, assumptions: Assumptions) -> Day:
+        """The hours and the minimum turns of `assumptions` must be those with which it was drawn."""
+        return day_of(self.ops, self.outlook, assumptions)
 
 
 def drawn_day(
@@ -28,6 +42,21 @@ def drawn_day(
     scenarios: int = SCENARIOS,
     seed: int = 0,
 ) -> Day:
+    drawn = draw(model, record, at, disruptions, assumptions, carrier=carrier, scenarios=scenarios, seed=seed)
+    return drawn.day(assumptions)
+
+
+def draw(
+    model: Forecaster,
+    record: Record,
+    at: datetime,
+    disruptions: Disruptions | None,
+    assumptions: Assumptions,
+    *,
+    carrier: str | None = None,
+    scenarios: int = SCENARIOS,
+    seed: int = 0,
+) -> Drawn:
     if record.span is None:
         raise OffblockError("outlook.empty_log")
     outlook = Outlook.of(
@@ -41,4 +70,5 @@ def drawn_day(
         disruptions=disruptions,
         minimum_turns=assumptions.minimum_turns,
     )
-    return day_of(record, described(outlook, model, record, {Message("report.carrier"): carrier}), assumptions)
+    outlook = described(outlook, model, record, {Message("report.carrier"): carrier})
+    return Drawn(record.between(*visible_span(at, outlook.hours)), outlook)

@@ -28,8 +28,14 @@ def crews_of(
     fleet: Sequence[Aircraft],
     zero: float,
     reserve_cost: float,
+    reserves_called: Mapping[str, str],
 ) -> Crews:
-    """`places` has the place among the problem's flights for each row of the legs that is one of them."""
+    """`places` has the place among the problem's flights for each row of the legs that is one of them.
+
+    A reserve that has been called is no longer one. It has the rest of its duty as its own.
+    """
+    reserve_rows = [row for row in table.rows if not row["flights"]]
+    called = _called(reserves_called, reserve_rows, names)
     rows_of_duty = defaultdict(list)
     for row, flights in zip(table.rows, names.in_cells(row["flights"] for row in table.rows), strict=True):
         if flights:
@@ -51,11 +57,35 @@ def crews_of(
                 else:
                     crew_of_leg[leg.row] = row["duty"]
                     legs.append(leg)
-        duties += _duties([row for row, _ in parts], sorted(legs, key=lambda leg: leg.due or 0), places, zero)
+        for rows, own in _shifts([row for row, _ in parts], legs, called):
+            duties += _duties(rows, own, places, zero)
 
-    reserves = [_reserve(row, fleet, zero, reserve_cost) for row in table.rows if not row["flights"]]
+    reserves = [_reserve(row, fleet, zero, reserve_cost) for row in reserve_rows if row not in called.values()]
     cautions = [Message("recovery.crew_flights_unused", count=len(unknown), example=unknown[0])] if unknown else []
     return Crews(duties, reserves, [*table.cautions, *cautions])
+
+
+def _called(reserves_called: Mapping[str, str], reserve_rows: Sequence[Row], names: FlightNames) -> dict[int, Row]:
+    """For each row of the legs from which a reserve has been called, that reserve."""
+    by_name = {row["duty"]: row for row in reserve_rows}
+    legs = (names.first(spellings[0]) for spellings in names.in_cells(reserves_called))
+    return {
+        leg.row: by_name[reserve]
+        for leg, reserve in zip(legs, reserves_called.values(), strict=True)
+        if leg and leg.state is not State.CANCELLED and reserve in by_name
+    }
+
+
+def _shifts(
+    rows: Sequence[Row], legs: Sequence[KnownLeg], called: Mapping[int, Row]
+) -> list[tuple[Sequence[Row], list[KnownLeg]]]:
+    """The rows and the legs of a duty's own crew, and then those of each reserve that has been called to it."""
+    shifts: list[tuple[Sequence[Row], list[KnownLeg]]] = [(rows, [])]
+    for leg in sorted(legs, key=lambda leg: leg.due or 0):
+        if leg.row in called:
+            shifts.append(([called[leg.row]], []))
+        shifts[-1][1].append(leg)
+    return shifts
 
 
 def _legs_of(

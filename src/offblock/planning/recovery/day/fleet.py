@@ -33,7 +33,7 @@ def fleet_of(
     turns: MinimumTurns,
     recent: RecentLog,
     loads: Mapping[int, int],
-    start: int,
+    decided_at: int,
     *,
     interchangeable: bool,
 ) -> list[Aircraft]:
@@ -63,7 +63,7 @@ def fleet_of(
             range_min=max(round(RANGE_MARGIN * longest_min), SHORTEST_RANGE_MIN),
             downtimes=_downtimes(line, limits),
             may_ferry=not line.stands_alone,
-            ferry_from=start + NOTICE_MIN[Action.FERRY],
+            ferry_from=decided_at + NOTICE_MIN[Action.FERRY],
         )
         fleet.append(aircraft)
     return fleet

@@ -20,7 +20,13 @@ PASSES_ON_WITHIN_MIN = 120
 
 
 def flights_of(
-    legs: Sequence[KnownLeg], lines: Sequence[Line], fleet: Sequence[Aircraft], limits: Limits, costs: Costs, start: int
+    legs: Sequence[KnownLeg],
+    lines: Sequence[Line],
+    fleet: Sequence[Aircraft],
+    limits: Limits,
+    costs: Costs,
+    start: int,
+    decided_at: int,
 ) -> Iterator[Flight]:
     planned = {leg.row: (line, aircraft) for line, aircraft in zip(lines, fleet, strict=True) for leg in line.legs}
     for leg in legs:
@@ -47,7 +53,7 @@ def flights_of(
             delay_cost_per_min=costs.delay_per_min * (2 if passes_on else 1),
             cancel_cost=0 if leg.state is State.CANCELLED else costs.cancellation,
             swap_cost=costs.swap,
-            swap_from=start + NOTICE_MIN[Action.SWAP],
+            swap_from=decided_at + NOTICE_MIN[Action.SWAP],
             may_fly=leg.state is State.OPEN and not limits.cancelled[leg.row],
         )
 

@@ -63,6 +63,11 @@ class Line:
         return self.legs[-1].destination if self.legs else self.airport
 
     @property
+    def is_reordered(self) -> bool:
+        """Whether retimings have put its legs in another order than that in which they were first due."""
+        return any(first.sobt > second.sobt for first, second in pairwise(self.legs))
+
+    @property
     def breaks(self) -> list[KnownLeg]:
         """The legs that do not leave from where the aircraft then is."""
         airports = [self.airport, *(leg.destination for leg in self.legs)]
@@ -100,14 +105,24 @@ def _grouped(pairs: Iterable[tuple[str | None, KnownLeg]]) -> dict[str, list[Kno
 
 
 def _in_order(legs: Iterable[KnownLeg]) -> list[KnownLeg]:
-    """Those that have left as they did, and then the others as scheduled, with arrivals that are still to come."""
+    """Those that have left as they did, and then the others as scheduled, with arrivals that are still to come.
 
-    def place(leg: KnownLeg) -> tuple[bool, int]:
-        if leg.due is None:
+    Retimings change that order, unless the legs then join up less well, as when only the first of them is retimed.
+    """
+
+    def place(leg: KnownLeg, due: int | None) -> tuple[bool, int]:
+        if due is None:
             return leg.in_block > 0, leg.in_block
-        return (True, leg.due) if leg.left is None else (False, leg.left)
+        return (True, due) if leg.left is None else (False, leg.left)
 
-    return sorted((leg for leg in legs if leg.state is not State.CANCELLED), key=place)
+    flying = [leg for leg in legs if leg.state is not State.CANCELLED]
+    as_retimed = sorted(flying, key=lambda leg: place(leg, leg.retimed))
+    as_scheduled = sorted(flying, key=lambda leg: place(leg, leg.due))
+    return min(as_retimed, as_scheduled, key=_break_count)
+
+
+def _break_count(legs: Sequence[KnownLeg]) -> int:
+    return sum(first.destination != second.origin for first, second in pairwise(legs))
 
 
 def _carriers_of_one_airport(by_aircraft: Iterable[list[KnownLeg]]) -> set[str]:
@@ -115,7 +130,7 @@ def _carriers_of_one_airport(by_aircraft: Iterable[list[KnownLeg]]) -> set[str]:
     legs_of: defaultdict[str, list[KnownLeg]] = defaultdict(list)
     for own in by_aircraft:
         legs_of[own[0].carrier] += own
-        breaks[own[0].carrier] += sum(first.destination != second.origin for first, second in pairwise(_in_order(own)))
+        breaks[own[0].carrier] += _break_count(_in_order(own))
     carriers = set()
     for carrier, legs in legs_of.items():
         touch_one_airport = bool(set.intersection(*({leg.origin, leg.destination} for leg in legs)))

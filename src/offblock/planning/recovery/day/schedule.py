@@ -65,6 +65,8 @@ class KnownLeg:
     seats: int | None
     passengers: int | None
     turn_min: int
+    retimed: int | None
+    """Its SOBT as last retimed. Delay still counts from `due`."""
     not_before: int | None
     """By a retiming or a slot, which hold whichever aircraft flies it."""
     announced: int | None
@@ -106,6 +108,7 @@ def known_legs(
         # A flight that is still to leave has its booked load in the table, although forecasts may not read it yet.
         "load": first_known(cases.known("passengers"), logged_passengers),
         "turn_min": np.ceil(cases.minimum_turn(turns)),
+        "retimed": retimed - legs.zero,
         "not_before": np.fmax(retimed, cases.known("ctot") - PLAIN_TAXI_OUT_MIN) - legs.zero,
         "announced": announced,
         "forecast": _sure_own_times(outlook, is_presumed),
@@ -173,6 +176,7 @@ def _known_leg(row: int, facts: Mapping[str, Any], block_times: BlockTimes, end:
         left=left if has_left else None,
         in_block=in_block,
         surely_in=surely_in,
+        retimed=facts["retimed"],
         waits_for_aircraft=facts["waits_for_aircraft"],
         **{name: facts[name] for name in ("due", "local_date", "operating_day", "registration", "aircraft_type")},
         **{name: facts[name] for name in ("turn_min", "not_before", "announced", "forecast", "is_presumed")},

@@ -32,9 +32,14 @@ LEAST_DIFFERENCE = 0.25
 SAME_TIME_MIN = 15
 
 
-def search_aims(day: Day, problem: Problem, *, seconds: float, seed: int, threads: int) -> dict[Aim, Plan]:
+def search_aims(
+    day: Day, problem: Problem, waiting: Plan, *, seconds: float, seed: int, threads: int
+) -> dict[Aim, Plan]:
+    """`waiting` is doing nothing."""
     deadline = time.monotonic() + seconds
-    cheapest = solve(problem, seconds=FIRST_SEARCH_SHARE * seconds, seed=seed, threads=threads)
+    # By itself, the search starts from the order in which the flights were first due.
+    start = waiting if any(line.is_reordered for line in day.lines.values()) else None
+    cheapest = solve(problem, seconds=FIRST_SEARCH_SHARE * seconds, seed=seed, start=start, threads=threads)
     variants = {Aim.MARGINS: _with_margins(day, problem)}
     pairs = list(zip(problem.flights, cheapest.departures, strict=True))
     if cheapest.ferries or any(departure and departure.aircraft != flight.aircraft for flight, departure in pairs):
@@ -70,9 +75,7 @@ def without_tiny_margins(problem: Problem, plan: Plan) -> Plan:
 
 def best_and_different(options: Sequence[Option]) -> list[Option]:
     """In order of merit: by the rules that they break, and then by expected cost. Doing nothing is always kept."""
-    ranked = sorted(
-        options, key=lambda each: (len(each.broken), round(each.expected_cost), each.aim is not Aim.NOTHING)
-    )
+    ranked = sorted(options, key=lambda each: (each.merit, each.aim is not Aim.NOTHING))
     nothing = next(option for option in options if option.aim is Aim.NOTHING)
     chosen: list[Option] = []
     for option in ranked:

@@ -1,6 +1,6 @@
 """The aircraft's lines before and after a plan, as a Gantt chart on one airport's clock."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from offblock.core.messages import text
 from offblock.ops.airports import zone_of
-from offblock.planning.recovery.day.deciding import action_of
+from offblock.planning.recovery.results.line_bars import DOWNTIME, SCHEDULED, bars_of, label_of
 from offblock.planning.recovery.results.option import Option
 from offblock.planning.recovery.tables.decisions import Action
 from offblock.report import charts
@@ -26,13 +26,13 @@ BEFORE, AFTER = -0.2, 0.2
 """Where the two bars of an aircraft lie, around its row."""
 
 LOOKS = {
-    "scheduled": {"color": "#c9d1d9"},
+    SCHEDULED: {"color": "#c9d1d9"},
     Action.CANCEL: {"color": "#ffffff", "line": {"color": "#b3261e", "width": 2}},
     Action.KEEP: {"color": COLOURS[0]},
     Action.DELAY: {"color": COLOURS[4]},
     Action.SWAP: {"color": COLOURS[2]},
     Action.FERRY: {"color": COLOURS[3]},
-    "downtime": {"color": COLOURS[-1]},
+    DOWNTIME: {"color": COLOURS[-1]},
 }
 
 
@@ -44,27 +44,13 @@ class _Bar(NamedTuple):
     details: str
 
 
-def changed_aircraft(option: Option) -> list[str]:
-    """Those that are out of service first, then those with other flights than planned, and then the most delayed."""
-    rerouted = Counter(ferry.aircraft for ferry in option.plan.ferries)
-    late_min: Counter[str] = Counter()
-    for flight, departure in zip(option.day.problem.flights, option.plan.departures, strict=True):
-        if departure and departure.aircraft == flight.aircraft:
-            late_min[departure.aircraft] += departure.offblock - flight.due
-        else:
-            rerouted.update(filter(None, (flight.aircraft, departure.aircraft if departure else None)))
-    changed = [each for each in option.day.problem.aircraft if rerouted[each.name] or late_min[each.name]]
-    changed.sort(key=lambda each: (not each.downtimes, -rerouted[each.name], -late_min[each.name]))
-    return [aircraft.name for aircraft in changed]
-
-
 def lines_chart(option: Option, names: Sequence[str]) -> go.Figure:
     """For each aircraft, its schedule above and its flights in the plan below."""
     day = option.day
     airport = day.main_airport
     bars = _bars(option, names)
-    last = max(bar.end for kind, own in bars.items() if kind != "downtime" for bar in own) + EDGE_MIN
-    first = min(0, *(bar.start for kind, own in bars.items() if kind != "downtime" for bar in own)) - EDGE_MIN
+    last = max(bar.end for kind, own in bars.items() if kind != DOWNTIME for bar in own) + EDGE_MIN
+    first = min(0, *(bar.start for kind, own in bars.items() if kind != DOWNTIME for bar in own)) - EDGE_MIN
 
     axis = ClockAxis(zone_of(airport) or "UTC", day.time(first), day.time(last))
 
@@ -91,7 +77,7 @@ def lines_chart(option: Option, names: Sequence[str]) -> go.Figure:
                 textangle=0,
                 textfont={"size": 10},
             )
-    labels = [plain(day.registration(name) or day.lines[name].legs[0].name) for name in names]
+    labels = [plain(label_of(option, name)) for name in names]
     ticks = {"tickvals": list(range(len(names))), "ticktext": labels}
     chart.update_yaxes(range=[len(names) - 0.5, -0.5], showgrid=False, zeroline=False, **ticks)
     chart.update_xaxes(axis.layout(), range=[on_clock(first), on_clock(last)])
@@ -104,19 +90,12 @@ def lines_chart(option: Option, names: Sequence[str]) -> go.Figure:
 def _bars(option: Option, names: Sequence[str]) -> defaultdict[str, list[_Bar]]:
     day = option.day
     bars: defaultdict[str, list[_Bar]] = defaultdict(list)
-
-    def add(kind: str, row: float, name: object, origin: str, destination: str, start: int, end: int) -> None:
-        details = f"{name} {origin} {day.clock(start, origin)} – {destination} {day.clock(end, destination)}"
-        label = destination if kind == Action.FERRY or end - start < SHORT_BAR_MIN else f"{name} {destination}"
-        bars[kind].append(_Bar(row, start, end, label, details))
-
-    for row, name in enumerate(names):
-        for leg in day.lines[name].legs:
-            kind = "scheduled" if option.plan.departures[day.places[leg.row]] else Action.CANCEL
-            add(kind, row + BEFORE, leg.name, leg.origin, leg.destination, leg.sobt, leg.in_block)
-        for sector in option.flown.line(option.flown.fleet[name]):
-            kind = action_of(sector.flight, option.plan.departures[sector.place]) if sector.flight else Action.FERRY
-            add(kind, row + AFTER, sector.name, sector.origin, sector.destination, sector.offblock, sector.in_block)
-        for start, end, base in day.outlook.limits.downtimes.get(day.registration(name) or "", ()):
-            bars["downtime"].append(_Bar(row + AFTER, start, end, base or "", base or ""))
+    for row, aircraft in enumerate(names):
+        for bar in bars_of(option, aircraft):
+            kind, name, origin, destination, start, end = bar
+            label = details = destination
+            if kind != DOWNTIME:
+                details = f"{name} {origin} {day.clock(start, origin)} – {destination} {day.clock(end, destination)}"
+                label = destination if kind == Action.FERRY or end - start < SHORT_BAR_MIN else f"{name} {destination}"
+            bars[kind].append(_Bar(row + (BEFORE if bar.is_before else AFTER), start, end, label, details))
     return bars

@@ -11,7 +11,7 @@ import polars as pl
 from offblock.core.export import as_text_times
 from offblock.core.messages import Message, audience
 from offblock.planning.recovery.checker import Breach, Verdict, check
-from offblock.planning.recovery.checker.flown import FlownPlan
+from offblock.planning.recovery.checker.flown import FlownPlan, Sector
 from offblock.planning.recovery.day.building import Day
 from offblock.planning.recovery.day.deciding import action_of
 from offblock.planning.recovery.day.schedule import State
@@ -19,6 +19,7 @@ from offblock.planning.recovery.plan import Plan
 from offblock.planning.recovery.problem import Problem
 from offblock.planning.recovery.results import plan_tables
 from offblock.planning.recovery.results.asm import asm_messages
+from offblock.planning.recovery.results.late_anyway import late_anyway
 from offblock.planning.recovery.results.prospects import Prospects, prospects_of
 from offblock.planning.recovery.results.reasons import Reasons
 from offblock.planning.recovery.tables.decisions import Action
@@ -72,6 +73,17 @@ class Option:
         return float(self.prospects.costs.mean())
 
     @property
+    def merit(self) -> tuple[int, int]:
+        """Less is better: first in the rules that it breaks, and then in its expected cost."""
+        return len(self.broken), round(self.expected_cost)
+
+    @property
+    def swaps_of_unknown_types(self) -> list[Sector]:
+        """The flights that get another aircraft, of which nobody has said that it can fly them."""
+        swapped = [sector for sector, flight in self.flown.flights() if sector.aircraft.name != flight.aircraft]
+        return [sector for sector in swapped if not sector.aircraft.model]
+
+    @property
     def table(self) -> pl.DataFrame:
         """A row for each departure and ferry, in the order of their scheduled times."""
         language = audience().language
@@ -86,6 +98,12 @@ class Option:
         is_news = (pl.col("action") != Action.KEEP) & pl.col("reason_code").ne_missing("already_cancelled")
         return self.table.filter(is_news | pl.col("reserve").is_not_null()).sort("decide_by", maintain_order=True)
 
+    @cached_property
+    def late_anyway(self) -> list[str]:
+        """The ids of the flights whose delay is nobody's decision: the day's news already has them leaving so late."""
+        ids = self.day.outlook.legs.table["id"]
+        return [ids[self.day.legs[place].row] for place in late_anyway(self.day, self.flown)]
+
     def rebookings(self) -> pl.DataFrame:
         """A row for each group of passengers that does not travel as booked."""
         return plan_tables.rebookings_table(self.day, self.flown, self.verdict.trip_costs)
@@ -97,6 +115,10 @@ class Option:
     def messages(self) -> list[str]:
         """Draft ASM messages."""
         return asm_messages(self.day, self.table)
+
+    def message_file(self) -> str:
+        """The drafts as one text."""
+        return "".join(f"{message}\n\n" for message in self.messages())
 
     @cached_property
     def figures(self) -> dict[str, Any]:

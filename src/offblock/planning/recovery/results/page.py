@@ -11,6 +11,7 @@ from offblock.core.messages import Message, text
 from offblock.ops.local_time import local_time
 from offblock.planning.recovery.day.building import Day
 from offblock.planning.recovery.results import charts, display_tables
+from offblock.planning.recovery.results.line_bars import changed_aircraft
 from offblock.planning.recovery.results.option import Aim, Option
 from offblock.report.about import About, Words
 from offblock.report.numbers import number
@@ -36,7 +37,7 @@ def recovery_page(
     if len(actions := best.actions()):
         page.section(text("recovery.actions_heading"), text("recovery.actions_text"))
         _add_table(page, display_tables.departures(actions, day.main_airport), day, ACTIONS_SHOWN)
-    if changed := charts.changed_aircraft(best):
+    if changed := changed_aircraft(best):
         shown = changed[: charts.MOST_LINES]
         page.section(text("recovery.lines_heading"), text("recovery.lines_text", shown=len(shown), count=len(changed)))
         page.charts(charts.lines_chart(best, shown))

@@ -1,7 +1,7 @@
 """A plan as tables: its departures with their actions, its re-bookings, and its risks."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import count
 from typing import Any
 
@@ -85,8 +85,12 @@ def _flight_rows(day: Day, flown: FlownPlan, reasons: Reasons) -> Iterator[dict[
             own_deadline = flight.due - NOTICE_MIN.get(action, NOTICE_MIN[Action.CANCEL])
             before = reasons.follows(place)
             deadlines[place] = own_deadline if before is None else deadlines.get(before, own_deadline)
-            row["decide_by"] = max(day.time(deadlines[place]), day.outlook.at)
+            row["decide_by"] = _decide_by(day, deadlines[place])
         yield row
+
+
+def _decide_by(day: Day, deadline: int) -> datetime:
+    return max(day.time(deadline), day.outlook.at + timedelta(minutes=day.assumptions.decide_within))
 
 
 def _ferry_rows(day: Day, flown: FlownPlan) -> Iterator[dict[str, Any]]:
@@ -101,7 +105,7 @@ def _ferry_rows(day: Day, flown: FlownPlan) -> Iterator[dict[str, Any]]:
             "origin": ferry.origin,
             "destination": ferry.destination,
             "action": Action.FERRY,
-            "decide_by": max(day.time(ferry.offblock - NOTICE_MIN[Action.FERRY]), day.outlook.at),
+            "decide_by": _decide_by(day, ferry.offblock - NOTICE_MIN[Action.FERRY]),
             **dict.fromkeys(["registration", "new_registration"], ferry.aircraft),
             **dict.fromkeys(["sobt", "new_sobt"], day.time(ferry.offblock)),
             **dict.fromkeys(["sibt", "new_sibt"], day.time(sector.in_block) if sector else None),

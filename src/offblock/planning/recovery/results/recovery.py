@@ -8,20 +8,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from offblock.core.errors import OffblockError
 from offblock.core.export import ISO_UTC, as_text_times
 from offblock.core.messages import Message
 from offblock.planning.recovery.day.building import Day
 from offblock.planning.recovery.day.deciding import decided_problem
 from offblock.planning.recovery.day.given_plan import given_plan
+from offblock.planning.recovery.day.waiting import doing_nothing
 from offblock.planning.recovery.plan import Plan
 from offblock.planning.recovery.problem import Problem
 from offblock.planning.recovery.results.alternatives import best_and_different, search_aims
 from offblock.planning.recovery.results.option import RANGE_LEVELS, Aim, Option
-from offblock.planning.recovery.search.solving import solve, wait_it_out
+from offblock.planning.recovery.search.solving import solve
 from offblock.planning.recovery.solved_instance import SHORTEST_SEARCH_S, broken_rules, slow_search
-from offblock.planning.recovery.tables.decisions import Decision
+from offblock.planning.recovery.tables.decisions import Decision, DecisionSource, read_decisions
 from offblock.planning.recovery.tables.plans import read_plan
 from offblock.planning.recovery.tables.rows import Rows, RowSource
+from offblock.readers.settings import Settings
 from offblock.report.reportable import Reportable
 
 if TYPE_CHECKING:
@@ -46,6 +49,32 @@ class Effort:
     seconds: float = SECONDS
     seed: int = 0
     threads: int = 2
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked about a day: new plans, the revision of a `previous` plan, or the check of a given `plan`."""
+
+    decisions: Sequence[Decision] = ()
+    previous: Rows | None = None
+    plan: Rows | None = None
+
+    @classmethod
+    def read(
+        cls,
+        decisions: DecisionSource | None,
+        previous: RowSource | None,
+        plan: RowSource | None,
+        settings: Settings | None = None,
+    ) -> "Question":
+        if plan is not None and previous is not None:
+            raise OffblockError("recovery.plan_and_previous")
+        return cls(read_decisions(decisions, settings), read_plan(previous, settings), read_plan(plan, settings))
+
+    def answer(self, day: Day, effort: Effort) -> "Recovery":
+        if self.plan is not None:
+            return Recovery.checking(day, self.plan, effort, self.decisions)
+        return Recovery.of(day, effort, self.decisions, self.previous)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,7 +112,7 @@ class Recovery(Reportable):
         """A person's plan, checked and costed beside doing nothing."""
         given, notes = given_plan(day, plan, max(min(REBOOKING_S, effort.seconds / 2), SHORTEST_SEARCH_S))
         problem = decided_problem(day, decisions, given)
-        nothing = wait_it_out(day.problem)
+        nothing = doing_nothing(day.problem, day.lines.values(), day.places)
         options = [
             Option.of(aim, day, problem, each, nothing) for aim, each in ((Aim.GIVEN, given), (Aim.NOTHING, nothing))
         ]
@@ -141,7 +170,8 @@ class Recovery(Reportable):
         facts = {"actions": actions, "cost": figures["expected_cost"], "currency": currency, "name": best.name}
         saving = self.saving["saving"]
         if best.aim is Aim.NOTHING:
-            words = Message("recovery.summary_wait", **facts)
+            is_best = all(option.merit >= best.merit for option in self.options)
+            words = Message("recovery.summary_wait" if is_best else "recovery.summary_nothing", **facts)
         elif saving >= 0:
             words = Message("recovery.summary_saves", difference=saving, **facts)
         elif len(best.broken) < len(self.nothing.broken):
@@ -149,6 +179,10 @@ class Recovery(Reportable):
         else:
             words = Message("recovery.summary_costs_more", difference=-saving, **facts)
         return Message("recovery.summary_broken", count=len(best.broken), summary=words) if best.broken else words
+
+    def choosing(self, option: Option) -> "Recovery":
+        """The same plans with `option` as the best, so that the summary, the table and the page are about that one."""
+        return replace(self, options=[option, *(other for other in self.options if other is not option)])
 
     def plans(self) -> pl.DataFrame:
         """A row for each option, with its costs and the numbers of its actions."""
@@ -212,8 +246,7 @@ class Recovery(Reportable):
         ]
 
     def _swaps_of_unknown_types(self) -> list[Message]:
-        swapped = [sector for sector, flight in self.best.flown.flights() if sector.aircraft.name != flight.aircraft]
-        unknown = [sector for sector in swapped if not sector.aircraft.model]
+        unknown = self.best.swaps_of_unknown_types
         return (
             [Message("recovery.caution_unknown_types", count=len(unknown), flight=unknown[0].name)] if unknown else []
         )
@@ -222,7 +255,7 @@ class Recovery(Reportable):
 def _options(day: Day, problem: Problem, effort: Effort, previous: Plan | None) -> tuple[list[Option], list[Message]]:
     """The options, and the cautions on the search for them."""
     started = time.monotonic()
-    waiting = wait_it_out(day.problem) if day.legs else Plan(())
+    waiting = doing_nothing(day.problem, day.lines.values(), day.places) if day.legs else Plan(())
     judging_started = time.monotonic()
     nothing = Option.of(Aim.NOTHING, day, problem, waiting, waiting)
     if not day.legs or not (nothing.verdict.cost or nothing.broken or previous):
@@ -235,7 +268,7 @@ def _options(day: Day, problem: Problem, effort: Effort, previous: Plan | None) 
         revised = solve(problem, seconds=seconds, seed=effort.seed, start=previous, threads=effort.threads)
         options = [Option.of(Aim.REVISED, day, problem, revised, waiting), nothing]
     else:
-        plans = search_aims(day, problem, seconds=seconds, seed=effort.seed, threads=effort.threads)
+        plans = search_aims(day, problem, waiting, seconds=seconds, seed=effort.seed, threads=effort.threads)
         found = [Option.of(aim, day, problem, plan, waiting) for aim, plan in plans.items()]
         options = best_and_different([nothing, *found])
     hurried = [Message("recovery.caution_short_search", seconds=seconds)] if seconds < HURRIED_SEARCH_S else []

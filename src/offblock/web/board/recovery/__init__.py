@@ -1,0 +1,1 @@
+"""The Recovery view: plans for one carrier, which an editor revises and accepts."""

@@ -1,0 +1,137 @@
+// The Recovery view: one carrier's plans side by side, and the chosen one in full.
+
+import { adjust } from "../address.js";
+import { signed, user } from "../session.js";
+import { byId, fill, html } from "../shared/dom.js";
+import { say } from "../shared/words.js";
+import { calendar, clock } from "../times.js";
+import { planCards } from "./cards.js";
+import { actionSection, furtherSections } from "./details.js";
+import { DeskFeed } from "./feed.js";
+import { lineSection } from "./lines.js";
+
+const PARTS = ["asking", "notices", "cards", "verdict", "actions", "lines", "further"];
+const parts = Object.fromEntries(PARTS.map((name) => [name, html(`div.${name}-part`)]));
+byId("recovery").append(...Object.values(parts));
+
+let desk = null;
+/** What the parts that are slow to draw were last drawn from. */
+let drawn = "";
+
+export const view = {
+  name: "recovery",
+  subject: "carrier",
+  titleCode: "desk.view",
+  keyCode: "desk.key",
+  open: (carrier, changed) => new DeskFeed(carrier, changed),
+  show,
+};
+
+function show(feed, chosen) {
+  desk = feed;
+  const status = feed.heading;
+  if (chosen.plan && status && user.may_edit) askAtOnce();
+  const offer = status?.offer && feed.offer?.id === status.offer.id ? feed.offer : null;
+  fill(parts.asking, status && asking(status, offer, chosen.utc));
+  fill(parts.notices, status && notices(status, offer));
+  fill(parts.cards, offer && planCards(offer, status.offer, feed.selected));
+  fill(parts.verdict, offer && verdict(status, offer));
+  byId("recovery").classList.toggle("outdated", Boolean(status?.search));
+
+  const mayChoose = Boolean(offer) && user.may_edit && status.offer.accepted_plan === null;
+  const source = JSON.stringify([offer?.id, feed.selected, status?.choices, mayChoose, calendar(), innerWidth]);
+  if (source === drawn) return;
+  drawn = source;
+  const plan = offer?.plans[feed.selected];
+  fill(parts.actions, plan && actionSection(plan, status.choices, mayChoose));
+  fill(parts.lines, plan && lineSection(plan, offer.as_of, parts.lines.clientWidth));
+  fill(parts.further, plan && furtherSections(plan));
+}
+
+/** The address asks for plans. Dropping that from it draws the page again, so it waits until this drawing is done. */
+let isAboutToAsk = false;
+function askAtOnce() {
+  if (isAboutToAsk) return;
+  isAboutToAsk = true;
+  queueMicrotask(() => {
+    adjust({ plan: "" });
+    isAboutToAsk = false;
+    COMMANDS.ask();
+  });
+}
+
+const button = (command, words, { isMain = false, key = "" } = {}) =>
+  html(`button.${isMain ? "main" : ""}`, { "data-command": command, "data-action": key, "data-key": `${command} ${key}` }, words);
+
+function asking(status, offer, utc) {
+  const standing = offer && status.offer.plans[desk.selected];
+  const needsAsking = !offer || status.choices_changed || standing.overtaken_by.length > 0;
+  const title = offer ? say("desk.plans_as_of", { time: clock(offer.as_of) }) : say("desk.title");
+  return [
+    html("h2", title),
+    html("small", utc ? "UTC" : say("times_of", status)),
+    status.search && progress(status.search),
+    user.may_edit && !status.search && button("ask", say(offer ? "desk.ask_again" : "desk.ask"), { isMain: needsAsking }),
+  ];
+}
+
+const progress = ({ stage, share }) =>
+  html("label.progress", html("progress", share === null ? {} : { value: share }), html("span", { role: "status" }, say(`desk.stage_${stage}`)));
+
+function notices(status, offer) {
+  const undo = ({ key }) => user.may_edit && button("undo", say("desk.undo"), { key });
+  const acceptedLine = ({ at, author, words }) => html("p.accepted", html("b", `✓ ${say("desk.accepted_by", { author, time: clock(at) })} `), words);
+  return [
+    [status.failure, !offer && desk.refusal].filter(Boolean).map((words) => html("p.fault", { role: "alert" }, words)),
+    status.accepted.map(acceptedLine),
+    offer?.lapsed.map((words) => html("p.caution", words)),
+    status.choices.length > 0 && html("ul.choices", status.choices.map((choice) => html("li", html("span", choice.words), undo(choice)))),
+    !status.offer && !status.search && html("p.hint", say(user.may_edit ? "desk.no_plans" : "desk.no_plans_for_reader")),
+  ];
+}
+
+/** Whether the selected plan can be accepted, and its downloads. */
+function verdict(status, offer) {
+  const plan = offer.plans[desk.selected];
+  const standing = status.offer.plans[desk.selected];
+  const isDecided = status.offer.accepted_plan !== null;
+  const isOvertaken = standing.overtaken_by.length > 0;
+  const isOpen = !isDecided && !isOvertaken && !standing.goes_against_a_choice && plan.actions.length > 0;
+  const warning = (title, causes) => html("div.warning", { role: "alert" }, html("b", `▲ ${title}`), html("ul", causes.map((words) => html("li", words))));
+  const accept = say(plan.broken.length ? "desk.accept_broken" : "desk.accept", plan);
+  const download = (kind) => html("a.download", { href: desk.addressOfDownload(kind), download: "", "data-key": kind }, say(`desk.download_${kind}`));
+  return [
+    isOvertaken && warning(say("desk.is_overtaken"), standing.overtaken_by),
+    plan.broken.length > 0 && warning(say("desk.breaks_rules", { count: plan.broken.length }), plan.broken),
+    plan.type_checks > 0 && html("p.caution", `▲ ${say("desk.type_checks", { count: plan.type_checks })}`),
+    !isOvertaken && standing.goes_against_a_choice && html("p.caution", say("desk.ask_to_keep_choices")),
+    !isOvertaken && desk.refusal && html("p.fault", { role: "alert" }, desk.refusal),
+    html(
+      "div.deciding",
+      isOpen && user.may_edit && !status.search && button("accept", desk.isBusy ? say("desk.wait") : accept, { isMain: true }),
+      isOpen && standing.decide_by && html("b", say("desk.decide_by", { time: clock(standing.decide_by) })),
+      html("span.downloads", ["workbook", "rebookings", "messages"].map(download)),
+    ),
+  ];
+}
+
+async function sendSigned(path, body) {
+  const feed = desk;
+  const content = await signed({ offer: feed.offer.id, ...body });
+  if (content) await feed.send("POST", path, content);
+}
+
+const COMMANDS = {
+  ask: () => desk.send("POST", "search", desk.offer ? { offer: desk.offer.id, plan: desk.selected } : {}),
+  lock: (key) => sendSigned("choices", { key, stance: "lock" }),
+  reject: (key) => sendSigned("choices", { key, stance: "reject" }),
+  undo: (key) => desk.send("DELETE", "choices", null, { key }),
+  accept: () => desk.isBusy || sendSigned("accept", { plan: desk.selected }),
+};
+
+byId("recovery").onclick = (event) => {
+  const { command, action, plan } = event.target.closest("[data-command], [data-plan]")?.dataset ?? {};
+  // The second click of a double click may land on a button that has just taken the first one's place.
+  if (command && event.detail < 2) COMMANDS[command](action);
+  if (plan) desk.select(Number(plan));
+};
