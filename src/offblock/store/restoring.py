@@ -19,6 +19,9 @@ from offblock.store.values import Value
 _ROUTING = {"registration", "cancelled", "destination"}
 """These fields say where an aircraft goes."""
 
+_GOES_WITH = {"sibt": "sobt", "aircraft_type": "registration", "seats": "registration", "remote_stand": "stand"}
+"""Such a field stays if the other must, or a flight might arrive before it leaves."""
+
 CarriedOut = Callable[[Change], Message | None]
 """Says why a change can no longer be undone, for a caller who knows more than the flight's own events."""
 
@@ -104,6 +107,7 @@ def _undoing(change: Change, flight: StoredFlight, later: Sequence[Decision], se
     before: dict[str, Value] = {"cancelled": True} if change.creates_flight else change.before
     changed = [field for field, value in before.items() if not flight.holds({field: value})]
     obstacles = {field: cause for field in changed if (cause := _obstacle(change, field, flight, later) or settled)}
+    obstacles |= {field: obstacles[_GOES_WITH[field]] for field in before if _GOES_WITH.get(field) in obstacles}
     values = {field: _plain(field, value) for field, value in before.items() if field not in obstacles}
     return _Undoing(change, _aircraft_of(change, flight), values, obstacles)
 

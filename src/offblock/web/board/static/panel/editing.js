@@ -5,7 +5,6 @@ import { byId, fill, html } from "../shared/dom.js";
 import { post } from "../shared/request.js";
 import { signed, user } from "../session.js";
 import { clock, instantOf, shownZone } from "../times.js";
-import { hasSuggestion } from "../views/departures.js";
 import { say } from "../shared/words.js";
 
 const CONFLICT = 409;
@@ -30,8 +29,8 @@ export function showEditing(openFlight, details, onChange) {
   if (!isOnStand) return;
   fill(byId("tobt-label"), say("tobt_in", { zone: shownZone() }));
   // Only a ready time is ever offered. An off-block forecast entered as a TOBT would push the slot later.
-  byId("tobt-accept").hidden = !hasSuggestion(flight);
-  fill(byId("tobt-accept"), say("accept_tobt", { time: clock(flight.published) }));
+  byId("tobt-accept").hidden = !flight.suggested_tobt;
+  fill(byId("tobt-accept"), say("accept_tobt", { time: clock(flight.suggested_tobt) }));
 }
 
 function report(words, { isFault = false, button } = {}) {
@@ -69,7 +68,7 @@ byId("tobt").onsubmit = (event) => {
   storeTobt(instantOf(byId("tobt-time").value, flight.expected));
 };
 
-byId("tobt-accept").onclick = () => storeTobt(flight.published, { isSure: true });
+byId("tobt-accept").onclick = () => storeTobt(flight.suggested_tobt, { isSure: true });
 
 byId("panel-alerts").onclick = (event) => {
   const button = event.target.closest("button");
