@@ -9,7 +9,8 @@ from polars import col
 from offblock.core.arrays import Floats
 from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
-from offblock.forecast.onward import next_departures, next_late_min
+from offblock.forecast.expected_times import expected_times
+from offblock.forecast.onward import knock_on
 from offblock.forecast.protocol import Model
 from offblock.forecast.reasons import Reason
 from offblock.ops.standards import MinimumTurns
@@ -43,9 +44,7 @@ def with_next_delays(flights: pl.DataFrame, cases: Iterable[Cases], model: Model
     if flights.is_empty() or {Event.OFFBLOCK, Event.TAKEOFF}.isdisjoint(model.events):
         return flights
     passed_on: list[Floats] = []
-    delay_min = flights["delay_min"].to_numpy()
-    for legs in cases:
-        own_min, delay_min = np.split(delay_min, [len(legs)])
-        in_block = legs.timeline.sibt[legs.rows] + own_min
-        passed_on.append(next_late_min(legs, in_block, next_departures(legs, in_block, turns), model, turns))
-    return flights.with_columns(next_late_min=pl.Series(np.nan_to_num(np.concatenate(passed_on)).round()).cast(int))
+    for legs in (batch for of_period in cases for batch in of_period.batches()):
+        in_block = expected_times(model, legs, Event.INBLOCK).time
+        passed_on.append(knock_on(model, legs, in_block, turns).late_min)
+    return flights.with_columns(next_late_min=pl.Series(np.concatenate(passed_on).round()).cast(int))

@@ -6,9 +6,11 @@ import offblock
 from offblock.core.messages import templates
 from offblock.ops.instants import instant
 from offblock.ops.schema import KEY
+from offblock.web.board import outlooks
 from offblock.web.page import SHARED_FILES
 from offblock.web.service.api import BOARD_FILES
-from tests.live.board.helpers import ON_TIME, flyable, rows
+from tests.live.board.helpers import ON_TIME, rows
+from tests.live.board.same_figures import flyable
 from tests.live.helpers import INBOUND, OUTBOUND, ROTATION, running, stored_events
 from tests.store.helpers import at, event, flight
 
@@ -49,7 +51,6 @@ def test_a_flight_s_details_show_only_what_is_known_by_now(live):
     medians = {point["as_of"]: round(point["delay_q50"]) for point in details["history"]}
     assert (medians[at("08:10")], medians[at("08:15")], max(medians)) == (0, 30, at("08:30"))
     assert sum(details["distribution"]["chances"]) + details["distribution"]["beyond"] == pytest.approx(1, abs=0.01)
-    assert details["published"] == [{"issued": at("08:30"), "time": row["published"]}]
 
 
 def test_the_panel_agrees_with_both_boards(live):
@@ -66,22 +67,43 @@ def test_the_panel_agrees_with_both_boards(live):
 
 
 @pytest.mark.parametrize(
-    ("news", "late_min"),
+    ("news", "late_min", "needs_swap"),
     [
-        (event("08:20", OUTBOUND, eobt=at("11:10")), 50),
+        (event("08:20", OUTBOUND, eobt=at("11:10")), 50, False),
         # The model looks only one leg back, and has XA3 leave before its aircraft can be there.
-        (LATE_INBOUND, 40),
+        (LATE_INBOUND, 40, True),
     ],
 )
-def test_a_row_its_alert_its_panel_and_the_outlook_give_one_figure_for_the_next_leg(live, news, late_min):
+def test_a_row_its_alert_its_panel_and_the_network_give_one_figure_for_the_next_leg(live, news, late_min, needs_swap):
     live.post(ON_TIME, news)
     departure, arrival = rows(live)["2"], rows(live, "CDG", "arrivals")["2"]
     (alert,) = [alert for alert in arrival["alert_details"] if alert["code"] == "next_departure_late"]
-    in_panel = live.get("/flight", id=departure["id"])["rotation"][2]
-    in_outlook = live.get("/network", carrier="XA")["lines"][0]["legs"][2]
     assert departure["next_late_min"] == arrival["next_late_min"] == alert["parameters"]["minutes"] == late_min
-    assert minutes_between(at("12:00"), in_panel["offblock"]) == late_min
-    assert minutes_between(at("12:00"), in_outlook["offblock_q50"]) == pytest.approx(late_min, abs=2)
+    assert ("unless that gets another aircraft" in arrival["alerts"][0]) == needs_swap
+
+    own_row = rows(live, "CDG")["3"]
+    in_panel = live.get("/flight", id=departure["id"])["rotation"][2]
+    in_network = live.get("/network", carrier="XA")["lines"][0]["legs"][2]
+    assert own_row["expected"] == in_panel["offblock"] == in_network["offblock_q50"]
+    assert own_row["with_own_aircraft"] == in_panel["with_own_aircraft"] == in_network["with_own_aircraft"]
+    assert minutes_between(at("12:00"), own_row["with_own_aircraft" if needs_swap else "expected"]) == late_min
+
+
+def test_a_trial_knows_of_every_event_even_in_a_large_service(live, monkeypatch):
+    monkeypatch.setattr(outlooks, "MANY_FLIGHTS", 0)
+    monkeypatch.setattr(outlooks, "REUSED_S", float("inf"))
+    live.post(ON_TIME)
+    assert live.get("/flight/hold", id=live.row()["id"], minutes=15)["legs"][0]["after"] == at("10:15")
+    live.post(event("08:20", OUTBOUND, eobt=at("11:10")))
+    held, following, _ = live.get("/flight/hold", id=live.row()["id"], minutes=15)["legs"]
+    assert (held["offblock_after"], held["after"], following["after"]) == (at("11:25"), at("11:25"), at("13:05"))
+
+
+def test_a_hold_keeps_a_later_leg_behind_its_aircraft_although_its_forecast_expects_another(live):
+    live.post(ON_TIME, LATE_INBOUND)
+    held, following, _ = live.get("/flight/hold", id=live.row()["id"], minutes=240)["legs"]
+    assert (held["after"], following["before"], following["waits_for_aircraft"]) == (at("15:00"), at("12:00"), True)
+    assert at("16:30") <= following["after"] <= at("16:50")
 
 
 def test_the_in_block_range_is_the_forecast_s_own(store, rule):

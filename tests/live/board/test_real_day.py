@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import polars as pl
+import pytest
 from polars import col
 
 import offblock
@@ -11,17 +12,41 @@ from offblock.ops.instants import instant
 from offblock.web.board.aircraft_line import AircraftLine
 from offblock.web.board.flight import Flight
 from offblock.web.board.snapshot import Channel
-from tests.live.board.helpers import flyable
 from tests.live.board.real_day import DAY, local_midnight, replayed
+from tests.live.board.same_figures import declare_outage, flyable, look
 
 DENVER = Channel("DEN")
 MIDNIGHT = local_midnight("2021-12-23", "DEN")
 
 
-def test_on_every_late_flight_the_panel_agrees_with_the_row_and_its_legs_can_be_flown(data):
+@pytest.fixture(scope="module")
+def ops(data):
     month = pl.read_parquet(data / "bts" / "2021-12.parquet")
     week = month.filter(col("FL_DATE").cast(pl.String).str.slice(8, 2).is_between(pl.lit("21"), pl.lit("24")))
     ops = offblock.read(week.filter((col("ORIGIN") == "DEN") | (col("DEST") == "DEN")))
+    return ops.between(MIDNIGHT - 2 * DAY, MIDNIGHT + 2 * DAY)
+
+
+@pytest.mark.filterwarnings("ignore::offblock.core.errors.OffblockWarning")
+def test_every_figure_that_is_shown_in_two_places_is_the_same_and_is_the_command_s(ops):
+    model = offblock.load("base")
+    with replayed(model, ops, MIDNIGHT) as boards:
+        for hour, outage_hours in ((7, 0), (11, 0), (15, 8), (18, 0)):
+            boards.service.clock.time = MIDNIGHT + timedelta(hours=hour)
+            if outage_hours:
+                rows = boards.of([DENVER])[DENVER].flights.values()
+                out = next(row for row in rows if (row["carrier"], row["group"]) == ("UA", "on_time"))
+                declare_outage(boards, out["registration"], outage_hours)
+            seen = look(boards, model, ops, "DEN", "UA", panels=3)
+            assert seen.disagreements() == {}, hour
+            assert min(seen.compared("offblock", place) for place in ("departures", "network")) > 30
+            assert seen.compared("inblock", "the next departure's row", "arrivals") > 30
+            assert min(seen.compared("offblock", place) for place in ("panel", "legs", "trial", "history")) >= 3
+        held = boards.of([DENVER])[DENVER].flights.get(out["id"])
+    assert held is None or held["reason_code"] == "aircraft_out"
+
+
+def test_on_every_late_flight_the_panel_agrees_with_the_row_and_its_legs_can_be_flown(ops):
     model = offblock.fit(ops.between(MIDNIGHT - 2 * DAY, MIDNIGHT - DAY / 2), model="rule")
     day = ops.between(MIDNIGHT, MIDNIGHT + DAY).flights.filter(origin="DEN")
     late = day.filter(col("aobt") - col("sobt") > timedelta(minutes=15), ~col("cancelled"))
@@ -38,8 +63,7 @@ def test_on_every_late_flight_the_panel_agrees_with_the_row_and_its_legs_can_be_
 
 
 def check_panel(line, row):
-    details = line.details()
-    rotation = details["rotation"]
+    rotation = line.details()["rotation"]
     assert flyable(rotation), row["id"]
     if not row["offblock"]:
         return
@@ -48,9 +72,9 @@ def check_panel(line, row):
     if row["group"] in ("late", "on_time"):
         assert (row["group"] == "late") == (instant(row["expected"]) - instant(row["sobt"]) > timedelta(minutes=15))
     if row["inbound"]:
-        earlier = details["displaced"] if row["swap_expected"] else rotation[:place]
-        shown = [(leg["carrier"] + leg["number"], leg["inblock"]) for leg in earlier]
+        shown = [(leg["carrier"] + leg["number"], leg["inblock"]) for leg in rotation[:place]]
         assert (row["inbound"], row["in_block"]) in shown, row["id"]
     if row["delay_min"] >= 90:
-        lost = [instant(leg["after"]) - instant(leg["before"]) for leg in line.held(1)["legs"]]
-        assert timedelta() <= min(lost) <= max(lost) == timedelta(minutes=1)
+        legs = [leg for leg in line.held(1)["legs"] if not leg["waits_for_aircraft"]]
+        lost = [instant(leg["after"]) - instant(leg["before"]) for leg in legs]
+        assert all(timedelta() <= minutes <= timedelta(minutes=1) for minutes in lost)

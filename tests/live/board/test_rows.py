@@ -21,14 +21,17 @@ def test_the_published_time_moves_only_by_a_whole_step_and_is_never_a_step_off(f
     assert all(move == 0 or abs(move) >= STEP_MIN for move in np.diff(told))
 
 
-def test_a_forecast_that_jitters_leaves_the_published_time_and_its_group_alone(live):
+def test_a_forecast_that_jitters_leaves_the_published_time_alone_and_the_row_follows_it(live):
     live.post(ON_TIME)
     seen = []
     for minute, eobt in enumerate(["10:14", "10:17", "10:13", "10:18", "10:19", "10:15"]):
         live.post(event(f"08:1{minute}", OUTBOUND, eobt=at(eobt)))
         row = live.row()
         seen.append((row["published"], row["delay_min"], row["group"]))
-    assert seen == [(at("10:14"), 14, "on_time")] * 4 + [(at("10:19"), 19, "late")] * 2
+    published, delays, groups = zip(*seen, strict=True)
+    assert published == (at("10:14"),) * 4 + (at("10:19"),) * 2
+    assert delays == (14, 17, 13, 18, 19, 15)
+    assert groups == ("on_time", "late", "on_time", "late", "late", "on_time")
     assert not row["published_is_tobt"]
 
 
@@ -38,7 +41,17 @@ def test_a_suggested_tobt_is_the_ready_time_and_not_the_off_block_time(live, sha
     row = live.row()
     assert (row["published"], row["published_is_tobt"], row["expected"]) == (at("10:12"), True, at("10:45"))
     assert (row["tobt"], row["tsat"]) == (at("10:00"), at("10:45"))
-    assert row["alerts"] == ["Ready 12 min after TOBT"]
+    assert (row["alerts"], row["suggested_tobt"]) == (["Ready 12 min after TOBT"], at("10:12"))
+
+
+@pytest.mark.parametrize("own_time", ["eobt", "tobt", "sobt"])
+def test_no_tobt_is_suggested_or_published_that_is_earlier_than_the_airline_s_own(live, sharp, own_time):
+    sharp.model.ready_min = 0
+    live.post(ON_TIME)
+    # The first is within a step of the time already published. With a TOBT, the last is past the off-block forecast.
+    for minute, clock in enumerate(["10:03", "10:40"]):
+        live.post(event(f"08:1{minute}", OUTBOUND, **{own_time: at(clock)}))
+        assert (live.row()["published"], live.row()["suggested_tobt"]) == (at(clock), None)
 
 
 def test_retimings_swaps_returns_and_cancellations_all_show(live):

@@ -68,7 +68,7 @@ class AlertCheck(NamedTuple):
         """An urgent alert for each flight whose parameters were `found`."""
         names = next((each.keys() for each in found if each), ())
         parameters = {name: [each and each[name] for each in found] for name in names}
-        return cls(code, np.array([each is not None for each in found]), parameters)
+        return cls(code, np.array([each is not None for each in found], bool), parameters)
 
 
 def alerts_by_flight(checks: Iterable[AlertCheck], flights: int) -> list[list[Alert]]:
@@ -96,8 +96,13 @@ def worded(alert: Alert) -> str:
     parameters = alert["parameters"]
     if "task" in parameters:
         parameters = parameters | {"task": task_title(parameters["task"])}
-    return text(f"alerts.{alert['code']}", **parameters)
+    words = text(f"alerts.{alert['code']}", **parameters)
+    if parameters.get("connections", 1) > 1:
+        return text("board.with_more_connections", alert=words, **parameters)
+    return text("board.unless_swapped", alert=words) if parameters.get("swap_expected") else words
 
 
 def _plain(value: Any) -> str | int:
+    if isinstance(value, np.bool_):
+        return bool(value)
     return round(float(value)) if isinstance(value, int | float | np.number) else value or "?"

@@ -8,10 +8,10 @@ import numpy as np
 from offblock.core.arrays import Floats, first_known
 from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
+from offblock.forecast.expected_times import expected_times
 from offblock.forecast.off_block import predict_off_block
-from offblock.forecast.onward import NextDepartures, next_departures
+from offblock.forecast.onward import KnockOn, knock_on
 from offblock.forecast.protocol import Model, Prediction
-from offblock.ops.standards import MinimumTurns
 from offblock.ops.timeline import PLAIN_TAXI_IN_MIN, present
 from offblock.web.board import rows
 from offblock.web.board.alerts import LIKELY, AlertCheck
@@ -19,7 +19,7 @@ from offblock.web.board.departure_alerts import EOBT_MARGIN_MIN, SERIOUS_DELAY_M
 from offblock.web.board.leg_names import flight_names, leg_names
 from offblock.web.board.ranking import Row
 from offblock.web.board.rows import Columns, RowSources, time_texts, whole_numbers
-from offblock.web.board.turns import published_next_late_min, stand_conflicts
+from offblock.web.board.stand_conflicts import stand_conflicts
 
 
 def expected_arrivals(cases: Cases, sources: RowSources, departures: Cases) -> list[Row]:
@@ -29,28 +29,27 @@ def expected_arrivals(cases: Cases, sources: RowSources, departures: Cases) -> l
     """
     if not len(cases):
         return []
-    columns = rows.identity(cases)
+    columns = rows.identity(cases, sources)
     checks = [sources.connection_risks.of_arrivals(columns["id"]), _stand_occupied(cases, departures, sources.model)]
     if Event.INBLOCK in sources.model.events:
         prediction = sources.model.predict(cases, explain=True)
         prediction = replace(prediction, p_cancel=prediction.cancellation_chance(cases))
-        median: Floats = cases.due + prediction.delay.median()
+        in_block: Floats = cases.due + prediction.delay.median()
         columns |= rows.forecast_columns(cases, prediction)
         checks += _forecast_alerts(cases, prediction)
+        grounded = prediction.grounded()
     else:
-        median = _plain_estimate(cases, sources.minimum_turns)
+        estimate = expected_times(sources.model, cases, Event.INBLOCK).time
+        in_block, grounded = first_known(estimate, cases.due), np.isnan(estimate)
 
-    expected = sources.publishers.in_block.publish(columns["id"], float(cases.now[0]), median)
-    onward = next_departures(cases, expected, sources.minimum_turns)
-    delay_min = expected - cases.due
-    late_min = published_next_late_min(cases, expected, onward, sources)
-    checks += _timing_alerts(cases, onward, late_min)
+    onward = knock_on(sources.model, cases, np.where(grounded, np.nan, in_block), sources.minimum_turns)
+    checks = rows.unless_grounded([*checks, *_timing_alerts(cases, onward)], grounded)
     columns |= _as_known(cases, onward) | rows.alert_columns(checks, len(cases))
     columns |= {
-        "inblock": time_texts(median),
-        "expected": time_texts(expected),
-        "delay_min": whole_numbers(delay_min),
-        "next_late_min": whole_numbers(late_min),
+        "grounded": grounded.tolist(),
+        "inblock": time_texts(in_block),
+        "expected": time_texts(in_block),
+        "delay_min": whole_numbers(in_block - cases.due),
     }
     return rows.as_rows(columns, rows.NO_FORECAST)
 
@@ -69,7 +68,11 @@ def closed_arrivals(legs: Cases, sources: RowSources) -> list[Row]:
     groups = np.select([~np.isnan(cancelled), ~np.isnan(arrived)], ["cancelled", "arrived"], "diverted")[is_shown]
     legs = legs[is_shown]
     in_block = legs.known("aibt")
-    columns = rows.identity(legs) | _as_known(legs, next_departures(legs, in_block, sources.minimum_turns))
+    columns = rows.identity(legs, sources)
+    connections = sources.connection_risks.of_arrivals(columns["id"])
+    checks = [connections._replace(holds=connections.holds & (groups != "arrived"))]
+    columns |= _as_known(legs, knock_on(sources.model, legs, in_block, sources.minimum_turns))
+    columns |= rows.alert_columns(checks, len(legs))
     columns |= {
         "group": groups.tolist(),
         "expected": time_texts(first_known(in_block, legs.due)),
@@ -78,7 +81,7 @@ def closed_arrivals(legs: Cases, sources: RowSources) -> list[Row]:
     return rows.as_rows(columns, rows.NO_FORECAST | {"inblock": None})
 
 
-def _as_known(legs: Cases, onward: NextDepartures) -> Columns:
+def _as_known(legs: Cases, onward: KnockOn) -> Columns:
     """How far each leg has come, and what its aircraft does next. It goes to the stand of that next departure."""
     timeline = legs.timeline
     retimed = legs.known("sibt")
@@ -86,20 +89,12 @@ def _as_known(legs: Cases, onward: NextDepartures) -> Columns:
         "state": rows.progress(legs, legs.rows),
         **{name: time_texts(legs.known(name)) for name in ("aobt", "aldt", "aibt")},
         "stand": timeline.names("stand").gather(present(legs.known("stand", onward.rows))).to_list(),
-        "next": flight_names(legs.period, onward.rows),
+        **rows.knock_on_columns(legs, onward),
         "next_destination": [name.destination for name in leg_names(legs.period, onward.rows)],
         "next_sobt": time_texts(legs.planned_for(onward.rows)),
         "retimed": time_texts(np.where(retimed != legs.due, retimed, np.nan)),
         "spare_min": whole_numbers(onward.spare_min),
     }
-
-
-def _plain_estimate(cases: Cases, turns: MinimumTurns) -> Floats:
-    """For a model that has learned no arrivals: the rule's estimate, which allows for the leg's own inbound."""
-    # `in_block` is that of the leg which brings the aircraft, and `due` is this leg's own SIBT.
-    after_turn = cases.in_block + cases.minimum_turn(turns) + cases.due - cases.sobt
-    after_turn[cases.timeline.gone(cases.rows, cases.now)] = np.nan
-    return np.round(first_known(np.fmax(cases.in_block_of(cases.rows), after_turn), cases.due))
 
 
 def _forecast_alerts(cases: Cases, prediction: Prediction) -> Iterator[AlertCheck]:
@@ -108,9 +103,10 @@ def _forecast_alerts(cases: Cases, prediction: Prediction) -> Iterator[AlertChec
     yield long_delay(prediction.delay)
 
 
-def _timing_alerts(cases: Cases, onward: NextDepartures, next_late_min: Floats) -> Iterator[AlertCheck]:
-    past_plan = cases.timeline.sobt[onward.rows] + next_late_min - cases.planned_for(onward.rows)
-    parameters = {"flight": flight_names(cases.period, onward.rows), "minutes": next_late_min}
+def _timing_alerts(cases: Cases, onward: KnockOn) -> Iterator[AlertCheck]:
+    past_plan = cases.timeline.sobt[onward.rows] + onward.late_min - cases.planned_for(onward.rows)
+    names = flight_names(cases.period, onward.rows)
+    parameters = {"flight": names, "minutes": onward.late_min, "swap_expected": onward.swap_expected}
     yield AlertCheck("next_departure_late", past_plan > EOBT_MARGIN_MIN, parameters, past_plan >= SERIOUS_DELAY_MIN)
 
     # `heard_until` is the present, or the last report if the feed has stopped.
@@ -126,7 +122,8 @@ def _stand_occupied(cases: Cases, departures: Cases, model: Model) -> AlertCheck
     departures = departures[~np.isnan(departures.known("stand"))]
     blocked = {}
     if len(departures):
-        conflicts = stand_conflicts(departures, predict_off_block(model, departures))
+        in_block = expected_times(model, replace(departures, rows=departures.inbound), Event.INBLOCK).time
+        conflicts = stand_conflicts(departures, predict_off_block(model, departures).delay, in_block)
         names = flight_names(departures.period, departures.rows)
         for case in np.flatnonzero(conflicts.chance >= LIKELY).tolist():
             percent = 100 * conflicts.chance[case]

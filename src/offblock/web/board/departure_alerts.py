@@ -17,7 +17,7 @@ from offblock.ops.ready import known_ready_times
 from offblock.ops.standards import SLOT_CLOSES_MIN, MinimumTurns
 from offblock.ops.timeline import PLAIN_TAXI_OUT_MIN
 from offblock.web.board.alerts import LIKELY, AlertCheck
-from offblock.web.board.turns import stand_conflicts
+from offblock.web.board.stand_conflicts import stand_conflicts
 
 TARGET_MARGIN_MIN = 5
 """A-CDM: an aircraft must be ready within this long of its TOBT, and start up within this long of its TSAT."""
@@ -59,10 +59,12 @@ class DepartureAlerts:
 
     Each `AlertCheck` has an alert's code, which flights raise it, the numbers for its sentence, and where it is urgent.
     Times are minutes since 1970, but a prediction's delay and ready time count from SOBT. A comparison with an unknown
-    time is false, so a flight that lacks a time raises no alert about it.
+    time is false, so a flight that lacks a time raises no alert about it. `in_block` is each inbound's time.
     """
 
-    def __init__(self, cases: Cases, prediction: Prediction, turns: MinimumTurns, handling: ReadyModel | None) -> None:
+    def __init__(
+        self, cases: Cases, prediction: Prediction, in_block: Floats, turns: MinimumTurns, handling: ReadyModel | None
+    ) -> None:
         self._cases = cases
         self._prediction = prediction
         self._p_cancel = prediction.cancellation_chance(cases)
@@ -70,7 +72,7 @@ class DepartureAlerts:
         self._tobt = cases.known("tobt")
         self._tsat = cases.known("tsat")
         self._is_ready = ~np.isnan(known_ready_times(cases.timeline, cases.rows, cases.now))
-        self._in_block = prediction.in_block_of(cases)
+        self._in_block = in_block
         self._turn_ends = self._in_block + cases.minimum_turn(turns)
 
     def __iter__(self) -> Iterator[AlertCheck]:
@@ -160,7 +162,7 @@ class DepartureAlerts:
 
     def _stand(self) -> AlertCheck:
         """The next arrival will probably find this aircraft still on the stand."""
-        conflicts = stand_conflicts(self._cases, self._prediction)
+        conflicts = stand_conflicts(self._cases, self._prediction.delay, self._in_block)
         parameters = {"stand": conflicts.stand, "arrival": conflicts.arrival_name, "percent": 100 * conflicts.chance}
         return AlertCheck("stand_needed", conflicts.chance >= LIKELY, parameters)
 

@@ -1,21 +1,21 @@
 """One flight in depth, for its panel: its events, its distribution, its tasks, its forecast's past and its record."""
 
 import json
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from offblock.core.arrays import Ints
+from offblock.core.arrays import Floats
 from offblock.core.export import as_text_times
-from offblock.forecast.cases import Cases, Period
+from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
+from offblock.forecast.expected_times import expected_times
 from offblock.forecast.moments import visible_span
 from offblock.forecast.off_block import predict_off_block
 from offblock.forecast.protocol import Model, Prediction
@@ -24,31 +24,21 @@ from offblock.ops.instants import minute_of, time_of, to_times
 from offblock.ops.schema import ACTUALS, ESTIMATES
 from offblock.outlook.legs import NoSuchFlightError
 from offblock.store.events import from_micros, key_of, time_text
-from offblock.web.board.leg_names import leg_names
+from offblock.web.board.leg_names import leg_names, rows_named
 from offblock.web.board.periods import HISTORY
 from offblock.web.board.ranking import Row
 from offblock.web.board.rows import time_texts
 from offblock.web.board.snapshot import Boards, Channel
 
 HISTORY_STEP_MIN = 5
+DISRUPTED_HISTORY_STEP_MIN = 30
+"""While a disruption is in force, each instant of the history costs a drawing of scenarios."""
+
 MOST_BARS = 40
 BAR_WIDTHS_MIN = (1, 2, 5, 10, 15, 30, 60)
 CHARTED_QUANTILES = (0.005, 0.96)
 
-_TIME_IN_ID = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _RECORDED_TIMES = ("sobt", *ESTIMATES, *ACTUALS)
-
-
-def row_of(period: Period, flight: str) -> int:
-    """The timeline's row of the flight with this id, or −1. The scheduled time in the id narrows the search."""
-    for written in _TIME_IN_ID.findall(flight):
-        with suppress(ValueError):
-            apart_min = np.abs(period.timeline.scheduled - minute_of(datetime.fromisoformat(written)))
-            rows: Ints = np.flatnonzero(apart_min < 1)
-            for row, name in zip(rows.tolist(), leg_names(period, rows), strict=True):
-                if name.id == flight:
-                    return int(row)
-    return -1
 
 
 @dataclass(frozen=True)
@@ -64,23 +54,25 @@ class Flight:
     def find(cls, boards: Boards, flight: str) -> "Flight":
         now = boards.service.clock.now()
         period = boards.period(now).holding(*visible_span(now))
-        row = row_of(period, flight)
-        if row < 0:
+        rows = rows_named(period, [flight])
+        if rows[0] < 0:
             raise NoSuchFlightError("board.no_such_flight")
-        return cls(boards, flight, now, Cases(period, np.array([row]), np.array([minute_of(now)])))
+        return cls(boards, flight, now, Cases(period, rows, np.array([minute_of(now)])))
 
     @cached_property
     def departure(self) -> Row:
         """Its row on its origin's board."""
-        origin = leg_names(self.leg.period, self.leg.rows)[0].origin or ""
-        on_board = self.boards.recent(Channel(origin)).flights.get(self.id)
+        channel = Channel(leg_names(self.leg.period, self.leg.rows)[0].origin or "")
+        # Only among the airport's other departures does it have its alert about the stand.
+        has_stand = len(self.waiting) and not np.isnan(self.leg.known("stand")[0])
+        on_board = self.boards.of([channel])[channel].flights.get(self.id) if has_stand else None
         row = on_board or self.boards.row_alone(self.leg, "departures", self.now)
         assert row is not None
         return row
 
     @cached_property
     def arrival(self) -> Row | None:
-        """Its row on its destination's board, while it is expected there."""
+        """Its row on its destination's board, while it has one there."""
         return self.boards.row_alone(self.leg, "arrivals", self.now)
 
     @cached_property
@@ -95,25 +87,18 @@ class Flight:
 
     @cached_property
     def events(self) -> dict[str, dict[str, Any]]:
-        """Take-off, landing and in-block: the `time` and whether it is `actual`, with a range for a forecast.
-
-        Each event is forecast by itself. Off-block and in-block have the times of their rows, and the two events
-        between them are kept in order. Every range is its forecast's own.
-        """
-        events = {
-            event.value: told for event in (Event.TAKEOFF, Event.LANDING, Event.INBLOCK) if (told := self._event(event))
-        }
-        earliest = self.departure["expected"] if len(self.waiting) else self.departure["aobt"]
-        latest = events.get("inblock", {}).get("time")
-        for told in events.values():
-            if not told["actual"]:
-                # The times are ISO texts in UTC, which compare as the times do.
-                told["time"] = max(min(told["time"], latest or told["time"]), earliest or "")
-            earliest = told["time"]
+        """Take-off, landing and in-block: the `time` and whether it is `actual`, with a range for a forecast."""
+        events = {}
+        for event in (Event.TAKEOFF, Event.LANDING, Event.INBLOCK):
+            expected = expected_times(self._model, self.leg, event)
+            time, low, high = time_texts(np.concatenate([expected.time, expected.low, expected.high]))
+            if time:
+                events[event.value] = {"time": time, "actual": bool(expected.is_actual[0]), "q10": low, "q90": high}
         return events
 
     def details(self) -> dict[str, Any]:
-        issues = self.boards.publishers.target.issues(self.id)
+        # This comes first, so that the rows' alerts have the same chances.
+        connections = self.boards.renew_connection_risks().of_flight(self.id)
         return {
             "as_of": time_text(self.now),
             "flight": self.departure,
@@ -122,43 +107,27 @@ class Flight:
             "distribution": self._distribution(),
             "tasks": self._tasks(),
             "history": self._history(),
-            "published": [
-                {"issued": _minute_as_text(issue.issued), "time": _minute_as_text(issue.time)} for issue in issues
-            ],
+            "connections": connections,
+            "decisions": self.boards.sources(self.now).decided.history(self.departure),
             "times": self._times_told(),
             "acknowledgements": self.boards.acknowledgements.of(self.id, self.now),
         }
 
-    @property
+    @cached_property
     def _model(self) -> Model:
-        return self.boards.service.model.current().model
+        return self.boards.service.model_at(self.now)
 
     @cached_property
     def _off_block(self) -> Prediction:
         """Only a flight that is still `waiting` has one."""
         return predict_off_block(self._model, self.waiting)
 
-    def _event(self, event: Event) -> dict[str, Any] | None:
-        """One entry of `events`, or None if the event has neither happened nor been forecast."""
-        actual = time_texts(self.leg.known(event.actual))[0]
-        if actual:
-            return {"time": actual, "actual": True}
-        time_on_board = event is Event.INBLOCK and self.arrival and self.arrival["inblock"] and self.arrival["expected"]
-        case = self.leg.period.cases(self.leg.rows, self.leg.now, event)
-        if not len(case) or event not in self._model.events:
-            return {"time": time_on_board, "actual": False} if time_on_board else None
-        delay = self._model.predict(case).delay
-        low, median, high = (
-            _minute_as_text(float(case.due[0] + delay.quantile(level)[0].round())) for level in (0.1, 0.5, 0.9)
-        )
-        return {"time": time_on_board or median, "actual": False, "q10": low, "q90": high}
-
     def _distribution(self) -> dict[str, Any] | None:
         """The bars of the off-block delay's chart: `chances` for spans of `width_min`, the first from `from_min`.
 
         `beyond` is the chance of a longer delay than the last bar shows.
         """
-        if not len(self.waiting):
+        if not len(self.waiting) or self._off_block.grounded()[0]:
             return None
         delay = self._off_block.delay
         low, high = (round(float(delay.quantile(level)[0])) for level in CHARTED_QUANTILES)
@@ -186,14 +155,25 @@ class Flight:
         return as_text_times(logged).to_dicts()
 
     def _history(self) -> list[Row]:
-        """The forecast at each earlier instant, from what was known then."""
-        now = minute_of(self.now)
+        """The forecast at each earlier instant, from what was known then, and with the disruptions of that time."""
+        service, now = self.boards.service, minute_of(self.now)
         first = np.ceil(minute_of(self.now - HISTORY) / HISTORY_STEP_MIN) * HISTORY_STEP_MIN
-        instants = np.append(np.arange(first, now, HISTORY_STEP_MIN), now)
-        cases = self.leg.period.cases(np.repeat(self.leg.rows, len(instants)), instants)
+        instants = {minute: time_of(minute) for minute in np.arange(first, now, HISTORY_STEP_MIN).tolist()}
+        instants[now] = self.now
+        points: list[Row] = []
+        for disruptions, stretch in groupby(instants, lambda minute: service.disruptions(instants[minute])):
+            minutes = np.array(list(stretch))
+            if disruptions:
+                minutes = minutes[(minutes % DISRUPTED_HISTORY_STEP_MIN == 0) | np.isin(minutes, [minutes[0], now])]
+            points += self._forecasts_at(minutes, service.model_at(instants[minutes[-1]]))
+        return points
+
+    def _forecasts_at(self, minutes: Floats, model: Model) -> list[Row]:
+        cases = self.leg.period.cases(np.repeat(self.leg.rows, len(minutes)), minutes)
         if not len(cases):
             return []
-        table = forecast_table(cases, predict_off_block(self._model, cases, explain=True))
+        prediction = predict_off_block(model, cases, explain=True)
+        table = forecast_table(cases, prediction).filter(~prediction.grounded())
         return as_text_times(table.select("as_of", "delay_q10", "delay_q50", "delay_q90", "reason")).to_dicts()
 
     def _times_told(self) -> list[Row]:
@@ -211,7 +191,3 @@ class Flight:
                 {"field": field, "value": changes[field], **origin} for field in _RECORDED_TIMES if field in changes
             ]
         return sorted(told, key=lambda each: each["known_at"])[::-1]
-
-
-def _minute_as_text(minute: float) -> str:
-    return time_text(time_of(minute))

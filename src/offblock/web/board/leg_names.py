@@ -1,6 +1,9 @@
 """What the schedule calls each leg. Rows need these texts at every tick, so each is read from the table only once."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from offblock.core.arrays import Ints
 from offblock.forecast.cases import Period
@@ -36,6 +39,17 @@ def leg_names(period: Period, rows: Ints) -> list[LegName]:
 
 def flight_names(period: Period, rows: Ints) -> list[str | None]:
     return [name.flight for name in leg_names(period, rows)]
+
+
+def rows_named(period: Period, ids: Sequence[str]) -> Ints:
+    """The timeline's row of the leg with each id, or −1."""
+    by_id = period.cached(_rows_by_id, from_plan=True)
+    return np.array([by_id.get(flight, -1) for flight in ids], np.int64)
+
+
+def _rows_by_id(period: Period) -> dict[str, int]:
+    ids = period.timeline.legs.with_columns(sobt=SCHEDULED).select(FLIGHT_ID).to_series()
+    return {flight: row for row, flight in enumerate(ids.to_list())}
 
 
 def _no_names_yet(_: Period) -> dict[int, LegName]:

@@ -1,22 +1,23 @@
 """The network view of one carrier: the outlook for the rest of its day, and each aircraft's line."""
 
+from datetime import datetime
 from typing import Any
 
-import polars as pl
+import numpy as np
 from polars import col
 
 from offblock.core.export import as_text_times
+from offblock.forecast.moments import visible_span
 from offblock.ops.airports import zone_of
-from offblock.web.board.alerts import LIKELY
+from offblock.outlook.limits import NEVER
+from offblock.outlook.result import Outlook
+from offblock.web.board.leg_rows import leg_rows
+from offblock.web.board.ranking import Row
+from offblock.web.board.rows import time_texts
 from offblock.web.board.snapshot import Boards
 
 MOST_AIRPORTS = 6
 MOST_CONNECTIONS = 6
-
-_LEG_COLUMNS = (
-    "id", "carrier", "number", "origin", "destination", "registration", "sobt", "sibt", "status", "p_cancel",
-    "offblock_q10", "offblock_q50", "offblock_q90", "inblock_q50",
-)  # fmt: skip
 
 
 def network_view(boards: Boards, carrier: str) -> dict[str, Any]:
@@ -24,6 +25,8 @@ def network_view(boards: Boards, carrier: str) -> dict[str, Any]:
     outlook = boards.outlooks.of_carrier(carrier)
     airport = boards.outlooks.main_airport(carrier)
     airports = outlook.totals("airport").sort("delay_min_q50", "late_q50", "airport", descending=[True, True, False])
+    connections = boards.renew_connection_risks().at_risk_among(outlook.legs.table.filter("selected")["id"].to_list())
+    lines = boards.outlooks.recent(("lines", carrier), lambda at: _lines(boards, outlook, at), may_lag=False)
     return boards.shared_heading(now, boards.period(now)) | {
         "carrier": carrier,
         "airport": airport,
@@ -33,29 +36,43 @@ def network_view(boards: Boards, carrier: str) -> dict[str, Any]:
         "totals": next(iter(outlook.totals("all").to_dicts()), None),
         "by_hour": as_text_times(outlook.totals("hour")).to_dicts(),
         "airports": airports.head(MOST_AIRPORTS).to_dicts(),
-        "connections": _connections_at_risk(boards.outlooks.all_connections(), outlook.lines()["id"]),
-        "lines": _lines_worst_first(outlook.lines()),
+        "connections": connections[:MOST_CONNECTIONS],
+        "lines": lines,
     }
 
 
-def _lines_worst_first(legs: pl.DataFrame) -> list[dict[str, Any]]:
-    """Each aircraft that still has a leg to leave, by the minutes of delay that those legs are expected to have."""
-    is_waiting = col("status") == "scheduled"
-    delay_min = (col("offblock_q50") - col("sobt")).dt.total_minutes().clip(0)
-    legs = legs.with_columns(delay_min=pl.when(is_waiting).then(delay_min).otherwise(0))
-    lines = (
-        as_text_times(legs)
-        .group_by("line", maintain_order=True)
-        .agg(col("registration").first(), col("delay_min").sum(), waits=is_waiting.any(), legs=pl.struct(_LEG_COLUMNS))
-    )
-    return (
-        lines.filter("waits").sort("delay_min", descending=True, maintain_order=True).drop("line", "waits").to_dicts()
-    )
+def _lines(boards: Boards, outlook: Outlook, now: datetime) -> list[Row]:
+    """Each of the carrier's aircraft that still has a leg to leave, with the most delayed first."""
+    # Under a rate, the outlook also holds other carriers' aircraft, which share the queue.
+    is_to_leave = col("selected") & (col("status") == "scheduled")
+    shown = outlook.legs.table.filter(is_to_leave.any().over("line"))
+    period = boards.period(now).holding(*visible_span(now))
+    legs = {leg["id"]: _with_medians(leg) for leg in leg_rows(period, shown["id"].to_list(), now, boards.sources(now))}
+    by_line = shown.group_by("line", maintain_order=True).agg(col("registration").last(), "id")
+    lines: list[Row] = []
+    for _, registration, ids in by_line.iter_rows():
+        own = [legs[leg] for leg in ids if leg in legs and legs[leg]["status"] != "cancelled"]
+        if own:
+            delay_min = sum(_delay_min(leg) for leg in own if leg["status"] == "scheduled" and leg["offblock_q50"])
+            downtimes = _downtimes(outlook, registration)
+            lines.append({"registration": registration, "delay_min": delay_min, "downtimes": downtimes, "legs": own})
+    return sorted(lines, key=lambda line: (not line["downtimes"], -line["delay_min"]))
 
 
-def _connections_at_risk(connections: pl.DataFrame | None, flights: pl.Series) -> list[dict[str, Any]]:
-    if connections is None:
-        return []
-    is_ours = col("inbound_id").is_in(flights.implode()) | col("outbound_id").is_in(flights.implode())
-    at_risk = connections.filter(is_ours, col("p_missed") >= LIKELY).sort("missed_passengers", descending=True)
-    return as_text_times(at_risk.head(MOST_CONNECTIONS)).to_dicts()
+def _with_medians(leg: Row) -> Row:
+    """In this view the two times are named as the outlook's columns are."""
+    return {f"{name}_q50" if name in ("offblock", "inblock") else name: value for name, value in leg.items()}
+
+
+def _delay_min(leg: Row) -> int:
+    delay = datetime.fromisoformat(leg["offblock_q50"]) - datetime.fromisoformat(leg["sobt"])
+    return max(round(delay.total_seconds() / 60), 0)
+
+
+def _downtimes(outlook: Outlook, registration: str) -> list[Row]:
+    """When the aircraft is out or in maintenance. A span with no end has no `until`."""
+    spans = []
+    for start, end, _ in outlook.limits.downtimes.get(registration, ()):
+        times = time_texts(outlook.legs.zero + np.array([start, np.nan if end == NEVER else end]))
+        spans.append(dict(zip(("from", "until"), times, strict=True)))
+    return spans

@@ -24,12 +24,17 @@ from offblock.ops.local_time import local_time
 from offblock.ops.standards import MinimumTurns
 from offblock.outlook.advice import Advice
 from offblock.outlook.connections import read_connections
+from offblock.outlook.disruptions import Disruptions
 from offblock.outlook.legs import DAY_ENDS_MIN
 from offblock.outlook.result import Outlook
-from offblock.web.board.connection_risks import Risks
+from offblock.web.board.boards_words import RewordedError
+from offblock.web.board.connection_risks import Risks, unmatched_remarks
 from offblock.web.board.settings import BoardSettings
 
-SCENARIOS = 300
+SCENARIOS = 305
+"""A flight's scenarios are evenly spaced quantiles of its forecast. With this many, those at 10%, 50% and 90% are among
+them, so that a trial starts from the very time that the flight's row shows."""
+
 FEWEST_HOURS, MOST_HOURS = 12, 18
 """A carrier's outlook runs to the end of its operating day, within these limits."""
 
@@ -39,7 +44,8 @@ MANY_FLIGHTS = 3000
 REUSED_S = 30
 REUSED_UNTIL = timedelta(minutes=5)
 """While the service holds more than MANY_FLIGHTS, a result is reused for this long by its own clock, and for REUSED_S
-by the real one, although events have come. A smaller service draws its scenarios again after any change."""
+by the real one, although events have come. A smaller service draws its scenarios again after any change, and every
+service does so after a decision."""
 
 MOST_CACHED = 16
 MOST_CACHED_BYTES = 400 * 2**20
@@ -47,19 +53,25 @@ MOST_CACHED_BYTES = 400 * 2**20
 Result = TypeVar("Result")
 
 
-class _Inputs(NamedTuple):
-    """All that a result rests on. The model and the table of connections are told apart by their `id`."""
+class _Premises(NamedTuple):
+    """What people have decided or supplied. The model and the table of connections are told apart by their `id`."""
 
-    last_event_id: int
-    minute: datetime
+    logbook_version: int
+    disruptions: Disruptions
     model_id: int
     connections_id: int
+
+
+class _News(NamedTuple):
+    last_event_id: int
+    minute: datetime
 
 
 @dataclass(frozen=True)
 class _Cached:
     result: Any
-    inputs: _Inputs
+    premises: _Premises
+    news: _News
     as_of: datetime
     """By the service's clock, which in a replay is not the real one."""
     made_s: float
@@ -89,7 +101,7 @@ class Outlooks:
     @property
     def minimum_turns(self) -> MinimumTurns:
         """Those given to the service, or else those that the model was fitted with."""
-        return self._settings.minimum_turns or self._service.model.current().minimum_turns
+        return self._settings.minimum_turns or self._service.minimum_turns
 
     @property
     def fault(self) -> Message | None:
@@ -97,7 +109,7 @@ class Outlooks:
         fault = self._connections and self._connections.fault
         return Message("board.connections_refused", cause=fault) if fault else None
 
-    def of_carrier(self, carrier: str | None) -> Outlook:
+    def of_carrier(self, carrier: str | None, *, may_lag: bool = True) -> Outlook:
         """The rest of today for the aircraft that fly this carrier's departures, or for all if it has no code."""
 
         def draw(now: datetime) -> Outlook:
@@ -105,24 +117,28 @@ class Outlooks:
             minutes_left = (DAY_ENDS_MIN - 60 * wall_clock.hour - wall_clock.minute) % DAY_MIN
             return self._draw(now, min(max(minutes_left / 60, FEWEST_HOURS), MOST_HOURS), carrier)
 
-        return self.recent(("outlook", carrier), draw)
+        return self.recent(("outlook", carrier), draw, may_lag=may_lag)
 
     def advice(self, carrier: str | None) -> Advice:
         def advise(_: datetime) -> Advice:
             outlook = self.of_carrier(carrier)
-            return outlook.advise(interchangeable=self._settings.interchangeable, connections=self.connections)
+            try:
+                return outlook.advise(interchangeable=self._settings.interchangeable, connections=self.connections)
+            except OffblockError as error:
+                raise RewordedError(error.code, **error.parameters) from error
 
         return self.recent(("advice", carrier), advise)
 
-    def all_connections(self) -> pl.DataFrame | None:
+    def connection_risks(self) -> Risks:
         """Each of the user's connections with its chance of being missed. Its flights may be of any carriers."""
         if self._connections is None:
-            return None
-        return self.recent("connections", lambda now: self._draw(now, CONNECTION_HOURS).connections(self.connections))
+            return Risks()
+        return self.recent("connections", lambda now: Risks(self._draw(now, CONNECTION_HOURS), self.connections))
 
-    def connection_risks(self) -> Risks:
-        connections = self.all_connections()
-        return Risks() if connections is None else Risks.among(connections)
+    def connection_remarks(self) -> list[Message]:
+        if (connections := self.connections) is None:
+            return []
+        return self.recent("unmatched", lambda now: unmatched_remarks(connections, self._service.operations(now)))
 
     def main_airport(self, carrier: str | None) -> str:
         """The airport from which the carrier has most departures."""
@@ -141,25 +157,32 @@ class Outlooks:
             hours=hours,
             scenarios=SCENARIOS,
             carrier=carrier,
+            disruptions=self._service.disruptions(now) or None,
             minimum_turns=self.minimum_turns,
         )
 
-    def recent(self, key: Hashable, make: Callable[[datetime], Result]) -> Result:
-        """`make(now)`, or a result of the same `key` that is still good. Many readers cost no more than one."""
+    def recent(self, key: Hashable, make: Callable[[datetime], Result], *, may_lag: bool = True) -> Result:
+        """`make(now)`, or a result of the same `key` that is still good. Many readers cost no more than one.
+
+        Without `may_lag`, a result is good only if it knows of every event, however large the service is.
+        """
         with self._lock:
             making = self._making.setdefault(key, Lock())
         with making:
             now = self._service.clock.now()
-            inputs = _Inputs(
-                last_event_id=self._service.store.offset().event,
-                minute=now.replace(second=0),
+            premises = _Premises(
+                logbook_version=self._service.logbook.version(now),
+                disruptions=self._service.disruptions(now),
                 model_id=id(self._service.model.current()),
                 connections_id=id(self.connections),
             )
+            news = _News(self._service.store.offset().event, now.replace(second=0, microsecond=0))
             with self._lock:
                 cached = self._cached.get(key)
-            if cached is None or not (cached.inputs == inputs or self._is_reusable(cached, now)):
-                cached = _Cached(make(now), inputs, now, time.monotonic())
+            if cached and cached.premises != premises:
+                cached = None
+            if cached is None or not (cached.news == news or (may_lag and self._is_reusable(cached, now))):
+                cached = _Cached(make(now), premises, news, now, time.monotonic())
                 with self._lock:
                     self._cached[key] = cached
             result: Result = cached.result

@@ -15,6 +15,9 @@ _RANKED_GROUPS = ("attention", "late")
 URGENT_ALERT_MIN = 20
 """An urgent alert weighs as much as this delay, so that a missed slot comes before a flight that is merely late."""
 
+CONNECTING_PASSENGER_MIN = 3
+"""A passenger who misses a connection loses about five hours, as a hundred on board do in this many minutes."""
+
 IN_HAND_WEIGHT = 0.5
 """For a flight that needs less of the reader: it is ready, it may have left, or its urgent alerts are acknowledged."""
 
@@ -36,6 +39,7 @@ def rank(row: Row) -> None:
 
     at_stake = minutes_at_stake(row["delay_min"], row["p_cancel"], row["next_late_min"])
     at_stake += URGENT_ALERT_MIN * bool(urgent)
+    at_stake += CONNECTING_PASSENGER_MIN * sum(alert["parameters"].get("all_passengers", 0) for alert in urgent)
     in_hand = is_unknown or row.get("is_ready") or (urgent and all(alert["acknowledged"] for alert in urgent))
     row["priority"] = round(at_stake * (IN_HAND_WEIGHT if in_hand else 1))
 

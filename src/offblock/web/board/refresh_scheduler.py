@@ -26,6 +26,7 @@ class RefreshScheduler:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._offset: StoreOffset | None = None
+        self._logbook_version: int | None = None
         self._served_s: dict[Channel, float] = {}
 
     def hurry(self, channel: Channel) -> None:
@@ -46,14 +47,17 @@ class RefreshScheduler:
         return overdue[: math.ceil(len(watched) / TICKS_A_ROUND)]
 
     def touched(self, watched: Collection[Channel]) -> list[Channel]:
-        """The boards at both ends of each leg that has had an event since the last call. This reads the store."""
+        """The boards at both ends of each leg that has had an event since the last call. After a decision, all."""
         store = self._service.store
         offset = store.offset()
         before = self._offset or offset
         self._offset = offset
+        now = self._service.clock.now()
+        last_version, self._logbook_version = self._logbook_version, self._service.logbook.version(now)
+        if last_version not in (None, self._logbook_version):
+            return list(watched)
         if offset.event == before.event:
             return []
-        now = self._service.clock.now()
         legs = with_names(store.events(span_at(now), before, offset).select("flight").unique())
         # An event's key seldom has the destination, so that is looked up in the schedule.
         same_time = self._service.operations(now).flights.filter(col("sobt").is_in(legs["sobt"].implode()))

@@ -7,20 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from offblock.core.arrays import Floats, Ints
+from offblock.core.arrays import Bools, Floats, Ints
 from offblock.forecast.cases import Cases
+from offblock.forecast.onward import KnockOn
 from offblock.forecast.protocol import Model, Prediction
 from offblock.forecast.reasons import reasons
 from offblock.forecast.table import LATE_AFTER_MIN
 from offblock.ops.standards import MinimumTurns
 from offblock.web.board.alerts import AlertCheck, alerts_by_flight, worded
 from offblock.web.board.connection_risks import Risks
-from offblock.web.board.leg_names import leg_names
-from offblock.web.board.published_time import Publishers
+from offblock.web.board.decided import Decided
+from offblock.web.board.leg_names import flight_names, leg_names
+from offblock.web.board.published_time import Publisher
 from offblock.web.board.ranking import Row
 
 CLOSED_SHOWN_MIN = 30
 """A flight that has left, arrived or been cancelled stays on the board this long."""
+
+_WITHOUT_A_TIME = ("cancellation_likely", "connection_at_risk", "onward_connection_at_risk", "stand_needed")
 
 Columns = dict[str, list[Any]]
 """Fields of rows, each with a value for every row."""
@@ -31,9 +35,11 @@ class RowSources:
     """What rows are made from, beside the flights themselves."""
 
     model: Model
+    """Its forecasts allow for the disruptions."""
     minimum_turns: MinimumTurns
-    publishers: Publishers
+    publisher: Publisher
     connection_risks: Risks
+    decided: Decided
 
 
 def time_texts(minutes: Floats) -> list[Any]:
@@ -50,11 +56,18 @@ def whole_numbers(values: Floats) -> list[Any]:
     return [None if math.isnan(value) else round(value) for value in values.tolist()]
 
 
-def identity(legs: Cases) -> Columns:
-    """What names each leg, and its aircraft as known at the instant."""
+def chances(values: Floats) -> list[Any]:
+    """Each to the whole percent, or None."""
+    return [None if math.isnan(value) else value for value in values.astype(float).round(2).tolist()]
+
+
+def identity(legs: Cases, sources: RowSources) -> Columns:
+    """What names each leg, its aircraft as known at the instant, and whether a recovery plan has made or changed it."""
     names = leg_names(legs.period, legs.rows)
+    columns = {field: [getattr(name, field) for name in names] for field in ("id", "carrier", "number", "origin")}
     return {
-        **{field: [getattr(name, field) for name in names] for field in ("id", "carrier", "number", "origin")},
+        **columns,
+        **sources.decided.columns(columns["id"]),
         "sobt": time_texts(legs.sobt),
         "destination": legs.destination.to_list(),
         "sibt": time_texts(legs.timeline.sibt[legs.rows]),
@@ -86,10 +99,19 @@ def forecast_columns(cases: Cases, prediction: Prediction) -> Columns:
     return {
         "delay_q10": whole_numbers(delay.quantile(0.1)),
         "delay_q90": whole_numbers(delay.quantile(0.9)),
-        "p_late": delay.chance_over(LATE_AFTER_MIN).astype(float).round(2).tolist(),
-        "p_cancel": prediction.cancellation_chance(cases).astype(float).round(2).tolist(),
-        **reasons(cases, prediction.drivers, prediction.task, delay.median()).to_dict(as_series=False),
+        "p_late": chances(delay.chance_over(LATE_AFTER_MIN)),
+        "p_cancel": chances(prediction.cancellation_chance(cases)),
+        **reasons(cases, prediction).to_dict(as_series=False),
+        "grounded": prediction.grounded().tolist(),
         "reason_task": [None] * len(cases) if prediction.task is None else prediction.task.to_list(),
+    }
+
+
+def knock_on_columns(legs: Cases, onward: KnockOn) -> Columns:
+    return {
+        "next": flight_names(legs.period, onward.rows),
+        "next_late_min": whole_numbers(onward.late_min),
+        "next_swap_expected": onward.swap_expected.tolist(),
     }
 
 
@@ -97,6 +119,13 @@ def alert_columns(checks: Iterable[AlertCheck], flights: int) -> Columns:
     """`alerts` has the alerts as sentences in the service's language, and `alert_details` has them as codes."""
     details = alerts_by_flight(checks, flights)
     return {"alerts": [[worded(alert) for alert in own] for own in details], "alert_details": details}
+
+
+def unless_grounded(checks: Iterable[AlertCheck], grounded: Bools) -> list[AlertCheck]:
+    """A flight that a disruption will probably cancel has no time, and so no alert about one."""
+    return [
+        check if check.code in _WITHOUT_A_TIME else check._replace(holds=check.holds & ~grounded) for check in checks
+    ]
 
 
 def cancelled_since(legs: Cases, planned: Floats) -> Floats:
@@ -112,8 +141,10 @@ def as_rows(columns: Mapping[str, list[Any]], defaults: Row) -> list[Row]:
 
 NO_FORECAST: Row = {
     **dict.fromkeys(["expected", "delay_min", "delay_q10", "delay_q90", "p_late", "p_cancel", "next"]),
-    **dict.fromkeys(["reason", "reason_code", "reason_min", "reason_task"]),
+    **dict.fromkeys(["reason", "reason_code", "reason_min", "reason_task", "reason_subject"]),
+    "grounded": False,
     "next_late_min": 0,
+    "next_swap_expected": False,
     "priority": 0,
     "alerts": (),
     "alert_details": (),

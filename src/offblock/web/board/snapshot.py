@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from threading import Lock
 from typing import Any, Literal, NamedTuple
@@ -24,15 +24,16 @@ from offblock.ops.airports import zone_of
 from offblock.ops.instants import minute_of
 from offblock.ops.operations import Operations
 from offblock.store.events import time_text
-from offblock.store.store import StoreOffset
 from offblock.web.board import ranking
 from offblock.web.board.acknowledgements import Acknowledgements
 from offblock.web.board.arrivals import closed_arrivals, expected_arrivals
+from offblock.web.board.boards_words import in_boards_words
 from offblock.web.board.connection_risks import Risks
+from offblock.web.board.decided import Decided
 from offblock.web.board.departures import closed_departures, recently_closed, waiting_departures
 from offblock.web.board.outlooks import Outlooks
 from offblock.web.board.periods import Periods
-from offblock.web.board.published_time import Publishers
+from offblock.web.board.published_time import Publisher
 from offblock.web.board.ranking import Row
 from offblock.web.board.rows import RowSources, time_texts
 from offblock.web.board.settings import BoardSettings
@@ -42,9 +43,6 @@ STALE_AFTER_MIN = 10
 
 OVERDUE_BEFORE_SILENCE_MIN = 60
 """A departure that was already this overdue when the feed last spoke is no sign that the feed has failed."""
-
-RECENT = timedelta(seconds=5)
-"""A board may stand in for a fresh one for this long, as one that is open in a browser does."""
 
 View = Literal["departures", "arrivals"]
 
@@ -64,28 +62,21 @@ class Board:
     """Each flight's row by its id, in order of urgency."""
 
 
-class _RecentBoard(NamedTuple):
-    board: Board
-    as_of: datetime
-    offset: StoreOffset
-
-    def is_current(self, now: datetime, offset: StoreOffset) -> bool:
-        return offset == self.offset and timedelta() <= now - self.as_of <= RECENT
-
-
 class Boards:
     """Makes boards, and keeps what they remember between ticks: published times and acknowledgements."""
 
     def __init__(self, service: Service, settings: BoardSettings | None = None) -> None:
         self.service = service
         self.settings = settings or BoardSettings()
-        self.publishers = Publishers()
         self.acknowledgements = Acknowledgements(service.store)
         self.outlooks = Outlooks(service, self.settings)
         self._connection_risks = Risks()
+        self._decided = Decided()
+        self._logbook_version = 0
+        """That of the logbook which the two above allow for."""
+        self._publisher = Publisher()
         self._periods = Periods()
         self._lock = Lock()
-        self._recent: dict[Channel, _RecentBoard] = {}
         self._cautions: dict[str, list[Message]] = {}
         self._cautions_as_of: tuple[datetime, int] | None = None
 
@@ -93,7 +84,7 @@ class Boards:
         """The boards of these channels, as of now."""
         with self._lock:
             now = self.service.clock.now()
-            offset = self.service.store.offset()
+            sources = self._sources_at(now)
             period = self._period_at(now)
             ops = period.timeline.ops
             departing = {airport for airport, view in channels if view == "departures"}
@@ -102,26 +93,21 @@ class Boards:
             rows: dict[Channel, list[Row]] = defaultdict(list)
             if departing:
                 waiting, others = _flights_of(period, now, Event.OFFBLOCK, departing)
-                for row in self._departure_rows(waiting, recently_closed(others), now):
+                for row in self._departure_rows(waiting, recently_closed(others), sources, now):
                     rows[Channel(row["origin"], "departures")].append(row)
             if arriving:
                 expected, others = _flights_of(period, now, Event.INBLOCK, arriving)
-                for row in self._arrival_rows(expected, others, now):
+                for row in self._arrival_rows(expected, others, sources, now):
                     rows[Channel(row["destination"], "arrivals")].append(row)
 
             boards = {}
             for channel, heading in self._headings(channels, ops, period, now).items():
                 boards[channel] = Board(heading, {row["id"]: row for row in sorted(rows[channel], key=ranking.order)})
-            self._recent = {channel: made for channel, made in self._recent.items() if made.is_current(now, offset)}
-            self._recent |= {channel: _RecentBoard(board, now, offset) for channel, board in boards.items()}
             return boards
 
-    def recent(self, channel: Channel) -> Board:
-        """The board that was made a moment ago, if nothing has been stored since. Otherwise a new one."""
-        made = self._recent.get(channel)
-        if made and made.is_current(self.service.clock.now(), self.service.store.offset()):
-            return made.board
-        return self.of([channel])[channel]
+    def sources(self, now: datetime) -> RowSources:
+        with self._lock:
+            return self._sources_at(now)
 
     def period(self, now: datetime) -> Period:
         with self._lock:
@@ -130,12 +116,12 @@ class Boards:
     def row_alone(self, leg: Cases, view: View, now: datetime) -> Row | None:
         """The row that one leg would have, whether or not it lies within the hours that its board shows."""
         with self._lock:
-            if view == "arrivals":
-                expected = leg.period.cases(leg.rows, leg.now, Event.INBLOCK)
-                return next(iter(self._arrival_rows(expected, expected[:0], now)), None)
-            waiting = leg.period.cases(leg.rows, leg.now)
-            # `waiting` has this one leg or is empty, so the slice has it exactly when it has left or is cancelled.
-            return self._departure_rows(waiting, leg[len(waiting) :], now)[0]
+            event = Event.INBLOCK if view == "arrivals" else Event.OFFBLOCK
+            to_come = leg.period.cases(leg.rows, leg.now, event)
+            # `to_come` has this one leg or is empty, so the slice has it exactly when its event is over.
+            closed = replace(leg[len(to_come) :], event=event)
+            make_rows = self._arrival_rows if view == "arrivals" else self._departure_rows
+            return next(iter(make_rows(to_come, closed, self._sources_at(now), now)), None)
 
     def cautions(self, airport: str) -> list[Message]:
         """What the model has to say of the feed and the day at this airport. Once a minute is often enough."""
@@ -151,7 +137,8 @@ class Boards:
                 return []
             p_cancel = predict_off_block(model, cases).cancellation_chance(cases)
             forecasts = pl.DataFrame({"carrier": cases.timeline.legs["carrier"][cases.rows], "p_cancel": p_cancel})
-            cached[airport] = [*feed_and_day_cautions(model, cases), *cancellation_cautions(forecasts)]
+            cautions = [*feed_and_day_cautions(model, cases), *cancellation_cautions(forecasts)]
+            cached[airport] = [in_boards_words(caution, airport) for caution in cautions]
         return cached[airport]
 
     def shared_heading(self, now: datetime, period: Period) -> dict[str, Any]:
@@ -184,37 +171,39 @@ class Boards:
 
         self._periods.renew_context(forecast_a_few)
 
-    def renew_connection_risks(self) -> None:
+    def renew_connection_risks(self) -> Risks:
+        """The latest chances, which the rows show from now on. No tick waits for this, except after a decision."""
         self._connection_risks = self.outlooks.connection_risks()
+        return self._connection_risks
 
     def _period_at(self, now: datetime) -> Period:
         return self._periods.period_at(self.service.operations(now), self.service.record(now), now)
 
-    def _sources(self) -> RowSources:
-        model = self.service.model.current().model
-        return RowSources(model, self.outlooks.minimum_turns, self.publishers, self._connection_risks)
+    def _sources_at(self, now: datetime) -> RowSources:
+        logbook = self.service.logbook
+        if (version := logbook.version(now)) != self._logbook_version:
+            self.renew_connection_risks()
+            self._decided, self._logbook_version = Decided(logbook.decisions(now)), version
+        model, turns = self.service.model_at(now), self.outlooks.minimum_turns
+        return RowSources(model, turns, self._publisher, self._connection_risks, self._decided)
 
-    def _departure_rows(self, waiting: Cases, closed: Cases, now: datetime) -> list[Row]:
-        return [
-            *self._ranked(waiting_departures(waiting, self._sources()), "departures", now),
-            *closed_departures(closed),
-        ]
+    def _departure_rows(self, waiting: Cases, closed: Cases, sources: RowSources, now: datetime) -> list[Row]:
+        return self._ranked(waiting_departures(waiting, sources), closed_departures(closed, sources), "departures", now)
 
-    def _arrival_rows(self, expected: Cases, others: Cases, now: datetime) -> list[Row]:
-        sources = self._sources()
+    def _arrival_rows(self, expected: Cases, others: Cases, sources: RowSources, now: datetime) -> list[Row]:
         departures = expected[:0]
         # Departures matter to an arrival only if they may hold its stand.
         if len(expected.timeline.names("stand")):
             airports = expected.destination.drop_nulls().unique().to_list()
             departures, _ = _flights_of(expected.period, now, Event.OFFBLOCK, airports)
-        ranked = self._ranked(expected_arrivals(expected, sources, departures), "arrivals", now)
-        return [*ranked, *closed_arrivals(others, sources)]
+        to_come = expected_arrivals(expected, sources, departures)
+        return self._ranked(to_come, closed_arrivals(others, sources), "arrivals", now)
 
-    def _ranked(self, rows: list[Row], view: View, now: datetime) -> list[Row]:
-        self.acknowledgements.apply_to(rows, view, now)
-        for row in rows:
+    def _ranked(self, to_come: list[Row], closed: list[Row], view: View, now: datetime) -> list[Row]:
+        self.acknowledgements.apply_to([*to_come, *closed], view, now)
+        for row in to_come:
             ranking.rank(row)
-        return rows
+        return [*to_come, *closed]
 
     def _headings(
         self, channels: Collection[Channel], ops: Operations, period: Period, now: datetime

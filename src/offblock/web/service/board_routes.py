@@ -5,24 +5,21 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
-from pydantic import AwareDatetime, Field, StringConstraints
+from pydantic import Field
 from pydantic_core import to_json
 from starlette.types import Receive, Scope, Send
 
-from offblock.core.errors import OffblockError
 from offblock.core.messages import text
-from offblock.ops.airports import iata
-from offblock.store.events import LONGEST_TEXT, time_text
+from offblock.ops.airports import iata, icao_codes
+from offblock.store.events import LONGEST_TEXT
 from offblock.web.board import edits
 from offblock.web.board.aircraft_line import AircraftLine
 from offblock.web.board.flight import Flight
 from offblock.web.board.network import network_view
 from offblock.web.board.push import Hub, changes
-from offblock.web.board.settings import LONGEST_NAME
 from offblock.web.board.snapshot import Channel, View, busiest
-from offblock.web.bodies import Body
 from offblock.web.guard import Visitor
-from offblock.web.service.dependencies import Airport, TheApplication, json_response
+from offblock.web.service.dependencies import Airport, OneLine, Signed, TheApplication, json_response
 
 LONGEST_HOLD_MIN = 720
 LONGEST_ID = 6 * LONGEST_TEXT
@@ -31,25 +28,10 @@ router = APIRouter(tags=["board"])
 
 FlightId = Annotated[str, Query(alias="id", max_length=LONGEST_ID, description="The `id` of a row of the board.")]
 Carrier = Annotated[str, Query(max_length=LONGEST_TEXT)]
-OneLine = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[^\x00-\x1f\x7f]*$")]
 
 
-class Edit(Body):
+class AlertAcknowledgement(Signed):
     id: str = Field(max_length=LONGEST_ID, description="The `id` of a row of the board.")
-    author: OneLine = Field("", max_length=LONGEST_NAME, description="An editor's own name is used in its place.")
-
-    def stored_author(self, request: Request) -> str:
-        author: str = request.state.visitor.name or self.author
-        if not author:
-            raise OffblockError("board.needs_author")
-        return author
-
-
-class TobtEntry(Edit):
-    tobt: AwareDatetime
-
-
-class AlertAcknowledgement(Edit):
     code: str = Field(max_length=LONGEST_TEXT, description="The `code` of one of the flight's `alert_details`.")
     note: OneLine = Field("", max_length=LONGEST_TEXT)
 
@@ -77,7 +59,7 @@ def get_airports(application: TheApplication) -> dict[str, list[str]]:
 
 @router.get("/board")
 def get_board(application: TheApplication, airport: Airport, view: View = "departures") -> Response:
-    """An airport's departures or arrivals by urgency, with their published times and alerts."""
+    """An airport's departures or arrivals by urgency, with their forecasts and alerts."""
     channel = Channel(airport, view)
     return json_response(changes(application.boards.of([channel])[channel]))
 
@@ -96,11 +78,15 @@ def get_about(
     visitor: Visitor = request.state.visitor
     cautions = application.boards.cautions(iata(airport)) if airport else []
     drift = application.track_record.warnings(iata(airport) if airport else None)
-    shown = dict.fromkeys([*application.faults(), *drift, *cautions])
+    remarks = application.boards.outlooks.connection_remarks()
+    shown = dict.fromkeys([*application.faults(), *drift, *cautions, *remarks])
+    flights = application.service.operations(application.service.clock.now()).flights
+    served = frozenset([*flights["origin"].unique().drop_nulls(), *flights["destination"].unique().drop_nulls()])
     has_editors = bool(application.boards.settings.editors)
     return {
         "airports": busiest(application.service, "origin"),
         "carriers": busiest(application.service, "carrier"),
+        "icao_codes": icao_codes(served),
         "warnings": [caution.to_dict() for caution in shown],
         "user": {"may_edit": visitor.may_edit, "name": visitor.name, "has_editors": has_editors},
     }
@@ -139,17 +125,6 @@ def get_swap(
 ) -> Response:
     """What if this flight's aircraft and that of the departure `other` exchanged their lines? Nothing is stored."""
     return _encoded(AircraftLine(Flight.find(application.boards, flight_id)).swapped(other))
-
-
-@router.post("/flight/tobt", openapi_extra=TobtEntry.described())
-async def post_tobt(request: Request, application: TheApplication) -> dict[str, str]:
-    """Store a TOBT as an event under the user's name."""
-    entry = await TobtEntry.of(request)
-    author = entry.stored_author(request)
-    flight = await run_in_threadpool(Flight.find, application.boards, entry.id)
-    await run_in_threadpool(edits.enter_tobt, flight, entry.tobt, author)
-    application.hub.wake()
-    return {"tobt": time_text(entry.tobt), "author": author}
 
 
 @router.post("/flight/acknowledgement", openapi_extra=AlertAcknowledgement.described())

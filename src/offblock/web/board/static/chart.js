@@ -8,6 +8,8 @@ const UNITS_PER_REM = 14;
 const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360];
 /** The room that one time label needs, with its day. */
 const TIME_LABEL_UNITS = 66;
+const BREAK_UNITS = 12;
+const STRETCH_MARGIN_MIN = 3;
 
 export const unitsOf = (pixels) => Math.round((pixels * UNITS_PER_REM) / remPixels());
 
@@ -39,6 +41,40 @@ export function timeLabels(x, minutes, y) {
 export function timeAxis(x, low, high, top, bottom) {
   const minutes = timeTicks(x, low, high);
   return [minutes.map((minute) => gridLine(x(minute), top, bottom)), timeLabels(x, minutes, bottom + 15)];
+}
+
+/**
+ * A time scale from `from` to `to` that leaves out each gap of over `longestGap` between the `minutes`.
+ * It gives `x`, and the `stretches` that it keeps, each as [first, last].
+ */
+export function brokenScale(minutes, longestGap, from, to) {
+  const stretches = [];
+  for (const minute of minutes.toSorted((one, other) => one - other)) {
+    const last = stretches.at(-1);
+    if (last && minute - last[1] <= longestGap) last[1] = minute + STRETCH_MARGIN_MIN;
+    else stretches.push([minute - STRETCH_MARGIN_MIN, minute + STRETCH_MARGIN_MIN]);
+  }
+  const kept = stretches.reduce((sum, [first, last]) => sum + last - first, 0);
+  const unitsPerMinute = (to - from - BREAK_UNITS * (stretches.length - 1)) / kept;
+  const within = (minute, first, last) => Math.min(Math.max(minute, first), last) - first;
+  const across = (minute, [first, last], place) => {
+    const next = stretches[place + 1]?.[0];
+    return unitsPerMinute * within(minute, first, last) + (next ? (BREAK_UNITS * within(minute, last, next)) / (next - last) : 0);
+  };
+  return { stretches, x: (minute) => stretches.reduce((sum, stretch, place) => sum + across(minute, stretch, place), from) };
+}
+
+/** The axis of a `brokenScale`. A band marks each gap, and a label too close to the one before is left out. */
+export function brokenAxis({ x, stretches }, top, bottom) {
+  const minutes = [];
+  for (const [first, last] of stretches) {
+    const round = timeTicks(x, first, last);
+    for (const minute of round.length ? round : [first + STRETCH_MARGIN_MIN]) {
+      if (!minutes.length || x(minute) - x(minutes.at(-1)) >= TIME_LABEL_UNITS) minutes.push(minute);
+    }
+  }
+  const gaps = stretches.slice(1).map(([first]) => svg("rect.gap", { x: x(first) - BREAK_UNITS, width: BREAK_UNITS, y: top, height: bottom - top }));
+  return [gaps, minutes.map((minute) => gridLine(x(minute), top, bottom)), timeLabels(x, minutes, bottom + 15)];
 }
 
 export const marker = (kind, x, top, bottom, words) => [

@@ -1,6 +1,6 @@
 // The charts of one flight. `width` is in the units of chart.js.
 
-import { chart, linear, marker, ticks, timeAxis } from "../chart.js";
+import { brokenAxis, brokenScale, chart, linear, marker, ticks, timeAxis } from "../chart.js";
 import { svg } from "../shared/dom.js";
 import { clock, markedClockAt, minuteOf, percent, signed } from "../times.js";
 import { capitalised, say, taskName } from "../shared/words.js";
@@ -8,6 +8,8 @@ import { capitalised, say, taskName } from "../shared/words.js";
 const HEIGHT = 160;
 const FLOOR = 140;
 const MARGIN = 26;
+/** The chart of the tasks leaves out a longer time in which none starts or ends, such as a night on the stand. */
+const LONGEST_PAUSE_MIN = 60;
 
 /** The chance of leaving in each span of minutes. */
 export function distribution({ from_min: from, width_min: step, chances }, flight, width) {
@@ -34,22 +36,16 @@ export function distribution({ from_min: from, width_min: step, chances }, fligh
   );
 }
 
-/** The forecast delay as of each earlier instant, and the times that were published. */
-export function history(points, issues, flight, width) {
-  const sobt = minuteOf(flight.sobt);
+/** The forecast delay as of each earlier instant. */
+export function history(points, width) {
   const times = points.map((point) => minuteOf(point.as_of));
-  const steps = issues.map((issue) => ({ minute: minuteOf(issue.issued), delay: minuteOf(issue.time) - sobt }));
-  const delays = [0, ...points.flatMap((point) => [point.delay_q10, point.delay_q90]), ...steps.map(({ delay }) => delay)];
+  const delays = [0, ...points.flatMap((point) => [point.delay_q10, point.delay_q90])];
   const low = Math.min(...delays) - 1;
   const high = Math.max(...delays) + 1;
   const [left, right] = [40, width - MARGIN];
   const x = linear(times[0], times.at(-1), left, right);
   const y = linear(low, high, FLOOR, 8);
   const along = (column) => points.map((point, place) => `${x(times[place])},${y(point[column])}`);
-  const published = steps.map(({ minute, delay }, place) => {
-    const across = Math.min(Math.max(x(minute), left), right);
-    return place ? `H${across}V${y(delay)}` : `M${across},${y(delay)}`;
-  });
   return chart(
     say("chart_history"), width, HEIGHT,
     timeAxis(x, times[0], times.at(-1), 8, FLOOR),
@@ -59,7 +55,6 @@ export function history(points, issues, flight, width) {
     ]),
     svg("polygon.band", { points: [...along("delay_q90"), ...along("delay_q10").reverse()].join(" ") }),
     svg("polyline.median", { points: along("delay_q50").join(" ") }),
-    steps.length > 0 && svg("path.published", { d: `${published.join("")}H${right}` }),
   );
 }
 
@@ -69,10 +64,10 @@ export function handling(tasks, flight, asOf, width) {
   const sobt = minuteOf(flight.sobt);
   const now = minuteOf(asOf);
   const times = tasks.flatMap((task) => [task.start, task.end]).filter(Boolean).map(minuteOf);
-  const low = Math.min(...times, sobt) - 2;
-  const high = Math.max(...times, sobt) + 3;
+  const scale = brokenScale([...times, sobt], LONGEST_PAUSE_MIN, left, width - MARGIN);
+  const { x, stretches } = scale;
+  const [low, high] = [stretches[0][0], stretches.at(-1)[1]];
   const bottom = top + pitch * tasks.length;
-  const x = linear(low, high, left, width - MARGIN);
   const bars = tasks.map((task, place) => {
     const start = minuteOf(task.start ?? task.end);
     const end = task.end ? minuteOf(task.end) : Math.min(Math.max(start, now), high);
@@ -92,7 +87,7 @@ export function handling(tasks, flight, asOf, width) {
   });
   return chart(
     say("chart_handling"), width, bottom + 20,
-    timeAxis(x, low, high, top, bottom),
+    brokenAxis(scale, top, bottom),
     bars,
     now > low && now < high && marker("now", x(now), top - 17, bottom, say("now")),
     marker("zero", x(sobt), top - 3, bottom, "SOBT"),

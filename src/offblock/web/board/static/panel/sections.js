@@ -2,7 +2,7 @@
 
 import { unitsOf } from "../chart.js";
 import { cells, html, remPixels, section, table } from "../shared/dom.js";
-import { alertClass, alertWords, flightLink, nameOf, reasonWords, routeOf, tagsOf } from "../flights.js";
+import { alertClass, alertWords, flightLink, linkTo, nameOf, reasonWords, routeOf, swapWords, tagsOf } from "../flights.js";
 import { user } from "../session.js";
 import { clock, clockNodes, percent, span, withDelay } from "../times.js";
 import { say } from "../shared/words.js";
@@ -34,11 +34,11 @@ export function summary(flight, details) {
   return [
     html(
       `dl.figures.${flight.group}`,
-      eventFigure(say("off_block"), offBlockOf(flight), flight.sobt),
+      flight.grounded ? figure(say("off_block"), say("grounded")) : eventFigure(say("off_block"), offBlockOf(flight), flight.sobt),
       eventFigure(say("take_off"), events.takeoff),
       eventFigure(say("landing"), events.landing),
       eventFigure(say("in_block"), events.inblock, flight.sibt),
-      flight.offblock && figure(say("chance_late"), percent(flight.p_late), say("over_15")),
+      flight.offblock && !flight.grounded && figure(say("chance_late"), percent(flight.p_late), say("over_15")),
       Number.isFinite(pCancel) && figure(say("chance_cancelled"), pCancel < 0.005 ? "<1%" : percent(pCancel)),
     ),
     html("p.plan", plan.map((name) => html("span", html("small", `${name.toUpperCase()} `), clockNodes(flight[name])))),
@@ -64,17 +64,20 @@ const noteOf = (acknowledged) =>
   html("p", `${clock(acknowledged.at)} ${say(acknowledged.note ? "note_by" : "seen_by", acknowledged)}`);
 
 export function detailSections(details, flight, pixels) {
-  const { distribution: chances, history: points, tasks } = details;
+  const { distribution: chances, history: points, tasks, connections } = details;
+  const [onward, feeding] = ["inbound", "outbound"].map((side) => connections.filter((each) => each[`${side}_id`] === flight.id));
   const hasTwoColumns = pixels >= TWO_COLUMNS_REM * remPixels();
   const half = unitsOf(hasTwoColumns ? (pixels - GAP_REM * remPixels()) / 2 : pixels);
   const charts = [
     chances && flight.offblock && section(
       "distribution", say("when_it_leaves"), distribution(chances, flight, half), say("distribution_note", { chance: percent(chances.beyond) }),
     ),
-    points.length > 1 && section("history", say("how_it_moved"), history(points, details.published, flight, half), say("history_note")),
+    points.length > 1 && section("history", say("how_it_moved"), history(points, half), say("history_note")),
   ];
   return [
-    section("rotation", say("aircraft_day"), legTable(details.rotation, flight), displacedNote(details.displaced)),
+    onward.length > 0 && section("onward", say("connections_onward"), connectionTable(onward, "outbound", "sobt")),
+    feeding.length > 0 && section("feeding", say("connections_feeding"), connectionTable(feeding, "inbound", "sibt")),
+    section("rotation", say("aircraft_day"), legTable(details.rotation, flight)),
     html(hasTwoColumns ? "div.pair" : "div", charts),
     tasks.length > 0 && section("tasks", say("handling"), handling(tasks, flight, details.as_of, unitsOf(pixels)), say("handling_note")),
   ];
@@ -82,21 +85,25 @@ export function detailSections(details, flight, pixels) {
 
 function legTable(legs, flight) {
   const time = (actual, expected, low, high, scheduled) => [
-    withDelay(actual ?? expected, scheduled),
+    withDelay(expected, scheduled),
     html("small", actual ? say("actual") : low && span(low, high)),
   ];
+  const offBlock = (leg) => {
+    if (leg.status === "cancelled") return say("cancelled");
+    if (leg.status === "scheduled" && !leg.offblock) return say("grounded");
+    return [time(leg.aobt, leg.offblock, leg.offblock_q10, leg.offblock_q90, leg.sobt), leg.with_own_aircraft && html("small.worse", swapWords(leg))];
+  };
   const rows = legs.map((leg, place) => {
     const isAfterBreak = place > 0 && legs[place - 1].destination !== leg.origin;
     const missing = isAfterBreak && html("tr.break", html("td.note", { colspan: 4 }, say("leg_missing", { airport: leg.origin ?? "?" })));
     const isThis = leg.id === flight.id;
-    const isCancelled = leg.status === "cancelled";
     const row = html(
       isThis ? "tr.this" : "tr",
       cells(
-        [isThis ? nameOf(leg) : flightLink(leg), html("small", routeOf(leg))],
+        [isThis ? nameOf(leg) : flightLink(leg), leg.is_ferry && html("span.tag", say("ferry")), html("small", routeOf(leg))],
         [clockNodes(leg.sobt), html("small", clockNodes(leg.sibt))],
-        isCancelled ? say("cancelled") : time(leg.aobt, leg.offblock, leg.offblock_q10, leg.offblock_q90, leg.sobt),
-        !isCancelled && time(leg.aibt, leg.inblock, leg.inblock_q10, leg.inblock_q90, leg.sibt),
+        offBlock(leg),
+        time(leg.aibt, leg.inblock, leg.inblock_q10, leg.inblock_q90, leg.sibt),
       ),
     );
     return [missing, row];
@@ -104,18 +111,30 @@ function legTable(legs, flight) {
   return table([say("flight"), say("scheduled"), say("off_block"), say("in_block")], rows);
 }
 
-function displacedNote(legs) {
-  return legs.length > 0 && say("displaced", { flights: legs.map((leg) => `${nameOf(leg)} ${routeOf(leg)}`).join(", ") });
+/** Each connection by its flight on the `other` side, which is due at its time `due`. */
+function connectionTable(connections, other, due) {
+  const rows = connections.map((each) => {
+    const link = html("a", { ...linkTo(each[`${other}_id`]), "data-key": `${other} ${each[`${other}_id`]}` }, each[other]);
+    const needed = say("minutes", { minutes: each.minimum_connection });
+    return html("tr", cells(link, clockNodes(each[due]), needed, String(each.passengers), percent(each.p_missed)));
+  });
+  return table([say("flight"), due.toUpperCase(), say("connection_needs"), say("passengers"), say("chance_missed")], rows);
 }
 
-/** Who set each time and when, and every note. */
-export function recordSections({ times, acknowledgements }) {
+function decisionRow({ at, author, text, taken_back_at: takenBackAt, taken_back_by: takenBackBy }) {
+  const takenBack = takenBackAt && html("small", say("taken_back_by", { author: takenBackBy, time: clock(takenBackAt) }));
+  return html(takenBack ? "tr.taken-back" : "tr", cells(clockNodes(at), author, [takenBack ? html("s", text) : text, takenBack]));
+}
+
+/** Who decided what, who set each time and when, and every note. */
+export function recordSections({ decisions, times, acknowledgements }) {
   const setter = ({ author, source }) => [author, source && html("small", source)];
   const timeRows = times.map((told) =>
     html("tr", cells(told.field.toUpperCase(), told.value ? clockNodes(told.value) : say("taken_back"), clockNodes(told.known_at), setter(told))),
   );
   const noteRows = acknowledgements.map((each) => html("tr", cells(clockNodes(each.at), each.author, each.note)));
   return [
+    decisions.length > 0 && section("decided", say("decisions"), table([say("set_at"), say("set_by"), say("decided")], decisions.map(decisionRow))),
     timeRows.length > 0 && section("times", say("who_set"), table([say("time"), say("set_to"), say("set_at"), say("set_by")], timeRows)),
     noteRows.length > 0 && section("notes", say("acknowledgements"), table([say("set_at"), say("set_by"), say("note")], noteRows)),
   ];

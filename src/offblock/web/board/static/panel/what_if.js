@@ -15,6 +15,8 @@ let adviceDueAt = 0;
 let asked = 0;
 /** The path and query of the trial that is shown. */
 let trial = null;
+/** The forecasts and decisions on which that trial rests. */
+let premises = "";
 
 export function resetWhatIf() {
   asked += 1;
@@ -25,8 +27,9 @@ export function resetWhatIf() {
 }
 
 export function showWhatIf(openFlight, details) {
-  // A trial starts from the forecast, so it is tried again when that moves.
-  if (trial && openFlight?.offblock && openFlight.expected !== flight?.expected) ask(...trial);
+  const latest = JSON.stringify([openFlight?.expected, details?.rotation.map((leg) => [leg.id, leg.offblock]), details?.decisions]);
+  if (latest !== premises && trial && openFlight?.offblock) ask(...trial);
+  premises = latest;
   flight = openFlight;
   byId("what-if").hidden = !(flight?.offblock && details);
   if (byId("what-if").hidden) return;
@@ -78,14 +81,14 @@ function effectOf({ legs, totals, cautions }) {
       "tr",
       cells(
         [nameOf(leg), html("small", routeOf(leg))],
-        withDelay(leg.before, leg.sobt),
-        [withDelay(leg.after, leg.sobt), html("small", newAircraft)],
-        [change(minutesAfter(leg.after, leg.before)), html("small", spread(leg))],
+        leg.before ? [withDelay(leg.before, leg.sobt), leg.waits_for_aircraft && html("small", say("later_with_its_aircraft"))] : say("grounded"),
+        leg.after ? [withDelay(leg.after, leg.sobt), html("small", newAircraft)] : say("grounded"),
+        leg.offblock_before && leg.offblock_after && [change(minutesAfter(leg.offblock_after, leg.offblock_before)), html("small", spread(leg))],
       ),
     );
   });
   const sums = totals
-    .filter(({ measure }) => ["delay_min", "late", "missed_passengers"].includes(measure))
+    .filter(({ measure, change }) => ["delay_min", "late", "missed_passengers"].includes(measure) || (measure === "cancelled" && Math.abs(change) >= 0.5))
     .map((total) => {
       const mean = total.measure === "delay_min" ? Math.round(total.change) : Math.round(10 * total.change) / 10;
       return html("div", html("dt", say(`total_${total.measure}`)), html("dd", signed(mean)), html("dd.note", spread(total)));

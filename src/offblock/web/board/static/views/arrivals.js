@@ -11,6 +11,7 @@ import { standColumn, why } from "./table.js";
 const AMPLE_MIN = 120;
 
 function inBlock(flight) {
+  if (flight.grounded) return say("grounded");
   return flight.delay_min === null ? say(`group_${flight.group}`) : withDelay(flight.expected, flight.sibt);
 }
 

@@ -2,33 +2,25 @@
 
 import { html } from "../shared/dom.js";
 import { flightLink, stateWords } from "../flights.js";
-import { clock, clockNodes, minutesAfter, withDelay } from "../times.js";
+import { clock, clockNodes, withDelay } from "../times.js";
 import { say } from "../shared/words.js";
 import { range, scale } from "./range.js";
 import { standColumn, why } from "./table.js";
 
-/** A TOBT is revised when it is this far out. */
-const TOBT_STEP_MIN = 5;
-
 function offBlock(flight) {
+  if (flight.grounded) return say("grounded");
   return flight.delay_min === null ? say(`group_${flight.group}`) : withDelay(flight.expected, flight.sobt);
-}
-
-/** Whether the model suggests a TOBT that differs enough from the present one to be worth entering. */
-export function hasSuggestion(flight) {
-  const present = flight.tobt ?? flight.eobt ?? flight.retimed ?? flight.sobt;
-  return Boolean(flight.published_is_tobt) && !flight.is_ready && Math.abs(minutesAfter(flight.published, present)) >= TOBT_STEP_MIN;
 }
 
 const tobt = (flight) => [
   clockNodes(flight.tobt),
-  hasSuggestion(flight) && html("small.suggested", say("suggested", { time: clock(flight.published) })),
+  flight.suggested_tobt && html("small.suggested", say("suggested", { time: clock(flight.suggested_tobt) })),
 ];
 
 function inbound(flight) {
   if (!flight.offblock || !flight.inbound_state) return [];
   return [
-    flight.inbound_state !== "diverted" && [clockNodes(flight.in_block), " "],
+    flight.in_block && [clockNodes(flight.in_block), " "],
     html("span.state", stateWords(flight.inbound_state)),
     html("small", flight.inbound, flight.inbound_origin && ` ${say("from", { airport: flight.inbound_origin })}`),
   ];
@@ -47,7 +39,7 @@ export const departures = {
     { kind: "scheduled", heading: () => "SOBT", cell: (flight) => clockNodes(flight.sobt) },
     { kind: "expected", heading: () => say("off_block"), cell: offBlock },
     { kind: "range", heading: () => [say("minutes_after", { time: "SOBT" }), scale()], cell: range },
-    { kind: "tobt", heading: () => "TOBT", needs: (flight) => flight.tobt || hasSuggestion(flight), cell: tobt },
+    { kind: "tobt", heading: () => "TOBT", needs: (flight) => flight.tobt || flight.suggested_tobt, cell: tobt },
     { kind: "tsat", heading: () => "TSAT", needs: (flight) => flight.tsat, cell: (flight) => clockNodes(flight.tsat) },
     { kind: "ctot", heading: () => "CTOT", needs: (flight) => flight.ctot, cell: (flight) => clockNodes(flight.ctot) },
     { kind: "linked", heading: () => say("inbound"), needs: (flight) => flight.inbound_state, cell: inbound },

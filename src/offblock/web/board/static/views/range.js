@@ -18,12 +18,12 @@ function across(minutes) {
 export const scale = () =>
   svg("svg.scale", { "aria-hidden": true }, TICKS.map((tick) => svg("text", { x: across(tick), y: "80%" }, String(tick))));
 
-export function range({ delay_min: delay, delay_q10: low, delay_q90: high, p_late: late }) {
+export function range({ delay_min: delay, delay_q10: low, delay_q90: high, p_late: late, grounded }) {
   const grid = TICKS.map((tick) =>
     svg(tick ? "line.grid" : "line.zero", { x1: across(tick), x2: across(tick), y1: 0, y2: "100%" }),
   );
-  const dot = Number.isFinite(delay) && svg("circle", { r: "0.4em", cx: across(delay), cy: "50%" });
-  if (!Number.isFinite(low)) return svg("svg", { "aria-hidden": true }, grid, dot);
+  const dot = Number.isFinite(delay) && !grounded && svg("circle", { r: "0.4em", cx: across(delay), cy: "50%" });
+  if (grounded || !Number.isFinite(low)) return svg("svg", { "aria-hidden": true }, grid, dot);
   return svg(
     "svg",
     { role: "img" },
