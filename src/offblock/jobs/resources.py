@@ -119,7 +119,7 @@ class ResourcesRequest(PlansApron["ResourcePlan"]):
         problem = ResourceProblem(
             airport, needs, roster, shift_rules=shift_rules, parking=parking, **self.pick(*_PASSED_ON)
         )
-        to_draw = replace(self, source=ops, model=model, at=at, airport=airport)
+        to_draw = replace(self, source=ops, model=model, at=at, airport=airport, disruptions=self.given_disruptions())
         return problem.plan(to_draw.day_ahead(problem.outlook_hours), ops)
 
 

@@ -104,7 +104,7 @@ class StandsRequest(PlansApron["StandPlan"]):
         if ops.span is None:
             raise OffblockError("outlook.empty_log")
         day = StandDay.of(ops, airport, at, self.hours)
-        to_draw = replace(self, source=ops, model=model, at=at, airport=airport)
+        to_draw = replace(self, source=ops, model=model, at=at, airport=airport, disruptions=self.given_disruptions())
         return day.plan(to_draw.day_ahead(day.outlook_hours), apron, wishes)
 
     def _locks(self) -> Mapping[str, str | None]:

@@ -41,6 +41,22 @@ EARLIEST_MIN = 45
 MOST_AIRPORTS_NAMED = 20
 
 
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """All that a plan needs of the outlook and the record. It is small enough to be sent to another process."""
+
+    at: datetime
+    start: datetime
+    """The whole minute from which times are counted."""
+    scenarios: int
+    directions: dict[bool, Traffic]
+    """By whether they are arrivals."""
+    icing: Icing | None
+    cautions: list[Message]
+    disruptions: list[Message]
+    about: About
+
+
 @dataclass(frozen=True)
 class ResourceProblem:
     """What is asked. Draw an outlook of the airport for `outlook_hours`, and give it to `plan`."""
@@ -72,15 +88,28 @@ class ResourceProblem:
 
     def plan(self, outlook: Outlook, ops: Record) -> ResourcePlan:
         """`ops` is the record from which the outlook was drawn."""
+        return self.plan_for(self.workload(outlook, ops))
+
+    def workload(self, outlook: Outlook, ops: Record) -> Workload:
         period = period_for(ops, outlook.at, outlook.at, outlook.hours)
         self._check_airport(period)
-        start = time_of(outlook.legs.zero)
         scope = self.airport, outlook, period, self.carrier, self.parking
         directions = {False: Traffic(departures_from(*scope), self.minutes)}
         if self.needs.has_arrivals:
             directions[True] = Traffic(arrivals_at(*scope), self.minutes)
-        icing = self._icing(outlook, period)
+        return Workload(
+            at=outlook.at,
+            start=time_of(outlook.legs.zero),
+            scenarios=outlook.scenarios.count,
+            directions=directions,
+            icing=self._icing(outlook, period),
+            cautions=outlook.cautions,
+            disruptions=list(outlook.limits.allowed_for),
+            about=self._about(outlook),
+        )
 
+    def plan_for(self, workload: Workload) -> ResourcePlan:
+        start, directions, icing = workload.start, workload.directions, workload.icing
         cautions = [*self.needs.cautions, *self._roster_cautions(start), *(icing.cautions if icing else ())]
         if self.needs.has_arrivals and directions[True].movements.table.is_empty():
             cautions.append(Message("resources.no_arrivals", airport=self.airport))
@@ -88,7 +117,7 @@ class ResourceProblem:
         for resource in track(self.needs.resources, text("resources.planning")):
             # With random numbers of its own, a resource's figures do not change when another is added to the table.
             random = np.random.default_rng([self.seed, *key(resource).encode()])
-            in_use = np.zeros((self.minutes, outlook.scenarios.count), np.int64)
+            in_use = np.zeros((self.minutes, workload.scenarios), np.int64)
             for is_arrival, traffic in directions.items():
                 needs = self.needs.of(resource, is_arrival=is_arrival)
                 in_use += busy(needs, traffic, icing, random)
@@ -100,7 +129,7 @@ class ResourceProblem:
             cautions += self._reach_cautions(cover)
 
         return ResourcePlan(
-            at=outlook.at,
+            at=workload.at,
             hours=self.minutes / 60,
             airport=self.airport,
             level=self.level,
@@ -108,10 +137,10 @@ class ResourceProblem:
             shortfalls=self._joined(shortfalls).sort("start", maintain_order=True),
             shifts=self._joined(shifts),
             needs=self.needs.table,
-            scenarios=outlook.scenarios.count,
-            cautions=list(dict.fromkeys([*outlook.cautions, *cautions])),
-            disruptions=list(outlook.limits.allowed_for),
-            about=self._about(outlook),
+            scenarios=workload.scenarios,
+            cautions=list(dict.fromkeys([*workload.cautions, *cautions])),
+            disruptions=workload.disruptions,
+            about=workload.about,
         )
 
     def _cover(self, resource: str, in_use: Ints, start: datetime) -> Cover:

@@ -20,7 +20,12 @@ LIKELY = 0.2
 """A conflict is listed from this chance."""
 
 Part = dict[str, Any]
-"""A row of `Allocation.parts`, with its `row` and `name`."""
+"""The columns _OF_PART of a row of `Allocation.parts`, with its `row` and `name`."""
+
+_OF_PART = (
+    "stay", "stand", "locked_stand", "start", "end", "aircraft_type", "size_code", "wide_body", "carrier",
+    "inbound_carrier", "arrival_traffic", "departure_traffic",
+)  # fmt: skip
 
 _CONFLICTS = pl.Schema(
     {
@@ -60,7 +65,11 @@ class Verdict:
     @property
     def conflicts(self) -> pl.DataFrame:
         """The likely conflicts."""
-        return self.pairs.filter(pl.col("p_conflict") >= LIKELY).drop("stay", "other_stay")
+        return self.likely_pairs.drop("stay", "other_stay")
+
+    @property
+    def likely_pairs(self) -> pl.DataFrame:
+        return self.pairs.filter(pl.col("p_conflict") >= LIKELY)
 
     def to_dict(self) -> dict[str, Any]:
         low, middle, high = np.quantile(self.conflict_min, (0.1, 0.5, 0.9)).round().tolist()
@@ -79,9 +88,9 @@ class Verdict:
 def check(stays: Stays, apron: Apron, allocation: Allocation, gap_min: int) -> Verdict:
     parts = allocation.parts(stays)
     on_stand: dict[str, list[Part]] = defaultdict(list)
-    for part in parts.table.with_row_index("row").sort("start", "row").iter_rows(named=True):
-        if part["stand"] is not None:
-            on_stand[part["stand"]].append(part | {"name": stays.name(part["stay"])})
+    placed = parts.table.select(_OF_PART).with_row_index("row").drop_nulls("stand")
+    for part in placed.sort("start", "row").iter_rows(named=True):
+        on_stand[part["stand"]].append(part | {"name": stays.name(part["stay"])})
     stands = {stand.name: stand for stand in apron.stands}
 
     faults = [

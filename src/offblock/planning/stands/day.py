@@ -1,5 +1,6 @@
 """One airport's day on the ground: which scenarios it needs, and the plan that is made from them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -26,6 +27,9 @@ MOST_STAYS = 4000
 DEPARTURES_DRAWN_HOURS = 6
 """Scenarios are drawn for this long after the last arrival. A later departure is in nobody's way."""
 
+Solve = Callable[[Stays, Apron, Wishes], StandPlan]
+"""`plan_stands`, or a function that calls it in another process."""
+
 
 @dataclass(frozen=True, eq=False)
 class StandDay:
@@ -47,9 +51,9 @@ class StandDay:
         last_min = self.stays["end"].to_numpy().max(initial=60)
         return float(min(np.ceil(last_min / 60), self.hours + DEPARTURES_DRAWN_HOURS, outlooks.MOST_HOURS))
 
-    def plan(self, outlook: outlooks.Outlook, apron: Apron, wishes: Wishes) -> StandPlan:
+    def plan(self, outlook: outlooks.Outlook, apron: Apron, wishes: Wishes, solve: Solve = plan_stands) -> StandPlan:
         """The outlook must be of the same record and instant. A flight that it lacks keeps its plain estimate."""
-        plan = plan_stands(Stays.of(self.stays, outlook), apron, wishes)
+        plan = solve(Stays.of(self.stays, outlook), apron, wishes)
         about = outlook.about or About(simulated=outlook.simulated)
         start = outlook.at.astimezone(ZoneInfo(zone_of(self.airport) or "UTC"))
         filters: dict[Words, object] = {Message("report.airport"): self.airport}

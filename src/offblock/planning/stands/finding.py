@@ -18,6 +18,7 @@ from offblock.ops.instants import DAY_MIN, minute_of, to_times
 from offblock.ops.operations import SCHEDULED
 from offblock.ops.record import Record
 from offblock.ops.replay import SHORTEST_TURN_MIN
+from offblock.ops.schema import NAMING
 from offblock.ops.timeline import Timeline, present
 from offblock.planning.stands.aircraft import size_of_type
 from offblock.planning.stands.traffic import with_traffic
@@ -39,6 +40,8 @@ def find_stays(record: Record, airport: str, at: datetime, hours: float) -> pl.D
     - `expected_in` and `expected_off`: the plain A-CDM estimates.
     - `on_ground`: whether the aircraft is here.
     - `old_stand`: the stand that the record gives it.
+    - `holder`: the NAMING and `remote_stand` of the leg whose `stand` that is. A whole arrival cannot be that leg, so
+      an aircraft with no departure may have none.
     """
     ops = record.between(at - LONGEST_STAY, at + timedelta(hours=hours) + LONGEST_STAY)
     timeline = Timeline(ops, at)
@@ -116,16 +119,26 @@ def _names(arriving: Cases, leaving: Cases) -> pl.DataFrame:
     types = aircraft_types(leaving).fill_null(aircraft_types(arriving))
     sizes = pl.Series([size_of_type(name) for name in types], dtype=pl.String)
     # A whole leg's `stand` is the one at its origin.
-    arrival_stand = pl.when(pl.lit(pl.Series(np.isnan(arriving.sobt)))).then(arriving.text("stand"))
+    is_only_arrival = np.isnan(arriving.sobt)
+    arrival_stand = pl.when(pl.lit(pl.Series(is_only_arrival))).then(arriving.text("stand"))
+    cancelled = _cancelled_departures(arriving)
+    holders = np.select([leaving.rows >= 0, is_only_arrival], [leaving.rows, arriving.rows], cancelled.rows)
     both = departure.select(pl.all().gather(present(leaving.rows)))
     return both.hstack(arrival.select(pl.all().gather(present(arriving.rows)))).with_columns(
         id=pl.coalesce("id", "inbound_id"),
         registration=either("registration"),
         aircraft_type=types,
         size_code=either("size_code").fill_null(sizes),
-        old_stand=pl.coalesce(leaving.text("stand"), arrival_stand, _cancelled_departures(arriving).text("stand")),
+        old_stand=pl.coalesce(leaving.text("stand"), arrival_stand, cancelled.text("stand")),
+        holder=_as_holders(Cases(leaving.period, holders, leaving.now)),
         came_in=to_times(arriving.known("aibt")),
     )
+
+
+def _as_holders(legs: Cases) -> pl.Series:
+    is_remote = pl.Series(legs.known("remote_stand"), nan_to_null=True) > 0
+    table = legs.timeline.legs.select(col(NAMING).gather(present(legs.rows)), remote_stand=is_remote)
+    return table.select(pl.when(pl.Series(legs.rows >= 0)).then(pl.struct(pl.all()))).to_series()
 
 
 def _cancelled_departures(arriving: Cases) -> Cases:

@@ -12,7 +12,7 @@ from offblock.core.messages import text
 from offblock.ops.fields import TIME
 from offblock.planning.stands.apron import Apron
 from offblock.planning.stands.checker import LIKELY
-from offblock.planning.stands.stays import Stays
+from offblock.planning.stands.stays import EARLY_LEVEL, LATE_LEVEL, Stays
 from offblock.report import charts
 from offblock.report.charts import COLOURS, MUTED, plain
 from offblock.report.clock import ClockAxis
@@ -31,10 +31,10 @@ def gantt_chart(parts: Stays, p_conflict: Floats, apron: Apron, zone: str) -> go
         label=pl.Series([plain(parts.name(row)) for row in range(len(parts))], dtype=pl.String),
         is_likely=p_conflict[parts.array("stay")] >= LIKELY,
         is_contact=col("stand").is_in([stand.name for stand in apron.stands if stand.contact]),
-        earliest=parts.times(parts.inblock_at(0.1)),
+        earliest=parts.times(parts.inblock_at(EARLY_LEVEL)),
         start=parts.times(parts.inblock_at(0.5)),
         end=parts.times(np.maximum(parts.offblock_at(0.5), parts.inblock_at(0.5))),
-        latest=parts.times(parts.offblock_at(0.9)),
+        latest=parts.times(parts.offblock_at(LATE_LEVEL)),
     ).drop_nulls("place")
     chart = charts.figure(text("stands.chart"), height=190 + ROW_PX * len(names))
     first, last = bars.select(

@@ -1,5 +1,6 @@
 """What a new plan changes: move this flight to that stand, by then, because."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from offblock.core.messages import Message
@@ -19,12 +20,15 @@ class Move(NamedTuple):
     reason: Message
 
 
-def moves_between(now: Present, apron: Apron, before: Verdict, new: Allocation) -> list[Move]:
-    """Each stay that had a stand and now has another or none, the most urgent first."""
+def moves_between(
+    now: Present, apron: Apron, before: Verdict, new: Allocation, moved: Iterable[int] | None = None
+) -> list[Move]:
+    """The moves of these rows, the most urgent first. By default, of each that had a stand and has another or none."""
     stays = now.stays
     by_min = (stays.inblock_at(SURE_LEVEL) - NOTICE_MIN).clip(0)
     reasons = _Reasons(stays, apron, now.allocation, before, new)
-    moved = [row for row, stand in enumerate(now.stands_before_locks) if stand not in (None, new.stands[row])]
+    if moved is None:
+        moved = [row for row, stand in enumerate(now.stands_before_locks) if stand not in (None, new.stands[row])]
     return sorted((Move(row, int(by_min[row]), reasons.of(row)) for row in moved), key=lambda move: move.by_min)
 
 
@@ -41,6 +45,8 @@ class _Reasons:
     def of(self, row: int) -> Message:
         if self._stays.table["locked"][row]:
             return Message("stands.because_locked")
+        if self._old.stands[row] is None:
+            return Message("stands.because_no_stand")
         if row in self._faults:
             return self._faults[row]
         if self._new.stands[row] in self._bridges and self._old.stands[row] not in self._bridges:

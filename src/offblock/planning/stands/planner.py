@@ -1,7 +1,7 @@
 """From the stays and the apron to a checked plan."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +17,7 @@ from offblock.planning.stands.checker import check
 from offblock.planning.stands.overlaps import expected_overlaps
 from offblock.planning.stands.present import Present, present_state
 from offblock.planning.stands.problem import Problem, places_of, stand_names
+from offblock.planning.stands.proposals import Proposal, with_worthwhile
 from offblock.planning.stands.result import StandPlan
 from offblock.planning.stands.solver import least_conflict, most_placed
 from offblock.planning.stands.stays import Stays
@@ -45,6 +46,8 @@ class Wishes:
     check_only: bool = False
     seconds: float | None = None
     seed: int = 0
+    proposed: Sequence[Proposal] = ()
+    """What the last re-plan proposed. The search starts from those proposals that are still worth making."""
 
     def __post_init__(self) -> None:
         for name, value, most in (
@@ -62,7 +65,8 @@ def plan_stands(stays: Stays, apron: Apron, wishes: Wishes = Wishes()) -> StandP
     before = check(now.stays, apron, now.allocation, wishes.gap_min)
     if wishes.check_only:
         return StandPlan(now, apron, wishes.gap_min, before, now.allocation, before, is_best=None)
-    allocation, is_best = _search(now, apron, wishes) if len(stays) else (now.allocation, True)
+    start = with_worthwhile(wishes.proposed, now, apron, before, wishes.gap_min)
+    allocation, is_best = _search(start, apron, wishes) if len(stays) else (now.allocation, True)
     after = check(now.stays, apron, allocation, wishes.gap_min)
     if broken := [fault.message for fault in after.faults if not fault.is_locked]:
         raise OffblockError("stands.failed_check", fault=broken[0])

@@ -43,9 +43,10 @@ def present_state(
     cautions = [*apron.cautions, *_assumptions(stays.table, apron)]
     stands: list[str | None] = stays.table["old_stand"].to_list()
     locked, tows = [False] * len(stays), {}
+    on_ground = stays.array("on_ground")
     for row, given in _matched(stays, earlier_plan, cautions):
         # Where an aircraft really stands, the record knows better than a plan.
-        if not (stays.table["on_ground"][row] and stands[row]):
+        if not (on_ground[row] and stands[row]):
             stands[row] = given["stand"]
         locked[row] = bool(given["locked"] and stands[row])
         if (tow := _tow(given, stays, apron)) and stands[row] and (tow.away <= 0 or not afresh):
@@ -68,10 +69,15 @@ def present_state(
         size_code=sizes,
         wide_body=pl.Series(wide_body, dtype=pl.Boolean),
     ).with_columns(locked_stand=pl.when(col("locked") | col("on_ground")).then("old_stand"))
-    coming = stays.table.filter(~col("on_ground"))
-    has_plan = coming["old_stand"].count() > REPLAN_SHARE * len(coming)
+    has_plan = is_a_plan(stays)
     stays = stays.released() if has_plan else stays
     return Present(stays, Allocation(stands, tows), has_plan and not afresh, cautions, before_locks)
+
+
+def is_a_plan(stays: Stays) -> bool:
+    """Whether so many of the aircraft still to come have a stand that there is a plan to be kept."""
+    coming = stays.table.filter(~col("on_ground"))
+    return coming["old_stand"].count() > REPLAN_SHARE * len(coming)
 
 
 def _matched(stays: Stays, plan: pl.DataFrame | None, cautions: list[Message]) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -17,11 +17,13 @@ from offblock.planning.stands.allocation import Allocation
 from offblock.planning.stands.apron import Apron
 from offblock.planning.stands.checker import Verdict, check
 from offblock.planning.stands.moves import Move, moves_between
-from offblock.planning.stands.page import stands_page
 from offblock.planning.stands.present import Present
+from offblock.planning.stands.stays import EARLY_LEVEL, LATE_LEVEL
 from offblock.report.about import About
-from offblock.report.page import Page
 from offblock.report.reportable import Reportable
+
+if TYPE_CHECKING:
+    from offblock.report.page import Page
 
 MOST_FAULTS_AS_CAUTIONS = 5
 
@@ -66,6 +68,8 @@ class StandPlan(Reportable):
                 np.where(stays.array("on_ground"), stays.array("expected_in").clip(max=0), stays.inblock_at(0.5))
             ),
             expected_off=stays.times(stays.offblock_at(0.5)),
+            earliest_in=stays.times(stays.inblock_at(EARLY_LEVEL)),
+            latest_off=stays.times(stays.offblock_at(LATE_LEVEL)),
             on_ground="on_ground",
             locked="locked",
             old_stand=pl.Series(self.present.stands_before_locks, dtype=pl.String),
@@ -149,8 +153,11 @@ class StandPlan(Reportable):
             "plan": as_text_times(self.table).to_dicts(),
         }
 
-    def page(self) -> Page:
+    def page(self) -> "Page":
         """The check of the existing plan, the moves, and the plan as a Gantt chart and a table, in local time."""
+        from offblock.planning.stands.page import stands_page
+        from offblock.report.page import Page
+
         page = Page(text("stands.title"), self.summary, self.about).cautions(self.cautions)
         if self.disruptions:
             page.section(text("disruptions.heading"))

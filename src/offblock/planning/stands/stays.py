@@ -21,6 +21,9 @@ SURE_LEVEL = 0.1
 SURELY_LATE_MIN = 20
 """A time is surely late if, in all but SURE_LEVEL of the scenarios, it is more than this after the schedule."""
 
+EARLY_LEVEL, LATE_LEVEL = 0.1, 0.9
+"""A stay's range is shown from this quantile of its in-block time to that of its off-block time."""
+
 LENDERS = 30
 """A flight beyond the outlook borrows its spread from one of this many flights that come last within it."""
 
@@ -107,6 +110,10 @@ class Stays:
             if len(rows):
                 return int(rows[0])
         raise NoSuchFlightError("stands.no_such_flight", flight=str(flight)[:80])
+
+    @cached_property
+    def row_of_id(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.table["id"])}
 
     @cached_property
     def _names(self) -> list[str]:

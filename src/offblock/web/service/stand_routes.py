@@ -1,22 +1,26 @@
 """The route of the stand plan. It stores nothing."""
 
+from collections.abc import AsyncIterator
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
 
-from offblock.planning.stands import reading
+from offblock.planning.stands import planner, reading
 from offblock.planning.stands.day import HOURS, StandDay
 from offblock.planning.stands.planner import GAP_MIN, PLAN_SECONDS, Wishes
 from offblock.readers.settings import Settings
-from offblock.web.service.dependencies import IN_TURN, Airport, TheApplication
+from offblock.web.service.dependencies import Airport, SlowRequests, TheApplication
 from offblock.web.service.outlook_bodies import Cell, WithDisruptions
 from offblock.web.service.outlook_routes import TheChoice
 from offblock.web.service.row_bodies import Row, table_of
 
 MOST_HOURS = 36
 """Fewer than the command allows, since the service holds only the next two days."""
+
+MOST_QUEUED = 8
 
 router = APIRouter(tags=["plans"])
 
@@ -35,7 +39,17 @@ class StandsBody(WithDisruptions):
     seconds: float | None = Field(None, ge=0, le=PLAN_SECONDS)
 
 
-@router.post("/stands", dependencies=[Depends(StandsBody.of), IN_TURN], openapi_extra=StandsBody.described())
+async def _take_turn(request: Request) -> AsyncIterator[None]:
+    queue: SlowRequests = request.app.state.plan_requests
+    async with queue.turn(MOST_QUEUED, "service.busy"):
+        yield
+
+
+@router.post(
+    "/stands",
+    dependencies=[Depends(StandsBody.of), Depends(_take_turn, scope="function")],
+    openapi_extra=StandsBody.described(),
+)
 def plan_stands(
     application: TheApplication,
     choice: TheChoice,
@@ -60,4 +74,5 @@ def plan_stands(
     )
     day = StandDay.of(application.service.record_known_at(at, MOST_HOURS), airport, at, hours)
     scope = replace(choice, at=at, hours=day.outlook_hours, airport=airport, carrier=None)
-    return day.plan(scope.outlook(application, body), apron, wishes).to_dict()
+    solve = partial(application.apron.requests_solver.run, planner.plan_stands)
+    return day.plan(scope.outlook(application, body), apron, wishes, solve).to_dict()
