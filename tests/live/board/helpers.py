@@ -69,12 +69,6 @@ def codes(row):
     return [alert["code"] for alert in row["alert_details"]]
 
 
-def flyable(rotation):
-    """Whether each leg leaves before it arrives, and after the leg before has arrived."""
-    times = [leg[event] for leg in rotation for event in ("offblock", "inblock") if leg[event]]
-    return times == sorted(times)
-
-
 @contextmanager
 def serving(ops, model, now, token=None, **board):
     """A service whose store holds this log, with its clock stopped at `now`. `board` has BoardSettings' fields."""

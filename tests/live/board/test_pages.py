@@ -1,9 +1,7 @@
 """The board in Chromium. With OFFBLOCK_PICTURES set to a folder, a picture of each view is saved there."""
 
-import os
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -11,55 +9,32 @@ from playwright.sync_api import expect
 from offblock.handling.readiness.model import ReadyModel
 from offblock.live.clock import ReplayClock
 from offblock.ops.instants import instant
-from offblock.store.store import EventStore
-from offblock.store.tables_to_events import batch_of
 from offblock.web.board.settings import BoardSettings
-from tests.live.board.helpers import LANDED, ON_TIME, TOKEN, Sharp
-from tests.live.helpers import INBOUND, OUTBOUND, PATIENCE_S, ROTATION, running
+from tests.live.board.helpers import (
+    LANDED,
+    ON_TIME,
+    TOKEN,
+    Sharp,
+    check_picture,
+    english_words,
+    serving,
+    sign_in,
+    use_screen,
+)
+from tests.live.helpers import INBOUND, OUTBOUND, ROTATION, running
 from tests.store.helpers import at, event, flight
 
 MARKUP = "<img src=x onerror=alert(1)>"
-SCREENS = {"phone": (390, 844), "tablet": (820, 1180), "wall": (1920, 1080)}
 VIEWS = {"departures": "tr.flight a", "arrivals": "tr.flight a", "network": "a.leg"}
 LATE_INBOUND = event("08:10", INBOUND, eibt=at("09:50"))
 
-OVERFLOWING = """[...document.querySelectorAll("html, main, dialog[open]")]
-    .filter((part) => part.scrollWidth > part.clientWidth).map((part) => part.tagName)"""
-SMALLEST_LABEL = """Math.min(...[...document.querySelectorAll("svg text")]
-    .map((label) => label.getBoundingClientRect().height).filter((height) => height > 0))"""
-
-
-@pytest.fixture
-def visit(tab):
-    """Open the board. It may fetch nothing from anywhere but its own service."""
-    fetched = []
-    tab.on("request", lambda request: fetched.append(request.url))
-    tab.set_default_timeout(200 * PATIENCE_S)
-    expect.set_options(timeout=200 * PATIENCE_S)
-    yield lambda live, query="": tab.goto(f"{live.http.base_url}/?{query}")
-    assert all(url.startswith("http://127.0.0.1:") for url in fetched)
-
 
 @pytest.fixture(scope="module")
-def airport(simulated, rule, tmp_path_factory):
+def airport(simulated, rule):
     """A simulated hub in the afternoon, with handling tasks."""
     model = replace(rule, model=Sharp(rule.model, handling=ReadyModel.fit(simulated)))
-    with EventStore(tmp_path_factory.mktemp("airport") / "events.db") as store:
-        store.append(batch_of(simulated))
-        with running(store, model) as live:
-            live.clock.time = instant("2024-01-10T20:00Z")
-            yield live
-
-
-def check_picture(tab, name):
-    """It fits the screen's width and its labels can be read, in both colour schemes."""
-    for scheme, paper in (("light", "rgb(255, 255, 255)"), ("dark", "rgb(19, 28, 38)")):
-        tab.emulate_media(color_scheme=scheme)
-        expect(tab.locator("body")).to_have_css("background-color", paper)
-        assert tab.evaluate(OVERFLOWING) == []
-        assert tab.evaluate(SMALLEST_LABEL) >= 11
-        if folder := os.environ.get("OFFBLOCK_PICTURES"):
-            tab.screenshot(path=Path(folder, f"{name}-{scheme}.png"))
+    with serving(simulated, model, instant("2024-01-10T20:00Z")) as live:
+        yield live
 
 
 def tab_to(tab, selector):
@@ -70,10 +45,9 @@ def tab_to(tab, selector):
     pytest.fail(f"the keyboard does not reach {selector}")
 
 
-@pytest.mark.parametrize("screen", SCREENS)
+@pytest.mark.parametrize("screen", ["phone", "tablet", "wall"])
 def test_each_view_and_a_flight_by_keyboard_alone_with_reload_and_back(airport, tab, visit, screen):
-    width, height = SCREENS[screen]
-    tab.set_viewport_size({"width": width, "height": height})
+    use_screen(tab, screen)
     visit(airport)
     for view, link in VIEWS.items():
         tab_to(tab, f"[data-view={view}]")
@@ -102,7 +76,7 @@ def test_the_chinese_board_has_no_english_word(airport, tab, visit):
         tab.locator(link).last.press("Enter")
         expect(tab.locator(".rotation .this")).to_be_visible()
         check_picture(tab, f"chinese-{view}")
-        assert set(re.findall(r"[A-Za-z]*[a-z]{3,}", tab.inner_text("body"))) <= {"English", "America", "Chicago"}
+        assert english_words(tab) == set()
 
 
 def test_a_duty_manager_s_morning(live, tab, visit):
@@ -151,9 +125,8 @@ def test_an_editor_s_note_and_tobt_reach_a_board_that_may_only_read(store, sharp
         live.http.headers["authorization"] = f"Bearer {TOKEN}"
         live.post(*ROTATION, ON_TIME, LATE_INBOUND)
         for page, token in ((tab, TOKEN[::-1]), (wall, TOKEN)):
+            sign_in(page, live, token)
             page.goto(f"{live.http.base_url}/?airport=LHR")
-            page.fill("#token", token)
-            page.keyboard.press("Enter")
             page.click("tr.flight")
             expect(page.locator(".rotation .this")).to_be_visible()
         expect(wall.locator("#editing, .alert button").filter(visible=True)).to_have_count(0)
@@ -180,25 +153,6 @@ def test_times_on_another_day_are_marked(empty, tab, visit):
     empty.clock.set("23:00")
     visit(empty, "airport=LHR")
     expect(tab.locator("td.scheduled")).to_have_text(["23:50", "Mon 00:20"])
-
-
-def test_a_wall_screen_turns_its_pages_until_it_has_shown_every_row(empty, tab, visit):
-    empty.post(
-        *(event("00:00", flight(str(number), "LHR", f"10:{number}"), destination="OSL") for number in range(10, 50))
-    )
-    tab.set_viewport_size({"width": 1920, "height": 1080})
-    tab.clock.install()
-    visit(empty, "airport=LHR")
-    expect(tab.locator("#page")).to_have_text(re.compile("Page 1 of [34]"))
-    in_full_view = """[...document.querySelectorAll("tr.flight")].filter((row) => {
-        const [box, main] = [row, document.querySelector("main")].map((part) => part.getBoundingClientRect());
-        return box.top >= main.top + columns.offsetHeight - 1 && box.bottom <= main.bottom + 1;
-    }).map((row) => row.dataset.flight)"""
-    seen = []
-    for _ in range(7):
-        seen.append(tab.evaluate(in_full_view))
-        tab.clock.run_for(12_000)
-    assert len(seen[0]) < len(set().union(*seen)) == 40
 
 
 def test_the_board_tells_its_true_state(empty, tab, visit):

@@ -10,6 +10,8 @@ import { alertList, detailSections, recordSections, summary } from "./sections.j
 import { resetWhatIf, showWhatIf } from "./what_if.js";
 
 const REFRESH_MS = 5000;
+/** If one of these changes in the row, the rest of the panel is fetched at once. */
+const FOLLOWED_FIELDS = ["expected", "in_block", "registration", "group", "reason_code"];
 
 const panel = byId("panel");
 /** The open flight: its `id`, its `row` on the board if it has one, its `details`, and any `fault` in fetching them. */
@@ -19,7 +21,7 @@ let open = null;
 export function showPanel(id, row) {
   if (id !== (open?.id ?? "")) switchTo(id);
   if (!open) return;
-  const rowMoved = row && open.row && (row.expected !== open.row.expected || row.in_block !== open.row.in_block);
+  const rowMoved = row && open.row && FOLLOWED_FIELDS.some((field) => row[field] !== open.row[field]);
   open.row = row;
   if (rowMoved || performance.now() - open.askedAt > REFRESH_MS) refresh();
   draw();

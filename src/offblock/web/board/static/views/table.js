@@ -4,7 +4,7 @@
 // `heading(flights)`, and `cell(flight)`. With `needs(flight)`, it is shown only if that holds for some flight.
 
 import { byId, fill, html } from "../shared/dom.js";
-import { alertClass, alertWords, reasonWords, tagsOf } from "../flights.js";
+import { alertClass, alertWords, knockOnWords, reasonWords, tagsOf } from "../flights.js";
 import { matching } from "../search.js";
 import { calendar } from "../times.js";
 import { say } from "../shared/words.js";
@@ -77,7 +77,7 @@ export function why(flight) {
   const acknowledged = flight.alert_details.find((alert) => alert.acknowledged)?.acknowledged;
   const note = acknowledged && html("em", say(acknowledged.note ? "note_by" : "seen_by", acknowledged));
   const passesOn = flight.next_late_min > 0 && flight.group !== "on_time" && !worded.some(({ code }) => code === "next_departure_late");
-  const passedOn = passesOn && say("passes_on", { flight: flight.next, minutes: flight.next_late_min });
+  const passedOn = passesOn && knockOnWords(flight);
   const [first, ...rest] = [alerts[0], note, ...alerts.slice(1), reasonWords(flight), passedOn].filter(Boolean);
   return [html("div", first, tagsOf(flight)), html("small", rest.map((part, place) => [place > 0 && " · ", part]))];
 }
