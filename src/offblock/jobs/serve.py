@@ -72,6 +72,7 @@ class ServeRequest(ReadsFlights[None]):
     needs: Annotated["TableSource | None", _table("The vehicles and staff that each flight needs.")] = None
     roster: Annotated["TableSource | None", _table("The vehicles and staff on duty.")] = None
     apron: Annotated[str | None, Argument("The airport of those stands, needs and roster.", "CODE")] = None
+    gap: Annotated[int | None, Argument("The least time between two aircraft on a stand; 10.", "MIN")] = None
     browse: Annotated[bool, Argument("Open the board in a browser.", in_command=False)] = False
 
     @classmethod

@@ -44,6 +44,8 @@ class BoardSettings:
     roster: TableSource | None = None
     apron: str | None = None
     """The airport of the stands, neighbours, needs and roster."""
+    gap: int | None = None
+    """The least scheduled minutes between two aircraft on one stand, in place of the planner's own."""
     reading: Settings = field(default_factory=Settings)
     """How the tables are read."""
 
