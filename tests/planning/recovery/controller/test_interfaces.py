@@ -13,9 +13,11 @@ from offblock.planning.recovery.results import recovery as recovery_module
 from offblock.planning.recovery.roadef import SOLUTION_FILES
 from offblock.store.store import EventStore
 from offblock.store.tables_to_events import batch_of
+from offblock.web.service.recovery_routes import MOST_QUEUED
 from tests.chinese import english_in
 from tests.forecast.logs import at, log
-from tests.live.helpers import running
+from tests.live.board.recovery_desk import InThisProcess
+from tests.live.helpers import running, wait_until
 from tests.planning.recovery.controller.days import (
     N1_OUT,
     NOW,
@@ -112,6 +114,7 @@ def test_the_route_gives_the_calls_plan_and_holds_up_nothing_else(tmp_path, monk
         store.append(batch_of(ops))
         with running(store, rule_model()) as live:
             live.clock.time = at(NOW)
+            live.application.recovery.planner.requests = InThisProcess()
 
             def ask(**body):
                 return live.http.post("/recover", json={"disruptions": [OUTAGE], **body}, params=scope)
@@ -120,7 +123,12 @@ def test_the_route_gives_the_calls_plan_and_holds_up_nothing_else(tmp_path, monk
             assert searching.wait(60)
             assert live.http.get("/health").is_success
             assert live.http.post("/events", json=[]).is_success
+            queued = [pool.submit(ask, costs={"swop": 1}) for _ in range(MOST_QUEUED - 1)]
+            wait_until(lambda: live.server.config.app.state.plan_requests.queued == MOST_QUEUED)
+            refused = ask()
+            assert (refused.status_code, refused.json()["code"]) == (503, "recovery.busy")
             may_go_on.set()
+            assert [each.result().status_code for each in queued] == [422] * len(queued)
             answer = asked.result().json()
             assert (answer["flights"], answer["saving"]) == (expected["flights"], expected["saving"])
             revised = ask(previous=answer["flights"], decisions=[{"decision": "forbid", "action": "swap"}]).json()

@@ -80,6 +80,8 @@ class Day:
     given_bookings: int
     """The problem's first so many bookings were given. The others stand in."""
     cautions: Sequence[Message]
+    names_zones: bool = False
+    """Whether a time in a sentence has its zone, as it needs beside times that are on another clock."""
 
     @cached_property
     def places(self) -> dict[int, int]:
@@ -106,7 +108,8 @@ class Day:
     def clock(self, minute: int, airport: str) -> str:
         """On the airport's own clock, with the date if that is not today's."""
         then, now = (local_time(time, airport) for time in (self.time(minute), self.outlook.at))
-        return short_time(then, now.date())
+        written = short_time(then, now.date())
+        return f"{written.removesuffix(f' {then:%Z}')} {then:%Z}" if self.names_zones else written
 
     def registration(self, aircraft: str | None) -> str | None:
         """That of one of the problem's aircraft."""

@@ -40,7 +40,7 @@ def make_offer(
 ) -> Offer:
     """With choices, the `previous` plan is revised. With none, all aims are searched for afresh."""
     deadline = time.monotonic() + seconds
-    day = drawn.day(assumptions)
+    day = replace(drawn.day(assumptions), names_zones=True)
     kept, lapsed = _still_possible(day, choices)
     question = Question([choice.as_decision() for choice in kept], read_plan(previous) if kept else None)
     recovery = question.answer(day, Effort(deadline - time.monotonic(), threads=THREADS))
@@ -60,7 +60,7 @@ def make_offer(
 
 def overtaking_news(drawn: Drawn, assumptions: Assumptions, plans: Sequence[OfferedPlan]) -> list[list[Message]]:
     """For each plan, what has happened to its flights, or else the rules that it has come to break."""
-    day = drawn.day(assumptions)
+    day = replace(drawn.day(assumptions), names_zones=True)
     return [list(_changed_flights(day, plan)) or _broken_rules(day, plan) for plan in plans]
 
 
