@@ -10,8 +10,8 @@ from offblock.core.messages import LANGUAGES
 from tests.workbench.helpers import PATIENCE_S, running
 
 FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
-ANSWERS = {"punctuality": "", "tomorrow": "?airport=ORD", "trust": "", "handling": ""}
-WINDOW = {"width": 1440, "height": 1000}
+ANSWERS = ("recover", "stands", "change")
+WINDOW = {"width": 1280, "height": 800}
 
 
 def take_pictures(tab, address, language):
@@ -23,13 +23,14 @@ def take_pictures(tab, address, language):
     tab.goto(f"{address}/?lang={language}")
     tab.click("[data-action=sample]")
     tab.wait_for_selector("[data-action=confirm]")
+    tab.locator(".summary").evaluate("card => card.scrollIntoView()")
     take("data")
     tab.click("[data-action=confirm]")
     tab.wait_for_selector("a.card:not(.dim)")
     tab.mouse.move(0, 0)
     take("questions")
-    for question, options in ANSWERS.items():
-        tab.goto(f"{address}/?lang={language}#{question}{options}")
+    for question in ANSWERS:
+        tab.goto(f"{address}/?lang={language}#{question}")
         tab.frame_locator(f"main[data-view={question}] iframe").locator(".main-svg").first.wait_for()
         take(question)
 

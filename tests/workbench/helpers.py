@@ -1,15 +1,21 @@
 """A workbench on a thread of the test's process, with its real workers, and a client that acts as its page does."""
 
+import re
+import shlex
 import time
-from contextlib import closing, contextmanager
+from contextlib import chdir, closing, contextmanager
+from functools import cache
+from html import unescape
 from threading import Thread
 
 import httpx
+import pytest
 import uvicorn
 
 from offblock.web.listening import address_of, listen, server_config
 from offblock.web.workbench.coordinator import Coordinator
 from offblock.web.workbench.routes import create_app
+from offblock.web.workbench.sample import sample_tables
 from offblock.web.workbench.workspace import Workspace
 
 PATIENCE_S = 120
@@ -21,6 +27,25 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)
     return outcome
+
+
+def shown_text(html):
+    without_scripts = re.sub(r"(?s)<(script|style)>.*?</\1>|<script type.*?</script>", "", html)
+    return unescape(re.sub(r"<[^>]*>", "\n", without_scripts))
+
+
+def typed_in(text):
+    """The flags, commands and environment variables that a text names."""
+    return re.findall(r"(?<![A-Za-z-])--[a-z]+|`offblock|OFFBLOCK_", text)
+
+
+@cache
+def _small_sample():
+    with pytest.MonkeyPatch.context() as smaller:
+        smaller.setattr("offblock.web.workbench.sample.AIRCRAFT", 8)
+        smaller.setattr("offblock.web.workbench.sample.PAST_DAYS", 8)
+        smaller.setattr("offblock.web.workbench.sample.ASSESSED_FLIGHTS", 90)
+        return sample_tables()
 
 
 class Client:
@@ -59,10 +84,17 @@ class Client:
     def preview(self):
         return self.result(self.state()["reading"])
 
-    def choose(self, setting, value, word=None):
-        self.call(
-            "POST", "/choice", json={"reading": self.preview()["id"], "setting": setting, "word": word, "value": value}
-        )
+    def add_text(self, name, content, **query):
+        return self.call("PUT", "/file", params={"name": name} | query, content=content.encode())["notice"]
+
+    def add_small_sample(self):
+        with pytest.MonkeyPatch.context() as smaller:
+            smaller.setattr("offblock.web.workbench.coordinator.sample_tables", _small_sample)
+            self.call("POST", "/sample")
+
+    def choose(self, setting, value, word=None, files=None):
+        choice = {"setting": setting, "word": word, "value": value, "files": files}
+        self.call("POST", "/choice", json={"reading": self.preview()["id"], **choice})
 
     def confirm(self):
         self.call("POST", "/confirmation", json={"reading": self.preview()["id"]})
@@ -72,6 +104,20 @@ class Client:
 
     def ask(self, question, again=False, **options):
         return self.call("POST", "/question", json={"question": question, "options": options, "again": again})
+
+    def answer(self, question, **options):
+        return self.result(self.ask(question, **options))
+
+    def page_text(self, answer):
+        return shown_text(self.http.get(f"/jobs/{answer['id']}/report.html").text)
+
+    def repeated_text(self, answer, run):
+        """The page that the answer's commands write."""
+        with chdir(self.folder):
+            for command in answer["commands"]:
+                words = shlex.split(command)[1:]
+                run(*words)
+        return shown_text((self.folder / words[words.index("--report") + 1]).read_text("utf-8"))
 
     def contents(self):
         """All that the workspace holds and that could not be made again."""

@@ -2,15 +2,16 @@
 
 import re
 import shlex
-from html import unescape
 
 import fastexcel
-import httpx
+import polars as pl
 import pytest
 
+import offblock
 from tests.chinese import english_in
 from tests.workbench import exports
-from tests.workbench.helpers import running, wait_for
+from tests.workbench.helpers import running, shown_text, typed_in
+from tests.workbench.thread_worker import thread_workers
 
 ASKED = {
     "punctuality": {"airport": "ORD"},
@@ -22,18 +23,21 @@ ASKED = {
     "service_time": {},
     "causes": {"carrier": "XB"},
     "risk": {},
+    "change": {},
+    "season": {"season": ""},
+    "recover": {"seconds": "2", "hours": "12", "carrier": "XA"},
+    "stands": {"hours": "6"},
+    "resources": {"hours": "6"},
 }
+
+SEARCH_TIME = re.compile(r"只有 [\d.]+ 秒")
 
 
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("workspace")) as bench:
+    with thread_workers(), running(tmp_path_factory.mktemp("workspace")) as bench:
         bench.http.headers["accept-language"] = "zh-CN"
-        with pytest.MonkeyPatch.context() as smaller:
-            smaller.setattr("offblock.web.workbench.sample.AIRCRAFT", 8)
-            smaller.setattr("offblock.web.workbench.sample.PAST_DAYS", 8)
-            smaller.setattr("offblock.web.workbench.sample.ASSESSED_FLIGHTS", 90)
-            bench.call("POST", "/sample")
+        bench.add_small_sample()
         bench.confirm()
         yield bench
 
@@ -42,11 +46,6 @@ def sample(tmp_path_factory):
 def commands_run():
     """Two answers start with the same fit, which need not be repeated."""
     return set()
-
-
-def shown_text(html):
-    without_scripts = re.sub(r"(?s)<(script|style)>.*?</\1>|<script type.*?</script>", "", html)
-    return unescape(re.sub(r"<[^>]*>", "\n", without_scripts))
 
 
 @pytest.mark.parametrize("question", ASKED)
@@ -59,6 +58,7 @@ def test_each_answer_is_a_chinese_page_and_workbook_that_its_command_repeats(
     shown = shown_text(page.text)
     assert "模拟数据" in shown
     assert not english_in(shown)
+    assert not typed_in(shown)
 
     workbook = fastexcel.read_excel(sample.http.get(f"/jobs/{answer['id']}/report.xlsx").content)
     assert workbook.load_sheet(0, header_row=None).to_polars()[0, 1] == answer["answer"]
@@ -75,16 +75,65 @@ def test_each_answer_is_a_chinese_page_and_workbook_that_its_command_repeats(
             run(*words)
             commands_run.add(command)
     repeated = (sample.folder / words[words.index("--report") + 1]).read_text("utf-8")
-    assert shown_text(repeated) == shown
+    assert SEARCH_TIME.sub("", shown_text(repeated)) == SEARCH_TIME.sub("", shown)
+    for name in answer["downloads"]:
+        assert sample.http.get(f"/jobs/{answer['id']}/files/{name}").content
+        assert (sample.folder / name).exists()
+
+
+def test_the_new_timetable_is_an_ssim_file_of_next_weeks_flights(sample, tmp_path):
+    answer = sample.answer("season", **ASKED["season"])
+    (tmp_path / "new.ssim").write_bytes(sample.http.get(f"/jobs/{answer['id']}/files/timetable.ssim").content)
+    assert offblock.read(tmp_path / "new.ssim").flights["sobt"].dt.date().n_unique() in (7, 8)
+    assert sample.http.get(f"/jobs/{answer['id']}/files/job.json").status_code == 404
+
+
+def test_entered_disruptions_join_those_of_the_file_in_a_table_that_the_command_reads(sample, run):
+    before = sample.answer("outlook", **ASKED["outlook"])
+    closure = {"kind": "closed", "subject": "ORD", "start": "2024-06-11T13:00", "end": "2024-06-11T16:00"}
+    for wrong in ({"end": "2024-06-11T12:00"}, {"subject": "PEK"}, {"kind": "arrival_rate"}):
+        sample.call("POST", "/disruption", 422, json=closure | wrong)
+    sample.call("POST", "/disruption", json=closure)
+    answer = sample.answer("outlook", **ASKED["outlook"])
+    assert answer["answer"] != before["answer"]
+
+    words = shlex.split(answer["commands"][-1])
+    rows = pl.read_csv(sample.folder / words[words.index("--disruptions") + 1])
+    assert rows.head(-1).equals(pl.read_csv(sample.folder / "files/sample-disruptions.csv"))
+    assert rows.row(-1)[:4] == ("closed", "ORD", "2024-06-11T13:00-05:00", "2024-06-11T16:00-05:00")
+    with_the_same_model = answer | {"commands": answer["commands"][(sample.folder / "forecast.model").exists() :]}
+    assert sample.repeated_text(with_the_same_model, run) == sample.page_text(answer)
+
+    sample.call("DELETE", f"/disruption/{sample.state()['entered'][0]['id']}")
+    assert sample.ask("outlook", **ASKED["outlook"])["id"] == before["id"]
+
+
+def test_a_rejected_action_is_gone_from_the_next_plan_and_a_locked_one_stays(sample):
+    first = sample.answer("recover", **ASKED["recover"])
+    rejected, *_, locked = (action["words"] for action in first["actions"])
+    decided = f"f0l{len(first['actions']) - 1}"
+    second = sample.answer("recover", **ASKED["recover"], revises=first["id"], decided=decided)
+    actions = [action["words"] for action in second["actions"]]
+    assert (rejected in actions, locked in actions) == (False, True)
+    assert "--decisions prepared/" in second["commands"][0]
+
+
+def test_the_board_is_given_the_tables(sample, monkeypatch):
+    served = {}
+    monkeypatch.setattr("offblock.web.service.server.run_service", lambda **arguments: served.update(arguments))
+    assert sample.finished(sample.ask("board"))["state"] == "done"
+    for kind in ("disruptions", "bookings", "crews", "costs", "stands", "neighbours", "needs", "roster"):
+        assert served[kind] == f"files/sample-{kind}.csv"
+    assert (served["apron"], served["speed"], f"{served['start']:%F}") == ("ORD", 0, "2024-06-11")
 
 
 def test_the_example_standards_can_be_edited_and_tried_on_the_sample(sample, tmp_path):
-    header, first, *_ = sample.http.get("/example-standards.csv").content.decode("utf-8-sig").splitlines()
+    header, first, *_ = sample.http.get("/templates/standards.csv").content.decode("utf-8-sig").splitlines()
     (tmp_path / "mine.csv").write_text(f"{header}\n{first.replace(',5,', ',600,')}\n", "utf-8")
     assert sample.add(tmp_path / "mine.csv") is None
     assert sample.preview()["files"]["mine.csv"]["use"] == "standards"
     answer = sample.result(sample.ask("compliance"))
-    assert "--by carrier --standards files/mine.csv" in answer["commands"][0]
+    assert re.search("--by carrier .*--standards files/mine.csv", answer["commands"][0])
     assert "100.0%" in answer["answer"]
     assert "示例" not in answer["answer"]
     sample.call("DELETE", "/file", params={"name": "mine.csv"})
@@ -101,35 +150,3 @@ def test_sample_data_is_never_mixed_with_the_users_own(sample, tmp_path):
     (command,) = sample.result(sample.ask("punctuality"))["commands"]
     assert shlex.split(command)[2] == "files/it's $mine.csv"
     assert "加油开始" in sample.call("POST", "/question", 422, json={"question": "handling"})["detail"]
-
-
-def test_the_page_comes_before_the_workbook_and_a_download_waits_for_that(bench, tmp_path, monkeypatch):
-    bench.add(exports.write_small_log(tmp_path / "log.csv"))
-    bench.confirm()
-    answers = bench.coordinator._answers
-    take_news = answers._take_news
-    last_news = []
-
-    def hold_back_the_end(job, news):
-        if "state" in news:
-            last_news.append((job, news))
-        else:
-            take_news(job, news)
-
-    monkeypatch.setattr(answers, "_take_news", hold_back_the_end)
-    address = f"/jobs/{bench.ask('punctuality')['id']}/report"
-    wait_for(lambda: last_news)
-    assert "66.7%" in bench.http.get(f"{address}.html").text
-    with pytest.raises(httpx.ReadTimeout):
-        bench.http.get(f"{address}.xlsx", timeout=0.3)
-    take_news(*last_news[0])
-    assert fastexcel.read_excel(bench.http.get(f"{address}.xlsx").content).sheet_names
-
-
-def test_a_worker_that_dies_costs_only_its_job(bench, tmp_path):
-    bench.add(exports.write_small_log(tmp_path / "log.csv"))
-    reading = bench.state()["reading"]
-    bench.coordinator._readings._worker.kill()
-    assert bench.finished(reading)["state"] == "crashed"
-    bench.call("POST", "/reading")
-    assert bench.preview()["problem"] is None

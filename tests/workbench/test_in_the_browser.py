@@ -1,22 +1,31 @@
-"""The workbench as an analyst uses it: with a mouse, in Chinese."""
+"""The workbench as its users see it: with a mouse, and mostly in Chinese."""
 
 import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import fastexcel
+import polars as pl
 import psutil
 import pytest
 from playwright.sync_api import expect
 from polars import col
 
-from offblock.core.messages import in_language, text
+from offblock.core.messages import LANGUAGES, in_language, text
 from tests.chinese import english_in
 from tests.workbench import exports
-from tests.workbench.helpers import PATIENCE_S, Client, running, wait_for
+from tests.workbench.helpers import PATIENCE_S, Client, running, typed_in, wait_for
+from tests.workbench.thread_worker import thread_workers
 
 TOKEN = "a-token-of-the-tests"
+
+DROP = """(target, [name, content]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([content], name));
+    target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 
@@ -46,9 +55,18 @@ class Analyst:
     def settled(self):
         expect(self.tab.locator("main:not(.outdated) .reading")).to_be_visible()
 
+    def go_to(self, question):
+        """By its card, or else by the menu, in which its group may have to be unfolded."""
+        expect(self.tab.locator("nav a.question:not(.dim)").first).to_be_attached()
+        group = self.tab.locator("nav details:not([open])", has_text=question)
+        if group.count() and not self.tab.locator(".cards").count():
+            group.locator("summary").click()
+            self.clicks += 1
+        self.click("link", question)
+
     def ask(self, question):
         """The answer's page, which must be in Chinese like the workbench around it."""
-        self.click("link", question)
+        self.go_to(question)
         expect(self.tab.locator("h1")).to_have_text(question)
         report = self.tab.frame_locator("iframe")
         expect(report.locator("footer")).to_be_visible()
@@ -60,7 +78,7 @@ class Analyst:
         """But for commands, and for the names of places in the lists."""
         shown = self.tab.evaluate("""() => {
             const body = document.body.cloneNode(true);
-            for (const each of body.querySelectorAll("pre, [data-setting=station] optgroup")) each.remove();
+            for (const each of body.querySelectorAll("pre, .search button")) each.remove();
             const walker = document.createTreeWalker(body, NodeFilter.SHOW_TEXT);
             const labelled = [...body.querySelectorAll("[aria-label], [label]")];
             const texts = labelled.map((each) => each.ariaLabel ?? each.label);
@@ -68,6 +86,7 @@ class Analyst:
             return texts.join("\\n");
         }""")
         assert not english_in(shown)
+        assert not typed_in(shown)
 
 
 @pytest.fixture
@@ -101,8 +120,8 @@ def check_the_three_answers(analyst):
     expect(analyst.ask("应先改进哪个保障环节？").locator(".answer")).to_contain_text(exports.SLOW_TASK)
 
 
-def test_a_chinese_export_is_answered_in_chinese_in_at_most_ten_clicks(analyst, bench, tmp_path):
-    tab = analyst.tab
+def test_a_chinese_export_is_answered_in_chinese_in_at_most_ten_clicks(analyst, quick_bench, tmp_path):
+    bench, tab = quick_bench, analyst.tab
     tab.goto(bench.address)
     analyst.add_files(exports.write_chinese_export(tmp_path))
     analyst.choose("时区", "中国标准时间 · Asia/Shanghai")
@@ -110,7 +129,7 @@ def test_a_chinese_export_is_answered_in_chinese_in_at_most_ten_clicks(analyst, 
     expect(tab.get_by_label("撤轮 的含义")).to_have_value("aobt")
     analyst.sees_no_english()
     analyst.click("button", "确认无误")
-    expect(tab.locator("a.card.dim")).to_contain_text(["需要以往的风险评估文件"])
+    expect(tab.locator("a.card.dim[href='#risk']")).to_contain_text("需要以往的风险评估文件")
     analyst.sees_no_english()
 
     check_the_three_answers(analyst)
@@ -121,16 +140,24 @@ def test_a_chinese_export_is_answered_in_chinese_in_at_most_ten_clicks(analyst, 
     assert download.value.suggested_filename == "地面保障.xlsx"
     assert fastexcel.read_excel(download.value.path().read_bytes()).sheet_names[0] == "概要"
 
+
+def test_the_board_opens_in_a_tab_of_its_own(analyst, bench, tmp_path):
+    with thread_workers():
+        bench.add(exports.write_small_log(tmp_path / "log.csv"))
+        bench.http.headers["accept-language"] = "zh-CN"
+        bench.confirm()
+    tab = analyst.tab
+    tab.goto(f"{bench.address}/#questions")
     with tab.context.expect_page() as opened:
-        analyst.click("link", "打开离港看板")
+        analyst.go_to("打开离港看板")
     expect(opened.value.locator("[data-flight]").first).to_be_visible()
     assert not english_in(opened.value.inner_text("body"))
     analyst.click("button", "停止看板")
     expect(tab.locator(".banner")).to_contain_text("看板未运行")
 
 
-def test_an_unknown_layout_is_corrected_from_lists_and_then_remembered(analyst, bench, tmp_path):
-    tab = analyst.tab
+def test_an_unknown_layout_is_corrected_from_lists_and_then_remembered(analyst, quick_bench, tmp_path):
+    bench, tab = quick_bench, analyst.tab
     tab.goto(bench.address)
     first_days = exports.write_unknown_export(tmp_path / "导出.csv")
     analyst.add_files([first_days, exports.write_unknown_export(tmp_path / "明天.csv", exports.coming(), flown=False)])
@@ -152,9 +179,79 @@ def test_an_unknown_layout_is_corrected_from_lists_and_then_remembered(analyst, 
     expect(tab.get_by_label("T2 的含义")).to_have_value("fuelling_end")
 
 
-def words(key, **parameters):
-    with in_language("zh"):
+def words(key, language="zh", **parameters):
+    with in_language(language):
         return text(f"workbench.{key}", **parameters).partition("\n")[0]
+
+
+@pytest.fixture(params=LANGUAGES)
+def on_the_sample(request, analyst, quick_bench):
+    """The tab, on the list of questions, and the page's words for a key."""
+    quick_bench.http.headers["accept-language"] = request.param
+    quick_bench.add_small_sample()
+    quick_bench.confirm()
+    analyst.tab.goto(f"{quick_bench.address}/?lang={request.param}#questions")
+    return analyst.tab, partial(words, language=request.param)
+
+
+def downloaded(tab, name):
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name=name).click()
+    return download.value.path().read_bytes()
+
+
+def test_a_controller_an_apron_planner_and_an_analyst_finish_their_work(analyst, on_the_sample, quick_bench):
+    tab, say = on_the_sample
+    report = tab.frame_locator("iframe")
+    (outage,) = pl.read_csv(quick_bench.folder / "files/sample-disruptions.csv").filter(kind="aircraft_out")["subject"]
+    quick_bench.call("DELETE", "/file", params={"name": "sample-disruptions.csv"})
+    quick_bench.preview()
+
+    tab.evaluate("location.hash = 'recover?seconds=2&hours=12'")
+    expect(tab.locator(".banner")).to_contain_text(say("what_happened"))
+    analyst.click("button", say("add_disruption"))
+    form = tab.locator("#disruption")
+    form.locator("[name=subject]").select_option(outage)
+    form.get_by_label(say("for_hours")).fill("8")
+    form.get_by_role("button", name=say("add")).click()
+    expect(tab.locator(".disruptions .chip")).to_contain_text(outage)
+    expect(report.locator("main")).to_contain_text(outage)
+    tab.get_by_text(say("more_files")).click()
+    assert b"ASM" in downloaded(tab, say("output_messages"))
+    tab.get_by_text(say("decide_actions")).click()
+    tab.locator(".actions select").first.select_option(label=say("decision_lock"))
+    analyst.click("button", say("plan_again"))
+    expect(tab.locator(".actions summary")).to_have_text(say("decided_actions", count=1))
+
+    for question, output in (("stands", "stand_plan"), ("resources", "demand"), ("change", "change")):
+        analyst.go_to(say(f"question_{question}"))
+        expect(tab.locator(f"main[data-view={question}] iframe")).to_be_visible()
+        expect(report.locator(".answer")).to_be_visible()
+        assert not typed_in(tab.inner_text("body") + report.locator("main").inner_text())
+        tab.get_by_text(say("more_files")).click()
+        assert fastexcel.read_excel(downloaded(tab, say(f"output_{output}"))).load_sheet(0).height
+
+    tab.evaluate("location.hash = 'season?season='")
+    expect(tab.locator("main[data-view=season] iframe")).to_be_visible()
+    expect(report.locator("footer")).to_be_attached()
+    expect(report.locator("h1")).not_to_be_in_viewport()
+
+    # A template, dropped on the open answer as it is.
+    template = quick_bench.http.get("/templates/roster.csv").text
+    report.locator("main").evaluate(DROP, ["shifts.csv", template])
+    expect(tab.get_by_label(say("use_of", name="shifts.csv"))).to_have_value("roster")
+    analyst.click("link", say("back_to_answer"))
+    expect(tab.locator("h1")).to_have_text(say("question_season"))
+
+
+def test_an_airport_is_found_by_its_chinese_name(analyst, quick_bench):
+    quick_bench.add_text("board.csv", "Flight,To,STD\nCA1,PEK,2024-06-13 08:00Z\nCA3,CAN,2024-06-13 09:00Z\n")
+    analyst.tab.goto(quick_bench.address)
+    analyst.tab.get_by_role("searchbox").fill("杭州")
+    analyst.click("button", "HGH · 杭州萧山")
+    analyst.click("button", "确认无误")
+    expect(analyst.tab.locator(".cards").first).to_be_visible()
+    assert quick_bench.preview()["data"]["contents"]["airports"] == ["HGH"]
 
 
 def test_mishaps_leave_a_clear_message_and_an_intact_workspace(analyst, bench, tmp_path):
@@ -184,6 +281,7 @@ def test_mishaps_leave_a_clear_message_and_an_intact_workspace(analyst, bench, t
     answers = bench.coordinator._answers
     answers._worker = answers._start_worker()
     os.kill(answers._worker.pid, signal.SIGSTOP)
+    tab.get_by_text("运行分析").click()
     tab.get_by_role("link", name="我们的航班正常性如何？").dblclick()
     analyst.click("button", "取消")
     expect(tab.locator("main")).to_contain_text(words("state_cancelled"))

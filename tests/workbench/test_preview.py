@@ -1,5 +1,6 @@
 """What the preview says of some files. The task is called here in the test's own process."""
 
+import zipfile
 from datetime import UTC, date, datetime
 from textwrap import dedent
 
@@ -18,6 +19,12 @@ from tests.readers.test_milestone_logs import CHINESE_LOG
 from tests.workbench import exports
 
 NO_ZONE = "carrier,number,origin,destination,sobt,aobt\nXA,1,OSL,BGO,2024-06-13 08:00,2024-06-13 08:05\n"
+
+
+def only(shown):
+    """The one group of files."""
+    (group,) = shown["groups"]
+    return group
 
 
 @pytest.fixture
@@ -77,12 +84,19 @@ def test_nothing_is_ready_until_it_has_been_confirmed(preview_of):
     assert (shown["problem"], shown["is_ready"]) == (None, False)
 
 
-def test_layouts_that_were_read_in_different_zones_are_not_read_together_unasked(preview_of):
-    files = {"a.csv": NO_ZONE, "b.csv": NO_ZONE.replace("aobt", "atot")}
+def test_each_layout_keeps_its_own_time_zone_but_the_sheets_of_one_file_must_agree(preview_of, tmp_path):
+    files = {"a.csv": NO_ZONE, "b.csv": NO_ZONE.replace("aobt", "atot").replace("XA,1", "XA,2")}
     headers = [content.partition("\n")[0] for content in files.values()]
-    shown = preview_of(files, {headers[0]: {"timezone": "Europe/Oslo"}, headers[1]: {"timezone": "UTC"}})
+    remembered = {headers[0]: {"timezone": "Europe/Oslo"}, headers[1]: {"timezone": "UTC"}}
+    (tmp_path / "settings.toml").write_text(preview_of(files, remembered)["settings_toml"])
+    assert offblock.read(*files, settings="settings.toml").flights["sobt"].dt.hour().to_list() == [6, 8]
+
+    with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
+        for name in files:
+            archive.write(name)
+    shown = preview_of({"both.zip": None}, remembered)
     assert "different ways" in shown["problem"]["text"]
-    assert [choice["value"] for choice in shown["choices"] if choice["setting"] == "timezone"] == [None]
+    assert [choice["value"] for choice in only(shown)["choices"] if choice["setting"] == "timezone"] == [None]
 
 
 def test_a_suggestion_can_be_kept_or_declined_and_either_is_remembered(preview_of):
@@ -92,14 +106,14 @@ def test_a_suggestion_can_be_kept_or_declined_and_either_is_remembered(preview_o
         rows += [f",OSL,BGO,2024-06-{13 + day} {6 + number:02}:00Z" for day in range(5)]
     header = "Flight Number,origin,destination,sobt"
     files = {"a.csv": "\n".join([header, *rows])}
-    suggested = preview_of(files)["settings"]
+    suggested = only(preview_of(files))["settings"]
     assert list(suggested["fill_down"]) == ["Flight Number"]
     for settings in (suggested, suggested | {"fill_down": False}):
         remembered = RememberedLayout.confirmed(settings, header.split(",")).settings
         shown = preview_of(files, {header: remembered})
         assert shown["is_ready"]
         assert (
-            bool(shown["settings"]["fill_down"])
+            bool(only(shown)["settings"]["fill_down"])
             == ("fill_down" in shown["settings_toml"])
             == bool(settings["fill_down"])
         )
@@ -109,7 +123,7 @@ def test_a_national_encoding_is_found(preview_of):
     rows = [f"SU{1000 + number},SVO,LED,2024-06-13 {6 + number:02}:00Z" for number in range(8)]
     content = "\n".join(["Рейс,Аэропорт вылета,Аэропорт прилета,Время вылета по расписанию", *rows])
     shown = preview_of({"a.csv": content.encode("cp1251")})
-    assert shown["layouts"][0]["header"][0] == "Рейс"
+    assert only(shown)["layouts"][0]["header"][0] == "Рейс"
     assert 'encoding = "cp1251"' in shown["settings_toml"]
 
 
@@ -117,7 +131,7 @@ def test_a_meaning_moves_to_the_column_that_is_chosen_for_it():
     layout = RememberedLayout(settings={"columns": {"A": "aobt", "B": "atot", "C": ""}}, is_confirmed=True)
     layout.choose("columns", "B", "aobt")
     layout.choose("columns", "D", "")
-    assert layout == RememberedLayout(settings={"columns": {"B": "aobt", "C": "", "D": ""}})
+    assert layout == RememberedLayout(settings={"columns": {"B": "aobt", "C": "", "D": ""}}, unused=["A"])
 
 
 def test_a_question_that_cannot_be_answered_names_the_columns_that_it_needs(preview_of, tmp_path):
@@ -131,12 +145,12 @@ def test_a_question_that_cannot_be_answered_names_the_columns_that_it_needs(prev
 def test_a_log_of_milestones_needs_only_its_time_zone(preview_of):
     log = dedent(CHINESE_LOG).strip()
     asked = preview_of({"log.csv": log})
-    assert [choice["setting"] for choice in asked["choices"] if choice["certainty"] == "open"] == ["timezone"]
+    assert [choice["setting"] for choice in only(asked)["choices"] if choice["certainty"] == "open"] == ["timezone"]
     shown = preview_of({"log.csv": None}, {log.splitlines()[0]: {"timezone": "local"}})
-    meanings = {column["name"]: column["meaning"] for column in shown["layouts"][0]["columns"]}
+    meanings = {column["name"]: column["meaning"] for column in only(shown)["layouts"][0]["columns"]}
     assert meanings["桥1对接结束"] == meanings["桥2对接结束"] == meanings["客梯车1对接结束"] == "bridge_on_end"
     assert shown["problem"] is None
-    assert preview_of({"log.csv": None}, {log.splitlines()[0]: shown["settings"]})["is_ready"]
+    assert preview_of({"log.csv": None}, {log.splitlines()[0]: only(shown)["settings"]})["is_ready"]
 
 
 def test_every_meaning_in_the_lists_is_one_that_the_reader_takes_and_has_a_chinese_name():
@@ -181,7 +195,7 @@ def test_a_log_that_has_all_been_flown_has_no_tomorrow():
 def test_a_question_about_a_column_stands_beside_it_until_it_is_answered(preview_of):
     header = "Then flight,Service,From,STD"
     asked = preview_of({"log.csv": f"{header}\nXA2,XA1,OSL,2025-06-02T07:00Z\nXA4,XA3,OSL,2025-06-02T09:00Z\n"})
-    assert "Then flight" in asked["layouts"][0]["columns"][0]["guess"]
-    assert not [choice for choice in asked["choices"] if choice["setting"] == "columns"]
+    assert "Then flight" in only(asked)["layouts"][0]["columns"][0]["guess"]
+    assert not [choice for choice in only(asked)["choices"] if choice["setting"] == "columns"]
     answered = preview_of({"log.csv": None}, {header: {"columns": {"Service": "flight"}}})
-    assert [column["meaning"] for column in answered["layouts"][0]["columns"]][:2] == ["", "flight"]
+    assert [column["meaning"] for column in only(answered)["layouts"][0]["columns"]][:2] == ["", "flight"]

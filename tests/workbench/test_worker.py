@@ -4,7 +4,12 @@ import json
 import subprocess
 import sys
 
-from tests.workbench.helpers import PATIENCE_S
+import fastexcel
+import httpx
+import pytest
+
+from tests.workbench import exports
+from tests.workbench.helpers import PATIENCE_S, wait_for
 
 WITH_A_TASK_THAT_LOOKS_AT_STANDARD_INPUT = """
 import os, stat, sys, types
@@ -30,3 +35,36 @@ def test_a_library_never_finds_the_pipe_of_orders_on_standard_input(tmp_path):
         assert json.loads(worker.stdout.readline()) == {"state": "done", "result": {"is_pipe": False}}
         worker.stdin.close()
         assert worker.wait(PATIENCE_S) == 0
+
+
+def test_the_page_comes_before_the_workbook_and_a_download_waits_for_that(quick_bench, tmp_path, monkeypatch):
+    bench = quick_bench
+    bench.add(exports.write_small_log(tmp_path / "log.csv"))
+    bench.confirm()
+    answers = bench.coordinator._answers
+    take_news = answers._take_news
+    last_news = []
+
+    def hold_back_the_end(job, news):
+        if "state" in news:
+            last_news.append((job, news))
+        else:
+            take_news(job, news)
+
+    monkeypatch.setattr(answers, "_take_news", hold_back_the_end)
+    address = f"/jobs/{bench.ask('punctuality')['id']}/report"
+    wait_for(lambda: last_news)
+    assert "66.7%" in bench.http.get(f"{address}.html").text
+    with pytest.raises(httpx.ReadTimeout):
+        bench.http.get(f"{address}.xlsx", timeout=0.3)
+    take_news(*last_news[0])
+    assert fastexcel.read_excel(bench.http.get(f"{address}.xlsx").content).sheet_names
+
+
+def test_a_worker_that_dies_costs_only_its_job(bench, tmp_path):
+    bench.add(exports.write_small_log(tmp_path / "log.csv"))
+    reading = bench.state()["reading"]
+    bench.coordinator._readings._worker.kill()
+    assert bench.finished(reading)["state"] == "crashed"
+    bench.call("POST", "/reading")
+    assert bench.preview()["problem"] is None

@@ -1,7 +1,6 @@
 """The workspace and the guards, through the workbench's HTTP interface."""
 
 import json
-import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -47,7 +46,7 @@ def test_no_upload_replaces_another_file_or_is_added_twice(bench, tmp_path):
     bench.add(exports.write_small_log(log, day="2024-06-05"), name="../../workspace.json")
     assert names(bench) == ["log.csv", "log (2).csv", "workspace.json"]
     assert (bench.folder / "files/log.csv").read_bytes() == first_content
-    assert json.loads((bench.folder / "workspace.json").read_text())["format"] == 1
+    assert json.loads((bench.folder / "workspace.json").read_text())["format"] == 2
 
 
 @pytest.mark.parametrize("body", [b"0" * (5 * 2**20 + 1), iter([b"0" * 2**20] * 6)], ids=["stated", "chunked"])
@@ -131,19 +130,10 @@ def test_a_workspace_is_open_in_one_workbench_at_a_time(tmp_path):
     [
         ("{", "workspace_damaged"),
         ('{"files": [{"name": "../x"}]}', "workspace_damaged"),
-        ('{"format": 2}', "workspace_too_new"),
+        ('{"format": 3}', "workspace_too_new"),
     ],
 )
 def test_an_index_that_cannot_be_used_is_left_as_it_is(tmp_path, content, code):
     (tmp_path / "workspace.json").write_text(content)
     assert refusal(Workspace, tmp_path) == f"workbench.{code}"
     assert (tmp_path / "workspace.json").read_text() == content
-
-
-def test_a_stored_workspace_opens_with_its_choices(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "stored" / "workspace1", tmp_path / "workspace")
-    with running(tmp_path / "workspace") as bench:
-        preview = bench.preview()
-    assert preview["is_ready"]
-    assert preview["settings"]["timezone"] == "Asia/Shanghai"
-    assert preview["settings"]["columns"]["B"] == "atot"

@@ -23,6 +23,7 @@ from offblock.readers.kinds import OneSource, Source, parts_of, paths_among, sin
 from offblock.readers.layouts.headers import UnrecognisedError, check_column_map, key, listed
 from offblock.readers.parts import Part
 from offblock.readers.settings import Settings
+from offblock.readers.withdrawn import without_withdrawn
 
 Read = TypeVar("Read", bound=Operations | Archive)
 
@@ -147,17 +148,19 @@ def _every_flight(sources: Sequence[Source], settings: Settings) -> list[pl.Data
 
 
 def _parts_of_files(sources: Sequence[Source], settings: Settings, skipped: list[UnrecognisedError]) -> Iterator[Part]:
-    check_column_map(settings.columns)
+    for each in (settings, *settings.files.values()):
+        check_column_map(each.columns)
     sources_with_parts = set()
     first_refusals: dict[int, UnrecognisedError] = {}
     for number, file in track(files_of(sources), text("reading.progress"), unit="file"):
-        for part in parts_of(file, settings, f"table {number}"):
+        own = settings.for_file(file) if isinstance(file, Path) else settings
+        for part in parts_of(file, own, f"table {number}"):
             if isinstance(part, UnrecognisedError):
                 skipped.append(part)
                 first_refusals.setdefault(number, part)
             else:
                 sources_with_parts.add(number)
-                yield replace(part, modified_ns=_modified_ns(file))
+                yield replace(without_withdrawn(part, own.withdrawn), modified_ns=_modified_ns(file))
     for number in first_refusals.keys() - sources_with_parts:
         raise first_refusals[number]
 

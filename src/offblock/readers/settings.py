@@ -72,6 +72,10 @@ class Settings:
     """The user's own columns that a model is to read, which are therefore not reported as unused."""
     needed_days: NeededDays | None = None
     """Rows of a large table that lie well outside these may stay unread."""
+    withdrawn: Sequence[str] = ()
+    """The flights to set aside because a later schedule lacks them, each as "XA12 2024-06-30T08:05Z"."""
+    files: Mapping[str, "Settings"] = field(default_factory=dict)
+    """By their names, the files that have settings of their own in place of these."""
 
     def __post_init__(self) -> None:
         if self.timezone is not None:
@@ -96,7 +100,8 @@ class Settings:
         """Read a TOML file of settings."""
         saved = load_toml(path, _SettingsFile)
         try:
-            return cls(**dict(saved))
+            files = {name: cls(**dict(own)) for name, own in saved.files.items()}
+            return cls(**dict(saved) | {"files": files})
         except OffblockError as error:
             raise OffblockError("reading.in_file", path=path, problem=error.message) from None
 
@@ -105,10 +110,17 @@ class Settings:
         columns = columns or {}
         kept = {theirs: ours for theirs, ours in self.columns.items() if not ours or ours not in columns.values()}
         given = {name: value for name, value in options.items() if value is not None}
-        return replace(self, columns={**kept, **columns}, **given)
+        files = {name: own.overridden(columns, **options) for name, own in self.files.items()}
+        return replace(self, columns={**kept, **columns}, files=files, **given)
+
+    def for_file(self, path: Path) -> "Settings":
+        """The settings with which to read one file."""
+        if (own := self.files.get(path.name)) is None:
+            return self
+        return replace(own, issued=self.issued, inputs=self.inputs, needed_days=self.needed_days)
 
 
-class _SettingsFile(TomlTable):
+class _SettingsTable(TomlTable):
     columns: dict[str, str] = Field(default_factory=dict)
     timezone: str | None = None
     station: str | None = None
@@ -122,11 +134,16 @@ class _SettingsFile(TomlTable):
     directions: dict[str, Literal["arrival", "departure"]] = Field(default_factory=dict)
     actuals_need_status: tuple[str, ...] = ()
     codeshares: bool = False
+    withdrawn: tuple[str, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
     def _spelt_as_options_too(cls, given: dict[str, Any]) -> dict[str, Any]:
         return {name.lower().replace("-", "_"): value for name, value in given.items()}
+
+
+class _SettingsFile(_SettingsTable):
+    files: dict[str, _SettingsTable] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from offblock.report import html
 from offblock.report.about import About, Words
 from offblock.report.clock import on_clock
 from offblock.report.content import Block, Charts, Content, Markup, Pairs, TableBlock, Text
+from offblock.report.plain_words import without_commands
 from offblock.report.table import Table
 from offblock.report.workbook import write_workbook
 
@@ -121,9 +122,9 @@ class Page:
         return self._add(Markup(markup))
 
     def worded(self, words: Words) -> str:
-        """The words with their times on the page's clock."""
+        """The words with their times on the page's clock. A page is passed on to people who type no commands."""
         zone = self.content.about.zone
-        return str(on_clock(words, zone) if zone and isinstance(words, Message) else words)
+        return without_commands(str(on_clock(words, zone) if zone and isinstance(words, Message) else words))
 
     def html(self) -> str:
         """The whole page as one text, which needs no network."""

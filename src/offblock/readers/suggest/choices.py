@@ -21,6 +21,7 @@ from offblock.readers.suggest.outlines import SCHEDULES, Rows
 from offblock.readers.suggest.profiles import MOST, Profile, known
 from offblock.readers.suggest.proposal import Proposal
 from offblock.readers.tables.block_times import Verdict, zone_verdict
+from offblock.readers.tables.sheets import Sheet
 from offblock.readers.tables.statuses import without_time
 from offblock.readers.tables.times import date_in_name
 
@@ -46,7 +47,7 @@ def add_choices(proposal: Proposal, given: Settings, dialect: Dialect) -> None:
         return
     _choose_words(proposal, given)
     if not (dialect.station_in_title or _names_station(proposal)):
-        _ask_for_station(proposal)
+        proposal.ask("station", Message("suggest.which_station"), airports_in_title(proposal.sheet))
     if not dialect.zone:
         _choose_time_zone(proposal, scheduled, given.station)
     if not (dialect.day_first or dialect.month_first):
@@ -75,10 +76,10 @@ def _choose_words(proposal: Proposal, given: Settings) -> None:
                 proposal.ask("statuses", Message("suggest.which_status", count=rows), ["normal"], word=word)
 
 
-def _ask_for_station(proposal: Proposal) -> None:
-    title = f"{PurePath(proposal.sheet.name).name} {proposal.sheet.title}"
-    words = re.findall(r"(?<![A-Za-z])[A-Z]{3,4}(?![A-Za-z])", title)
-    proposal.ask("station", Message("suggest.which_station"), map(iata, filter(zone_of, words)))
+def airports_in_title(sheet: Sheet) -> list[str]:
+    """The airports whose codes stand in the name of a sheet or above its header."""
+    words = re.findall(r"(?<![A-Za-z])[A-Z]{3,4}(?![A-Za-z])", f"{PurePath(sheet.name).name} {sheet.title}")
+    return list(dict.fromkeys(map(iata, filter(zone_of, words))))
 
 
 def _names_station(proposal: Proposal) -> bool:

@@ -1,6 +1,6 @@
 """Suggesting settings for some sheets: each gets a proposal of its own, and those are then made into one."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -63,8 +63,11 @@ _STAND_INS = {"station": "ZZZZ", "day_first": True, "date": date(2024, 6, 30)}
 """The answers with which a sheet is tried while its questions are open."""
 
 
-def suggestion_for(sheets: Iterable[Sheet], given: Settings) -> Suggestion:
-    """Settings for all the sheets together. Whatever the user has `given` is kept, and the rest is fitted around it."""
+def suggestion_for(sheets: Iterable[Sheet], given: Settings, unused: Collection[str] = ()) -> Suggestion:
+    """Settings for all the sheets together. Whatever the user has `given` is kept, and the rest is fitted around it.
+
+    The columns that are `unused` get no meaning. Unlike those that `given` leaves out, one can still group by them.
+    """
     layouts: dict[str, str | None] = {}
     proposals: list[Proposal] = []
     unusable: list[Proposal] = []
@@ -77,7 +80,10 @@ def suggestion_for(sheets: Iterable[Sheet], given: Settings) -> Suggestion:
         if headers_seen.count(sheet.header) >= 3 or (dialect and dialect.table not in ("flights", "task_events")):
             continue
         headers_seen.append(sheet.header)
-        proposal = _known_proposal(sheet, dialect, given) if dialect and is_known else _proposal_for(sheet, given)
+        if dialect and is_known:
+            proposal = _known_proposal(sheet, dialect, given, unused)
+        else:
+            proposal = _proposal_for(sheet, given, unused)
         (proposals if proposal.rows or is_known else unusable).append(proposal)
 
     problems = [] if proposals else [Message("suggest.no_schedule", source=each.sheet.name) for each in unusable[:1]]
@@ -97,10 +103,11 @@ def _by_name(sheet: Sheet, given: Settings) -> dict[str, str]:
     return {theirs: without_run(ours) for ours, theirs in reversed(layout_of(sheet, given)[1].items())}
 
 
-def _proposal_for(sheet: Sheet, given: Settings) -> Proposal:
+def _proposal_for(sheet: Sheet, given: Settings, unused: Collection[str] = ()) -> Proposal:
     """Work out one sheet of unknown layout."""
     mapped = mapped_names(sheet.header, given)
-    rows = _sample_rows(sheet, [name for name in sheet.header if mapped.get(name, "") is not None])
+    names = [name for name in sheet.header if mapped.get(name, "") is not None and name not in unused]
+    rows = _sample_rows(sheet, names)
     profiles = [Profile(column) for column in rows]
     by_name = _by_name(sheet, given)
     users = {each: (ours, _sure("given")) for each in profiles if (ours := mapped.get(each.name))}
@@ -109,8 +116,8 @@ def _proposal_for(sheet: Sheet, given: Settings) -> Proposal:
     return propose(sample, {column: evidence for column, (_, evidence) in fixed.items()}, partial(_trial, rows, given))
 
 
-def _known_proposal(sheet: Sheet, dialect: Dialect, given: Settings) -> Proposal:
-    meant = _by_name(sheet, given)
+def _known_proposal(sheet: Sheet, dialect: Dialect, given: Settings, unused: Collection[str]) -> Proposal:
+    meant = {name: meaning for name, meaning in _by_name(sheet, given).items() if name not in unused}
     proposal = Proposal(sheet, [Profile(column) for column in _sample_rows(sheet, list(meant))])
     evidence = Evidence(0, Message("suggest.known_layout", layout=dialect.name), is_sure=True)
     for column in proposal.profiles:

@@ -167,7 +167,7 @@ class Suggestion:
             if column.examples:
                 sentences.append(text("suggest.examples", cells=" | ".join(column.examples)))
             yield from _comment(" ".join(sentences))
-            yield f"{_toml_value(column.name)} = {_toml_value(column.meaning or '')}\n"
+            yield f"{toml_value(column.name)} = {toml_value(column.meaning or '')}\n"
         if unused:
             yield from [*_comment(text("suggest.not_used", names=", ".join(unused))), ""]
 
@@ -194,16 +194,16 @@ def _verdict(finding: ColumnMeaning | Choice) -> str:
 def _choice_lines(choices: list[Choice]) -> Iterator[str]:
     """An open choice is a line that is commented out, with its likeliest value."""
     for choice in choices:
-        name = choice.setting if choice.word is None else _toml_value(choice.word)
+        name = choice.setting if choice.word is None else toml_value(choice.word)
         yield from _comment(_verdict(choice))
         if choice.value is not None:
-            yield f"{name} = {_toml_value(choice.value)}\n"
+            yield f"{name} = {toml_value(choice.value)}\n"
         else:
-            yield from (f"# {name} = {_toml_value(option)}" for option in choice.options or ["..."])
+            yield from (f"# {name} = {toml_value(option)}" for option in choice.options or ["..."])
             yield ""
 
 
-def _toml_value(value: Any) -> str:
+def toml_value(value: Any) -> str:
     """TOML spells texts, flags and lists as JSON does, but for one control character."""
     return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
 

@@ -1,6 +1,6 @@
 """The workbench without its HTTP: what each of the user's actions does to the workspace and to the queued jobs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
@@ -9,14 +9,17 @@ from typing import Any
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message, audience
 from offblock.core.version import __version__
-from offblock.handling.compliance.reading import is_table_of_standards
-from offblock.readers.tables.table import read_table
+from offblock.readers.kinds import sheets_of
+from offblock.web.workbench import choosing
+from offblock.web.workbench.entered import MOST_ENTERED, EnteredDisruption
 from offblock.web.workbench.job_queue import Job, JobQueue
-from offblock.web.workbench.remembered import RememberedLayout, digest
+from offblock.web.workbench.remembered import digest
+from offblock.web.workbench.revisions import revision_of
 from offblock.web.workbench.sample import sample_tables
+from offblock.web.workbench.small_tables import kind_of_table
 from offblock.web.workbench.workspace import Use, Workspace
 
-LARGEST_STANDARDS_BYTES = 100_000
+LARGEST_SMALL_TABLE_BYTES = 1_000_000
 """A larger upload is not opened here, where that would hold up every request."""
 
 
@@ -58,6 +61,8 @@ class Coordinator:
                     file.model_dump() | {"bytes": self.workspace.signature_of(file)[0]}
                     for file in self.workspace.index.files
                 ],
+                "entered": self._entered(),
+                "entered_version": digest(self._entered()),
                 "reading": reading and reading.summary(),
                 "jobs": [job.summary() for job in (*self._answers.all(), *self._boards.all())],
             }
@@ -70,8 +75,10 @@ class Coordinator:
             with self._changing():
                 # Simulated flights must never be mixed into the user's own.
                 samples = [file for file in self.workspace.index.files if file.is_sample]
-                if samples and _holds_standards(draft):
+                if samples and _is_small_table(draft, name):
                     samples = []
+                if samples:
+                    self.workspace.index.disruptions = []
                 for file in samples:
                     self.workspace.remove(file)
                 added = self.workspace.add(draft, name)
@@ -108,44 +115,53 @@ class Coordinator:
             arguments = {
                 "files": [file.model_dump() | {"signature": self.workspace.signature_of(file)} for file in index.files],
                 "remembered": {layout_id: layout.model_dump() for layout_id, layout in index.layouts.items()},
+                "tables_timezone": index.tables_timezone,
             }
             return self._submit(self._readings, "reading", "preview", arguments, again=again)
 
-    def choose(self, reading_id: str, setting: str, word: str | None, value: object) -> None:
-        """Choose a setting's value for the tables that this reading showed. None takes the choice back.
-
-        `word` picks one entry of a setting that is a table, such as one of the user's columns in "columns". The choice
-        for a column goes only to the tables that have that column.
-        """
+    def choose(
+        self, reading_id: str, files: Collection[str] | None, setting: str, word: str | None, value: object
+    ) -> None:
+        """Choose a setting's value for some of the files that this reading showed, or for all."""
         with self._changing():
-            for layout in self._layouts_of(reading_id):
-                if setting != "columns" or word in layout["header"]:
-                    remembered = self.workspace.index.layouts.setdefault(layout["id"], RememberedLayout())
-                    remembered.choose(setting, word, value)
+            choosing.choose(self.workspace.index, self._groups_of(reading_id), files, setting, word, value)
 
-    def forget_choices(self, reading_id: str) -> None:
+    def forget_choices(self, reading_id: str, files: Collection[str] | None) -> None:
         with self._changing():
-            for layout in self._layouts_of(reading_id):
-                self.workspace.index.layouts.pop(layout["id"], None)
+            groups = [each for each in self._groups_of(reading_id) if files is None or each["files"][0] in files]
+            choosing.forget(self.workspace.index, groups)
 
     def confirm(self, reading_id: str) -> None:
         """Remember the settings that this reading showed. One that is out of date confirms nothing."""
         with self._lock:
             reading = self.read()
             preview = reading.result
-            if reading.id != reading_id or not preview or preview["problem"]:
-                return
-            for layout in preview["layouts"]:
-                confirmed = RememberedLayout.confirmed(preview["settings"], layout["header"])
-                self.workspace.index.layouts[layout["id"]] = confirmed
-            self.workspace.save()
+            if reading.id == reading_id and preview and not preview["problem"]:
+                choosing.confirm(self.workspace.index, preview["groups"])
+                self.workspace.save()
+
+    def enter_disruption(self, in_zone: Callable[[str], EnteredDisruption]) -> None:
+        """`in_zone` makes the disruption, given the zone of the clock on which the form was filled in."""
+        with self._lock:
+            contents = self._ready_preview()["data"]["contents"]
+            disruption = in_zone(contents["zone"])
+            subjects = contents["aircraft" if disruption.kind == "aircraft_out" else "served_airports"]
+            if disruption.subject not in subjects:
+                raise OffblockError("workbench.bad_request")
+            entered = self.workspace.index.disruptions
+            if len(entered) >= MOST_ENTERED:
+                raise OffblockError("workbench.too_many_entered", limit=MOST_ENTERED)
+            self._set_entered([*(each for each in entered if each != disruption), disruption])
+
+    def remove_disruption(self, disruption_id: str) -> None:
+        with self._lock:
+            entered = self.workspace.index.disruptions
+            self._set_entered([each for each in entered if digest(each.model_dump()) != disruption_id])
 
     def ask(self, question: str, options: Mapping[str, str], *, again: bool = False) -> Job:
         """The job that answers a question, or that runs the board, on the files as they were confirmed."""
         with self._lock:
-            preview = self.read().result if self.workspace.index.files else None
-            if not preview or not preview["is_ready"]:
-                raise OffblockError("workbench.not_ready")
+            preview = self._ready_preview()
             offer = preview["questions"].get(question)
             if offer is None:
                 raise NotFoundError("workbench.no_such_question")
@@ -153,8 +169,14 @@ class Coordinator:
                 raise OffblockError("workbench.cannot_answer", lacks=offer["lacks"])
             chosen = _chosen_options(offer["options"], options)
             self.workspace.save_settings(preview["settings_toml"])
-            arguments = {"question": question, "options": chosen, "data": preview["data"]}
-            about = {"question": question, "options": chosen, "version": preview["data"]["version"]}
+            data = dict(preview["data"])
+            about = {"question": question, "options": chosen, "version": data["version"]}
+            if question == "board" or "disruptions" in offer["tables"]:
+                data["entered"] = [each.model_dump() for each in self.workspace.index.disruptions]
+                about["entered_version"] = digest(self._entered())
+            if chosen.get("revises"):
+                data["revision"] = revision_of(self.job(chosen["revises"]).result or {}, chosen["decided"])
+            arguments = {"question": question, "options": chosen, "data": data}
             if question != "board":
                 return self._submit(self._answers, question, "answer", arguments, about, again=again)
             running = next((job for job in self._boards.all() if job.is_unfinished), None)
@@ -189,9 +211,25 @@ class Coordinator:
                 return queue, job
         raise NotFoundError("workbench.no_such_job")
 
-    def _layouts_of(self, reading_id: str) -> list[dict[str, Any]]:
-        layouts: list[dict[str, Any]] = (self.job(reading_id).result or {}).get("layouts", [])
-        return layouts
+    def _ready_preview(self) -> dict[str, Any]:
+        preview = self.read().result if self.workspace.index.files else None
+        if not preview or not preview["is_ready"]:
+            raise OffblockError("workbench.not_ready")
+        return preview
+
+    def _groups_of(self, reading_id: str) -> list[dict[str, Any]]:
+        groups: list[dict[str, Any]] = (self.job(reading_id).result or {}).get("groups", [])
+        return groups
+
+    def _entered(self) -> list[dict[str, Any]]:
+        rows = (each.model_dump() for each in self.workspace.index.disruptions)
+        return [row | {"id": digest(row)} for row in rows]
+
+    def _set_entered(self, disruptions: list[EnteredDisruption]) -> None:
+        for queue in self._queues:
+            queue.drop_unfinished(lambda job: "entered_version" in job.about)
+        self.workspace.index.disruptions = disruptions
+        self.workspace.save()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -224,13 +262,18 @@ def _chosen_options(offered: list[dict[str, Any]], given: Mapping[str, str]) -> 
     chosen = {}
     for option in offered:
         value = given.get(option["name"], option["default"])
-        chosen[option["name"]] = value if value in option["values"] else option["default"]
+        is_offered = option["values"] is None or value in option["values"]
+        chosen[option["name"]] = value if is_offered else option["default"]
     return chosen
 
 
-def _holds_standards(upload: Path) -> bool:
-    """Standards have no flights, so they may be tried on the sample data."""
+def _is_small_table(upload: Path, name: str) -> bool:
+    """Such a table has no flights, so it may be tried on the sample data."""
+    if upload.stat().st_size > LARGEST_SMALL_TABLE_BYTES:
+        return False
     try:
-        return upload.stat().st_size <= LARGEST_STANDARDS_BYTES and is_table_of_standards(read_table(upload).columns)
+        return name.lower().endswith(".toml") or {bool(kind_of_table(each.header)) for each in sheets_of(upload)} == {
+            True
+        }
     except OffblockError:
         return False

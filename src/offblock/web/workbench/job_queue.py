@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -118,13 +118,14 @@ class JobQueue:
             self._stop(job, State.CANCELLED)
             self._start_next()
 
-    def drop_unfinished(self) -> None:
+    def drop_unfinished(self, is_affected: Callable[[Job], bool] = lambda _: True) -> None:
         """Stop and forget the jobs in hand, because what they work on has changed."""
         with self._lock:
             for job in self.all():
-                if job.is_unfinished:
+                if job.is_unfinished and is_affected(job):
                     self._stop(job, State.CANCELLED)
                     self._forget(job)
+            self._start_next()
 
     def close(self) -> None:
         with self._lock:

@@ -1,6 +1,8 @@
 """The lists from which the user corrects a reading: meanings of columns, values of settings, and airports."""
 
+import tomllib
 from functools import cache
+from pathlib import Path
 
 from offblock.core.cells import column_heading
 from offblock.core.errors import OffblockError
@@ -13,9 +15,12 @@ from offblock.readers.layouts.task_names import TASK_TIME
 from offblock.readers.settings import Settings
 from offblock.web.workbench.remembered import DECLINABLE
 
+CHINESE_AIRPORTS = Path(__file__).with_name("chinese_airports.toml")
+
 VALUES: dict[str, tuple[str | bool, ...]] = {
     "day_first": (True, False),
     "date": ("name",),
+    "replaces": (True, False),
     **dict.fromkeys(DECLINABLE, (False,)),
     "statuses": ("normal", "delayed", "departed", "arrived", "cancelled", "diverted"),
     "directions": ("departure", "arrival"),
@@ -70,18 +75,25 @@ def meaning_label(meaning: str) -> str:
 
 
 @cache
-def airports() -> list[tuple[str, str, str]]:
-    """Each airport that has an IATA code, with its city and the ISO code of its country."""
+def airports(language: str) -> list[tuple[str, str, str, str]]:
+    """Each airport that has an IATA code, with its name, further words to search it by, and its country's ISO code."""
     import airportsdata
 
-    known = airportsdata.load("IATA")
-    return [(code, known[code]["city"] or known[code]["name"], known[code]["country"]) for code in sorted(known)]
+    in_chinese = tomllib.loads(CHINESE_AIRPORTS.read_text("utf-8"))
+    listed = []
+    for code, airport in sorted(airportsdata.load("IATA").items()):
+        names = [airport["name"], in_chinese.get(code, "")]
+        shown, other = reversed(names) if language == "zh" and code in in_chinese else names
+        listed.append((code, shown, f"{airport['icao']} {airport['city']} {other}", airport["country"]))
+    return listed
 
 
 def check_choice(setting: str, word: str | None, value: str | bool | None) -> None:
     """Refuse a choice that no list offers, since it would be remembered. None takes a choice back."""
     takes_word = setting in ("columns", "statuses", "directions")
-    is_known = setting in ("columns", "timezone", "station", *VALUES) and takes_word == (word is not None)
+    is_known = setting in ("columns", "timezone", "tables_timezone", "station", *VALUES) and takes_word == (
+        word is not None
+    )
     if not is_known or not (value is None or _fits(setting, str(word), value)):
         raise OffblockError("workbench.bad_request")
 
@@ -91,7 +103,7 @@ def _fits(setting: str, word: str, value: str | bool) -> bool:
         return value in VALUES.get(setting, ())
     if setting == "station":
         return len(value) <= 4 and zone_of(value) is not None
-    if setting == "timezone":
+    if setting in ("timezone", "tables_timezone"):
         Settings(timezone=value)
     else:
         check_column_map({word: value})

@@ -24,16 +24,25 @@ class RememberedLayout(BaseModel):
     """As in a settings file."""
     is_confirmed: bool = False
     """Whether the user has seen the outcome of these settings, and has said that it is right."""
+    unused: list[str] = []
+    """The columns that were shown without a meaning, and are not to be given one by a later guess."""
+    doubted: list[str] = []
+    """The columns whose meaning was a guess when another column was corrected, and which are still to be checked."""
+    airports: list[str] = []
+    """Those that its files have been for, if it names none itself. They are offered for the next file."""
 
     def choose(self, setting: str, word: str | None, value: object) -> None:
         """Set one value, or one entry of a table. None takes the choice back."""
         self.is_confirmed = False
         table = self.settings if word is None else self.settings.setdefault(setting, {})
         key = setting if word is None else word
-        if setting == "columns" and value:
+        if setting == "columns":
             # Only one column can have each meaning, so the one that had it loses it.
-            for displaced in [name for name, meaning in table.items() if meaning == value]:
-                del table[displaced]
+            displaced = [name for name, meaning in table.items() if value and meaning == value]
+            for name in displaced:
+                del table[name]
+            self.unused = [name for name in (*self.unused, *displaced) if name != word]
+            self.doubted = [name for name in self.doubted if name not in (word, *displaced)]
         if value is None:
             table.pop(key, None)
         else:
@@ -53,7 +62,7 @@ class RememberedLayout(BaseModel):
 def merged(layouts: Iterable[RememberedLayout]) -> tuple[dict[str, Any], list[tuple[str, str | None]]]:
     """One set of settings for all the layouts, and each setting (with its word) on which they disagree.
 
-    Files are read together, with one set of settings. Where the layouts disagree, nothing is chosen.
+    The sheets of one file are read with one set of settings. Where the layouts disagree, nothing is chosen.
     """
     choices_of: dict[tuple[str, str | None], list[Any]] = {}
     listed: dict[str, list[str]] = {}

@@ -3,23 +3,27 @@
 import asyncio
 import os
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
-from pydantic import Field, StrictBool, StringConstraints
+from fastapi.responses import HTMLResponse, JSONResponse
+from pydantic import Field, NaiveDatetime, StrictBool, StringConstraints
 
 from offblock.core.errors import OffblockError, system_cause
-from offblock.core.messages import text
-from offblock.handling.compliance.standards import Standards
+from offblock.core.messages import audience, text
 from offblock.web.bodies import Body, TooLargeError, UnreadableError, chunks
 from offblock.web.own_files import own_file
 from offblock.web.page import add_page
 from offblock.web.workbench import lists
 from offblock.web.workbench.coordinator import Coordinator, NotFoundError
-from offblock.web.workbench.workspace import Use
+from offblock.web.workbench.entered import EnteredDisruption, EnteredKind
+from offblock.web.workbench.small_tables import SMALL_TABLES
+from offblock.web.workbench.templates import template_of
+from offblock.web.workbench.workspace import MOST_FILES, Use
 
 STATIC = Path(__file__).with_name("static")
 MEGABYTE = 2**20
@@ -42,6 +46,8 @@ FileName = Annotated[str, Query(min_length=1, max_length=1000)]
 class OnReading(Body):
     reading: Word
     """The id of the reading that the user was looking at."""
+    files: Annotated[list[Word], Field(max_length=MOST_FILES)] | None = None
+    """Those of its files that are meant. By default, all."""
 
 
 class ChoiceBody(OnReading):
@@ -53,6 +59,14 @@ class ChoiceBody(OnReading):
 class FileUse(Body):
     name: Word
     use: Use
+
+
+class DisruptionForm(Body):
+    kind: EnteredKind
+    subject: Word
+    start: NaiveDatetime
+    end: NaiveDatetime | None = None
+    rate: int | None = None
 
 
 class Asking(Body):
@@ -89,14 +103,17 @@ async def _answer_with_cause(_: Request, error: Exception) -> Response:
 
 @router.get("/lists")
 def get_lists() -> dict[str, Any]:
-    return {"meanings": lists.meanings(), "airports": lists.airports()}
+    return {"meanings": lists.meanings(), "airports": lists.airports(audience().language)}
 
 
-@router.get("/example-standards.csv")
-def get_example_standards() -> Response:
+@router.get("/templates/{kind}.csv")
+def get_template(kind: str) -> Response:
     """With the byte order mark, Excel shows Chinese rightly."""
-    table = Standards.example().table().write_csv(include_bom=True)
-    return Response(table, media_type="text/csv", headers={"content-disposition": "attachment"})
+    if kind not in SMALL_TABLES:
+        raise NotFoundError("workbench.bad_request")
+    name = quote(text(f"workbench.use_{kind}"))
+    headers = {"content-disposition": f"attachment; filename*=utf-8''{name}.csv"}
+    return Response(template_of(kind).write_csv(include_bom=True), media_type="text/csv", headers=headers)
 
 
 @router.get("/state")
@@ -152,17 +169,28 @@ def read_again(coordinator: TheCoordinator) -> None:
 @router.post("/choice")
 def post_choice(coordinator: TheCoordinator, choice: Annotated[ChoiceBody, Depends(ChoiceBody.of)]) -> None:
     lists.check_choice(choice.setting, choice.word, choice.value)
-    coordinator.choose(choice.reading, choice.setting, choice.word, choice.value)
+    coordinator.choose(choice.reading, choice.files, choice.setting, choice.word, choice.value)
 
 
 @router.delete("/choices")
 def delete_choices(coordinator: TheCoordinator, given: Annotated[OnReading, Depends(OnReading.of)]) -> None:
-    coordinator.forget_choices(given.reading)
+    coordinator.forget_choices(given.reading, given.files)
 
 
 @router.post("/confirmation")
 def post_confirmation(coordinator: TheCoordinator, given: Annotated[OnReading, Depends(OnReading.of)]) -> None:
     coordinator.confirm(given.reading)
+
+
+@router.post("/disruption")
+def post_disruption(coordinator: TheCoordinator, form: Annotated[DisruptionForm, Depends(DisruptionForm.of)]) -> None:
+    in_zone = partial(EnteredDisruption.checked, form.kind, form.subject, form.start, form.end, form.rate)
+    coordinator.enter_disruption(in_zone)
+
+
+@router.delete("/disruption/{disruption_id}")
+def delete_disruption(coordinator: TheCoordinator, disruption_id: str) -> None:
+    coordinator.remove_disruption(disruption_id)
 
 
 @router.post("/question")
@@ -188,5 +216,20 @@ async def get_report(
         await asyncio.sleep(_LOOK_AGAIN_S)
     path = coordinator.file_of(job_id, f"report.{suffix}")
     question = coordinator.job(job_id).about.get("question", "set_aside")
-    name = f"{text(f'workbench.file_{question}')}.{suffix}" if download else None
-    return own_file(path, download_as=name, headers={"content-security-policy": _REPORT_POLICY})
+    headers = {"content-security-policy": _REPORT_POLICY}
+    if suffix == "html" and not download:
+        return HTMLResponse(await run_in_threadpool(_with_frame_script, path), headers=headers)
+    return own_file(path, download_as=f"{text(f'workbench.file_{question}')}.{suffix}", headers=headers)
+
+
+@router.get("/jobs/{job_id}/files/{name}")
+def get_download(coordinator: TheCoordinator, job_id: str, name: str) -> Response:
+    """One of an answer's further files."""
+    if name not in (coordinator.job(job_id).result or {}).get("downloads", ()):
+        raise NotFoundError("workbench.no_such_job")
+    path = coordinator.file_of(job_id, name)
+    return own_file(path, download_as=text(f"workbench.output_{path.stem}") + path.suffix)
+
+
+def _with_frame_script(report: Path) -> bytes:
+    return b"%s<script>%s</script>" % (report.read_bytes(), (STATIC / "in_frame.js").read_bytes())

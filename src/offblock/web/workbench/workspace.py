@@ -1,9 +1,10 @@
 """The one folder in which the workbench keeps everything.
 
-    workspace.json   the list of files, and the choices made for each layout
+    workspace.json   the list of files, the choices made for each layout, and the disruptions that were entered
     files/           a copy of each file that the user added
     settings.toml    how those files are read, for the commands that repeat an answer
     models/          the models that were fitted
+    prepared/        the tables that those commands need and no file of the user's holds
     readings/        previews of the files, and
     answers/         pages and workbooks, each in the folder of the job that made it
     .scratch/        work in progress, which is emptied at each start
@@ -26,15 +27,18 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from offblock.core.errors import OffblockError, system_cause
 from offblock.core.files import write_text
+from offblock.web.workbench.entered import EnteredDisruption
+from offblock.web.workbench.migration import from_format_1
 from offblock.web.workbench.remembered import RememberedLayout
 
-FORMAT = 1
+FORMAT = 2
 MOST_FILES = 200
 LONGEST_NAME_BYTES = 150
 """File systems allow 255, and a number may have to be added."""
 
 FILES = "files"
 MODELS = "models"
+PREPARED = "prepared"
 SETTINGS = "settings.toml"
 LOG = "workbench.log"
 
@@ -43,8 +47,20 @@ _LOCK = ".lock"
 _NOT_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f]')
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
-Use = Literal["operations", "risk", "standards"]
-"""What a file is for: flights and all that belongs to them, risk assessments, or standards for turnarounds."""
+Use = Literal[
+    "operations",
+    "risk",
+    "disruptions",
+    "bookings",
+    "crews",
+    "costs",
+    "stands",
+    "neighbours",
+    "needs",
+    "roster",
+    "standards",
+]
+"""What a file is for: flights and all that belongs to them, risk assessments, or one of the small tables."""
 
 
 class StoredFile(BaseModel):
@@ -52,6 +68,10 @@ class StoredFile(BaseModel):
     use: Use | None = None
     """None leaves it to the preview to tell."""
     is_sample: bool = False
+    airports: dict[str, str] = {}
+    """For a table that names no airport: the one that the user gave, by the id of its layout."""
+    is_supplement: bool = False
+    """For a schedule: whether it only adds to the earlier ones, and withdraws none of their flights."""
 
     @field_validator("name")
     @classmethod
@@ -66,6 +86,9 @@ class Index(BaseModel):
     files: list[StoredFile] = []
     """In the order in which they were added."""
     layouts: dict[str, RememberedLayout] = {}
+    tables_timezone: str | None = None
+    """The zone of the times in the small tables. None takes that of the flights."""
+    disruptions: list[EnteredDisruption] = []
 
 
 class Workspace:
@@ -163,7 +186,7 @@ class Workspace:
             raise OffblockError("workbench.workspace_damaged", path=path) from None
         if index.format > FORMAT:
             raise OffblockError("workbench.workspace_too_new", path=path)
-        return index
+        return Index.model_validate(from_format_1(index.model_dump())) if index.format == 1 else index
 
     def _clear_unfinished_work(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -2,18 +2,19 @@
 
 import { html, table } from "./shared/dom.js";
 import { language } from "./shared/words.js";
-import { acting, banner, button, counted, icon, jobStatus, option, say } from "./parts.js";
-import { settingsCard } from "./settings_card.js";
+import { acting, banner, button, counted, icon, jobStatus, option, say, templateLink } from "./parts.js";
+import { settingsFields, zoneOptions } from "./settings_card.js";
 
 const KILOBYTE = 1024;
+const SMALL_TABLES = ["disruptions", "bookings", "crews", "costs", "stands", "neighbours", "needs", "roster", "standards"];
 
 /** `preview` is the last one that was finished. While a newer one is being made, it is shown but cannot be changed. */
-export function dataView({ state, preview, lists, isCurrent }) {
+export function dataView({ state, preview, lists, isCurrent, lastAnswer }) {
   if (!state.files.length) return welcome(state);
   return html(
     "div.page",
     html("h1", say("data")),
-    html("div.status", status(state.reading, isCurrent && preview)),
+    html("div.status", status(state.reading, isCurrent && preview, lastAnswer)),
     filesCard(state, preview),
     preview && html("div.reading", readingCards(preview, lists, state.reading.id)),
   );
@@ -39,34 +40,62 @@ const dropZone = (state, heading, kind) =>
     button(kind, "chooseFiles", say("choose_files")),
   );
 
-function status(reading, preview) {
+function status(reading, preview, lastAnswer) {
   if (!preview) return jobStatus(reading, "readAgain");
   if (preview.problem) return banner(preview.problem.is_question ? "warn" : "bad", preview.problem.text);
-  if (preview.is_ready) return banner("good", say("ready"), html("a.button.primary", { href: "#questions" }, say("to_questions")));
-  const columns = preview.layouts.flatMap((layout) => layout.columns);
-  const count = columns.filter((each) => each.guess).length + preview.choices.filter((each) => each.certainty === "guess").length;
-  const words = [say("please_check"), count && say("guesses", { count })].filter(Boolean).join("\n");
+  const faulty = Object.entries(preview.files).filter(([, read]) => read.tables.some(({ fault }) => fault));
+  const faults = faulty.length > 0 && say("faulty_tables", { names: faulty.map(([name]) => name).join(say("comma")) });
+  if (preview.is_ready) {
+    const onward = html("a.button.primary", { href: lastAnswer ?? "#questions" }, say(lastAnswer ? "back_to_answer" : "to_questions"));
+    return faults ? banner("warn", faults, onward) : banner("good", say("ready"), onward);
+  }
+  const columns = preview.groups.flatMap((group) => group.layouts.flatMap((layout) => layout.columns));
+  const choices = preview.groups.flatMap((group) => group.choices);
+  const count = columns.filter((each) => each.guess).length + choices.filter((each) => each.certainty === "guess").length;
+  const words = [say("please_check"), count && say("guesses", { count }), faults].filter(Boolean).join("\n");
   return banner("info", words, button("primary", "confirm", say("confirm")));
 }
 
 function filesCard(state, preview) {
+  const zone = preview?.tables_timezone;
+  const zoneList = () => html("select", acting("choose", { setting: "tables_timezone" }), zoneOptions([], zone));
   return html(
     "section.card.files",
     html("h2", say("files")),
     html("ul", state.files.map((file) => fileRow(file, preview?.files[file.name]))),
     dropZone(state, "drop_more", "plain"),
+    html("p.templates", html("span", say("templates")), SMALL_TABLES.map((kind) => templateLink(kind))),
+    zone && html("label.zone", html("span", say("tables_timezone")), zoneList()),
   );
 }
 
-function fileRow({ name, bytes }, read) {
-  const uses = ["operations", "risk", "standards"].map((use) => option(use, say(`use_${use}`), read?.use));
+function fileRow(file, read) {
+  const { name, bytes } = file;
+  const uses = ["operations", ...SMALL_TABLES, "risk"].map((use) => option(use, say(`use_${use}`), read?.use));
+  const tables = read?.tables ?? [];
+  const isUnused = read?.problem || (tables.length > 0 && read.use !== "operations" && tables.every(({ fault }) => fault));
   return html(
-    read?.problem ? "li.unused" : "li",
-    icon(read?.problem ? "warning" : "file"),
-    html("div", html("strong", name), html("small", size(bytes)), read?.problem && html("p", say("file_left_out", read))),
-    read && !read.problem && html("select", { ...acting("setUse", { name }), "aria-label": say("use_of", { name }) }, uses),
+    isUnused ? "li.unused" : "li",
+    icon(isUnused ? "warning" : "file"),
+    html(
+      "div",
+      html("strong", name),
+      html("small", size(bytes)),
+      file.is_sample && html("span.chip", say("simulated_file")),
+      tables.filter(({ kind }) => kind !== read.use).map(({ kind }) => html("span.chip", say("also_holds", { table: say(`use_${kind}`) }))),
+      read?.problem && html("p.fault", say("file_left_out", read)),
+      tables.map(({ fault, remarks }) => (fault ? html("p.fault", fault) : remarks.map((remark) => html("p.why", remark)))),
+      read?.lacking > 0 && replacesList(file, read.lacking),
+    ),
+    read && html("select", { ...acting("setUse", { name }), "aria-label": say("use_of", { name }) }, uses),
     html("button.link", { ...acting("remove", { name }), "aria-label": say("remove_file", { name }) }, say("remove")),
   );
+}
+
+function replacesList({ name, is_supplement: isSupplement }, count) {
+  const options = [true, false].map((each) => option(String(each), say(`replaces_${each}`), String(!isSupplement)));
+  const list = html("select", acting("choose", { setting: "replaces", files: JSON.stringify([name]) }), options);
+  return html("label.replaces.guessed", html("span", say("schedule_lacks", { count })), list);
 }
 
 function size(bytes) {
@@ -76,10 +105,20 @@ function size(bytes) {
 
 function readingCards(preview, lists, readingId) {
   return [
-    html("div", preview.choices.length > 0 && settingsCard(preview, lists.airports)),
     html("div", preview.figures.length > 0 && summaryCard(preview, readingId)),
-    preview.layouts.map((layout) => layoutCard(layout, lists.meanings, preview.problem?.columns ?? [])),
+    preview.groups.map((group) => groupCard(group, lists, preview.problem?.files?.includes(group.files[0]) ? preview.problem : null)),
   ];
+}
+
+function groupCard(group, lists, problem) {
+  const [source, ...others] = group.files;
+  const files = JSON.stringify(group.files);
+  return html(
+    "section.card.group",
+    html("header", html("h2", others.length ? say("and_more_files", { source, count: others.length }) : source), button("link", "forget", say("forget"), { files })),
+    settingsFields(group, problem, lists.airports),
+    group.layouts.map((layout) => layoutFold(layout, group, lists.meanings, problem?.columns ?? [])),
+  );
 }
 
 function summaryCard(preview, readingId) {
@@ -106,30 +145,30 @@ function leftOut({ kind, count, reasons, rows }) {
   );
 }
 
-function layoutCard(layout, meanings, troubled) {
-  const [source, ...others] = layout.sources;
+function layoutFold(layout, group, meanings, troubled) {
+  const place = { layout: layout.id, files: JSON.stringify(group.files) };
   const used = layout.columns.filter((column) => column.meaning).length;
   return html(
-    "details.card.layout",
+    "details.layout",
     { "data-layout": layout.id, ...(layout.kind !== "skipped" && { open: "" }) },
     html(
       "summary",
-      html("h2", others.length ? say("and_more_tables", { source, count: others.length }) : source),
-      html("span.chip", say(`kind_${layout.kind}`)),
+      html("strong", say(`kind_${layout.kind}`)),
+      group.layouts.length > 1 && html("span.chip", layout.sources[0]),
       html("small", say("columns_used", { used, columns: layout.header.length })),
     ),
     table(
       [say("your_column"), say("examples"), say("taken_as")],
-      layout.columns.map((column) => columnRow(column, layout.id, meanings, troubled.includes(column.name))),
+      layout.columns.map((column) => columnRow(column, place, meanings, troubled.includes(column.name))),
     ),
   );
 }
 
-function columnRow({ name, meaning, label, guess, examples }, layoutId, meanings, isTroubled) {
+function columnRow({ name, meaning, label, guess, examples }, place, meanings, isTroubled) {
   const isListed = !meaning || meanings.some((group) => group.meanings.some(([each]) => each === meaning));
   const list = html(
     "select",
-    { ...acting("choose", { setting: "columns", word: name, layout: layoutId }), "aria-label": say("meaning_of", { name }) },
+    { ...acting("choose", { setting: "columns", word: name, ...place }), "aria-label": say("meaning_of", { name }) },
     option("", say("not_used"), meaning),
     !isListed && option(meaning, label, meaning),
     meanings.map((group) => html("optgroup", { label: group.label }, group.meanings.map((each) => option(...each, meaning)))),

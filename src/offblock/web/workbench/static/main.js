@@ -2,17 +2,21 @@
 
 import { byId, fill, focusOn, html } from "./shared/dom.js";
 import { language, wordPage } from "./shared/words.js";
+import { showMatches } from "./airport_search.js";
+import { answerView, boardAddress } from "./answer_view.js";
 import { call } from "./connection.js";
 import { dataView } from "./data_view.js";
+import { enableForm, openForm } from "./disruptions.js";
 import { banner, button, isUnfinished, say, update } from "./parts.js";
-import { QUESTIONS, STRAIGHT_ON, answerView, boardAddress, jobFor, menu, questionsView } from "./question_views.js";
+import { menu, questionsView } from "./question_views.js";
+import { QUESTIONS, STRAIGHT_ON, jobFor, waitsForDisruption } from "./questions.js";
 
 const BUSY_POLL_MS = 400;
 const IDLE_POLL_MS = 3000;
 const MEGABYTE = 2 ** 20;
 
 /** All that the views show. `preview` is the last finished reading, and `isCurrent` says that no newer one is due. */
-const app = { state: null, lists: null, preview: null, previewId: null, isCurrent: false, isReady: false, view: "data", options: null };
+const app = { state: null, lists: null, preview: null, previewId: null, isCurrent: false, isReady: false, view: "data", options: null, lastAnswer: null };
 
 const results = new Map();
 let notices = [];
@@ -71,11 +75,12 @@ async function showView() {
   const [name, query] = location.hash.slice(1).split("?");
   app.view = ["questions", ...QUESTIONS].includes(name) ? name : "data";
   app.options = new URLSearchParams(query);
+  if (app.view !== "data") app.lastAnswer = null;
   byId("language").href = `?lang=${language === "zh" ? "en" : "zh"}${location.hash}`;
 
   let job = QUESTIONS.includes(app.view) ? jobFor(app, app.view, app.options) : undefined;
   const canBeAsked = app.isReady && app.view !== "board" && app.preview.questions[app.view]?.lacks === null;
-  if (!job && canBeAsked) app.state.jobs.push((job = await ask(app.view)));
+  if (!job && canBeAsked && !waitsForDisruption(app)) app.state.jobs.push((job = await ask(app.view)));
   const result = job?.has_result ? await resultOf(job) : null;
   if (result && app.view === "board" && app.options.has(STRAIGHT_ON)) location.replace(boardAddress(result));
 
@@ -92,7 +97,7 @@ async function resultOf(job) {
 /** The preview has thousands of options, so a view is built only when something in it has changed. */
 function draw(job, result) {
   const main = byId("view");
-  const facts = JSON.stringify([app.view, `${app.options}`, app.state.files, app.state.reading, app.view !== "data" && app.state.jobs]);
+  const facts = JSON.stringify([app.view, `${app.options}`, app.state.files, app.state.entered, app.state.reading, app.view !== "data" && app.state.jobs]);
   main.classList.toggle("outdated", !app.isCurrent);
   if (facts === shown) return;
   const focusedKey = document.activeElement?.dataset.key;
@@ -103,7 +108,7 @@ function draw(job, result) {
   }
   update(main, html("main", view));
   // A list that the user changed shows again what the workbench says, in case the change was refused.
-  if (app.isCurrent) for (const list of main.querySelectorAll("select")) list.value = list.querySelector("[selected]")?.value ?? "";
+  if (app.isCurrent) for (const list of main.querySelectorAll("select[data-action]")) list.value = list.querySelector("[selected]")?.value ?? "";
   if (focusedKey && !main.contains(document.activeElement)) focusOn(focusedKey, main);
   main.dataset.view = app.view;
   shown = facts;
@@ -126,6 +131,7 @@ function showActivity(words) {
 
 async function addFiles(files) {
   notices = [];
+  if (QUESTIONS.includes(app.view)) app.lastAnswer = addressWith({});
   location.hash = "data";
   for (const file of files) {
     const { name } = file;
@@ -143,6 +149,14 @@ async function addFile(file) {
   if (notice) notify("info", notice);
 }
 
+/** The address of the question on show, with these options changed. A revision holds only for the plan that it revises. */
+function addressWith(changes) {
+  const options = new URLSearchParams(app.options);
+  for (const name of ["revises", "decided"]) options.delete(name);
+  for (const [name, value] of Object.entries(changes)) options.set(name, value);
+  return `#${app.view}?${options}`;
+}
+
 /** Each is given the data attributes of its control, with the `value` of a list and the `reading` that was on show. */
 const ACTIONS = {
   sample() {
@@ -152,19 +166,27 @@ const ACTIONS = {
   remove: ({ name }) => call("DELETE", "file", { query: { name } }),
   setUse: ({ name, value }) => call("POST", "file/use", { body: { name, use: value } }),
   readAgain: () => call("POST", "reading"),
-  choose({ reading, setting, word = null, value }) {
+  choose({ reading, files, setting, word = null, chosen, value: listed }) {
+    const value = chosen ?? listed;
     const meant = setting === "columns" ? value : ({ true: true, false: false }[value] ?? (value || null));
-    return call("POST", "choice", { body: { reading, setting, word, value: meant } });
+    return call("POST", "choice", { body: { reading, files: JSON.parse(files ?? null), setting, word, value: meant } });
   },
-  forget: ({ reading }) => call("DELETE", "choices", { body: { reading } }),
+  forget: ({ reading, files }) => call("DELETE", "choices", { body: { reading, files: JSON.parse(files) } }),
   async confirm({ reading }) {
     await call("POST", "confirmation", { body: { reading } });
-    location.hash = "questions";
+    location.hash = app.lastAnswer ?? "questions";
   },
-  setOption({ name, value }) {
-    app.options.set(name, value);
-    location.hash = `${app.view}?${app.options}`;
+  setOption: ({ name, value }) => (location.hash = addressWith({ [name]: value })),
+  async removeDisruption({ id }) {
+    await call("DELETE", `disruption/${id}`);
+    location.hash = addressWith({});
   },
+  revise({ job }) {
+    const decided = [...document.querySelectorAll(".actions select")].map((list) => list.value).join("");
+    if (decided) location.hash = addressWith({ revises: job, decided });
+    else notify("info", say("nothing_decided"));
+  },
+  startAfresh: () => (location.hash = addressWith({})),
   askAgain: () => ask(app.view, true),
   openBoard: () => ask("board", true),
   cancel: ({ job }) => call("DELETE", `jobs/${job}`),
@@ -174,6 +196,7 @@ const ACTIONS = {
 /** Browsers allow these only during the click itself. */
 const AT_ONCE = {
   chooseFiles: () => byId("file-chooser").click(),
+  openDisruption: () => openForm(app),
   openBoard() {
     window.open(`${location.search}#board?${STRAIGHT_ON}`, "offblock-board");
     location.hash = "board";
@@ -193,6 +216,7 @@ function act(control) {
 }
 
 addEventListener("click", (event) => {
+  for (const open of document.querySelectorAll("details.menu[open]")) if (!open.contains(event.target)) open.open = false;
   const control = event.target.closest("a[data-action], button[data-action]");
   if (!control) return;
   event.preventDefault();
@@ -200,6 +224,8 @@ addEventListener("click", (event) => {
   if (event.detail < 2) act(control);
 });
 addEventListener("change", (event) => event.target.matches("select[data-action]") && act(event.target));
+addEventListener("input", ({ target }) => target.dataset.search && showMatches(target, app.lists.airports));
+addEventListener("keydown", ({ target, key }) => key === "Enter" && target.dataset.search && target.nextElementSibling.querySelector("button")?.click());
 addEventListener("hashchange", () => inTurn());
 
 byId("file-chooser").onchange = ({ target }) => {
@@ -218,7 +244,16 @@ addEventListener("drop", (event) => {
   const files = [...event.dataTransfer.files];
   if (files.length) inTurn(() => addFiles(files));
 });
+addEventListener("message", ({ source, data }) => {
+  const isFromReport = source === document.querySelector("iframe")?.contentWindow;
+  if (isFromReport && data.dropped?.length) inTurn(() => addFiles(data.dropped));
+});
 
+enableForm(async (body) => {
+  await call("POST", "disruption", { body });
+  location.hash = addressWith({});
+  inTurn();
+});
 wordPage();
 document.title = say("title");
 inTurn();

@@ -24,6 +24,11 @@ const ICONS = {
   causes: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5l5 5",
   risk: "M12 3l8 3v6c0 5-4 8-8 9-4-1-8-4-8-9V6zM12 8v5M12 16h.01",
   board: "M3 4h18v13H3zM8 21h8M12 17v4M7 8.5h10M7 12.5h6",
+  recover: "M4 12a8 8 0 0 1 14-5.3L20 9M20 4v5h-5M20 12a8 8 0 0 1-14 5.3L4 15M4 20v-5h5",
+  stands: "M4 4h16v16H4zM10 16V8h3a2.5 2.5 0 0 1 0 5h-3",
+  resources: "M3 7h11v9H3zM14 10h4l3 3v3h-7M7 19h.01M17 19h.01",
+  change: "M8 20V5M4 9l4-4 4 4M16 4v15M12 15l4 4 4-4",
+  season: "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4M8 14h3M13 14h3M8 17h3",
   done: "M5 12.5l4.5 4.5L19 7.5",
   warning: "M12 4l9.5 16h-19zM12 10v4.5M12 17.3h.01",
   info: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 11v6M12 7.5h.01",
@@ -42,6 +47,15 @@ export function acting(action, details = {}) {
 export const button = (kind, action, words, details) => html(`button.${kind}`, acting(action, details), words);
 
 export const option = (value, words, chosen) => html("option", { value, ...(value === chosen && { selected: "" }) }, words);
+
+export const templateLink = (kind, words = say(`use_${kind}`)) =>
+  html("a.link", { href: `templates/${kind}.csv?lang=${language}`, "aria-label": say("template_of", { table: say(`use_${kind}`) }) }, icon("download"), words);
+
+/** A day, 2024-06-17, or a month, 2024-06, as the reader would say it. */
+export function dayWords(written) {
+  const parts = written.length > 7 ? { weekday: "short", day: "numeric", month: "short" } : { month: "long" };
+  return new Date(written).toLocaleDateString(language === "en" ? "en-GB" : language, { ...parts, year: "numeric", timeZone: "UTC" });
+}
 
 /** A message in a coloured box. Its first line is its headline. */
 export function banner(tone, words, ...controls) {
@@ -92,7 +106,7 @@ export function update(element, wanted) {
 }
 
 function canBecome(old, wanted) {
-  if (!(old instanceof HTMLElement) || old.tagName === "SELECT") return false;
+  if (!(old instanceof HTMLElement) || ["SELECT", "INPUT"].includes(old.tagName)) return false;
   // Whether a section is folded is the user's choice.
   const [oldShell, wantedShell] = [old.cloneNode(), wanted.cloneNode()];
   if (old.tagName === "DETAILS" && wanted.tagName === "DETAILS") wantedShell.open = old.open;

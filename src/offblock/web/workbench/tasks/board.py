@@ -1,12 +1,13 @@
 """The workbench's job that shows the departure board for the user's files.
 
 It starts the live service on a free port, and replays the files into it. Files that reach up to the present are played
-from now, in real time. Others are played as `offblock serve --replay` plays them by default. The job never finishes by
+from now, in real time. With tables for planning and flights to come, the board stands still at the moment from which
+those are planned. Others are played as `offblock serve --replay` plays them by default. The job never finishes by
 itself: it announces its result once the service answers, and serves until the workbench cancels it.
 """
 
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from datetime import UTC, datetime, timedelta
 from threading import Event, Thread
 from typing import Any
@@ -21,11 +22,13 @@ from offblock.web.listening import address_of, listen
 from offblock.web.workbench.tasks import Task
 from offblock.web.workbench.tasks.contents import Contents
 from offblock.web.workbench.tasks.inputs import Inputs
+from offblock.web.workbench.tasks.plans import with_tables
 
 RECENT = timedelta(hours=6)
 """Files are of the present if their last actual time is less than this long ago, and they have flights to come."""
 
 _RETRY_S = 0.2
+_OF_NO_USE_WITHOUT = {"neighbours": "stands", "roster": "needs"}
 
 
 def run(task: Task, question: str, options: object, data: dict[str, Any], host: str, token: str | None) -> None:
@@ -38,24 +41,39 @@ def run(task: Task, question: str, options: object, data: dict[str, Any], host: 
     task.begin(text("workbench.stage_board"))
     now = datetime.now(UTC).replace(second=0, microsecond=0)
     is_present = _is_of_the_present(inputs.contents, now)
-    if is_present:
-        model, model_name = inputs.forecaster()
-        replay_clock: dict[str, Any] = {"start": now, "speed": 1}
-    else:
-        # A model that was fitted on these files would know how the day ends, so the pretrained one is used.
-        model, model_name = load(BASE), BASE
-        replay_clock = {}
+    tables = _tables_of(inputs)
+    contents = inputs.contents
+    # A model that was fitted on these files would know how the last day ends, so the pretrained one replays that.
+    model, model_name = inputs.forecaster() if is_present else (load(BASE), BASE)
+    shows = "present" if is_present else "plan" if tables and contents.coming_days else "replay"
+    clocks: dict[str, dict[str, Any]] = {
+        "present": {"start": now, "speed": 1},
+        "plan": {"start": contents.moment, "speed": 0},
+        "replay": {},
+    }
+    options = clocks[shows] | tables
     # This runs nothing. The page shows the user the command that would do the same.
-    inputs.add_command("serve", model_name, "--replay", *inputs.file_arguments, **replay_clock)
+    inputs.add_command("serve", model_name, "--replay", *inputs.file_arguments, **options)
 
     port, address = _free_port_and_address(host)
-    result_for_page = {"port": port, "is_present": is_present, "commands": inputs.commands}
+    result_for_page = {"port": port, "shows": shows, "commands": inputs.commands}
     service_ended = Event()
     Thread(target=_announce_once_it_answers, args=[task, address, result_for_page, service_ended], daemon=True).start()
+    ops = inputs.ops
     try:
-        serve(model, replay=inputs.ops, host=host, port=port, token=token, **replay_clock)
+        with chdir(task.workspace):
+            serve(model, replay=ops, settings=inputs.settings, host=host, port=port, token=token, **options)
     finally:
         service_ended.set()
+
+
+def _tables_of(inputs: Inputs) -> dict[str, Any]:
+    """Of each kind of table that the board takes, the one that was added last."""
+    files = {kind: names[-1] if names else None for kind, names in inputs.data["tables"].items() if kind != "standards"}
+    for kind, companion in _OF_NO_USE_WITHOUT.items():
+        files[kind] = files[companion] and files[kind]
+    tables = {kind: path for kind, path in with_tables(inputs, files).items() if path}
+    return tables | ({"apron": inputs.contents.airports[0]} if files["stands"] or files["needs"] else {})
 
 
 def _is_of_the_present(contents: Contents, now: datetime) -> bool:

@@ -1,6 +1,12 @@
 """The library's errors, worded for someone who has lists to choose from and no command line."""
 
-from offblock.core.messages import Message, text
+import re
+
+from offblock.core.messages import Message, audience, templates, text
+from offblock.report.plain_words import without_commands
+
+_FLAG = re.compile(r"(?<![A-Za-z0-9_-])--([a-z][a-z-]+)")
+_LIST_OF_FLAG = {"at": "day", "from": "first_day", "to": "last_day"}
 
 _SETTING_THAT_MENDS = {
     "tables.no_time_zone": "timezone",
@@ -31,12 +37,31 @@ def setting_that_mends(problem: Message) -> str | None:
     return setting_that_mends(inner) if isinstance(inner, Message) else _SETTING_THAT_MENDS.get(problem.code)
 
 
-def problem_text(problem: Message) -> str:
-    """An error's first line names the place and the cause. Where a list is the remedy, that follows it."""
-    setting = setting_that_mends(problem)
+def source_of(problem: Message) -> str:
+    """The name of the table that a problem is in, or nothing."""
+    inner = problem.parameters.get("problem")
+    return str(problem.parameters.get("source") or (source_of(inner) if isinstance(inner, Message) else ""))
+
+
+def problem_text(problem: Message, *, has_lists: bool = True) -> str:
+    """An error's first line names the place and the cause. Where a list is the remedy, that follows it.
+
+    Only tables of flights have lists for their columns and settings.
+    """
+    setting = setting_that_mends(problem) if has_lists else None
+    words = without_commands(_FLAG.sub(_name_of_list, str(problem)))
+    words = _FLAG.sub(lambda flag: flag[1].replace("-", " "), words)
     if setting is None:
-        return str(problem)
-    cause = str(problem).partition("\n")[0]
+        return words
+    cause = words.partition("\n")[0]
     if problem.code in ("tables.unknown_layout", "suggest.no_schedule"):
         cause = text("workbench.no_flights_found", source=problem.parameters["source"])
     return f"{cause}\n{text(f'workbench.remedy_{setting}')}"
+
+
+def _name_of_list(flag: re.Match[str]) -> str:
+    """A flag that has a list above the answer goes by that list's name."""
+    name = _LIST_OF_FLAG.get(flag[1], flag[1].replace("-", "_"))
+    if f"option_{name}" not in templates("workbench", audience().language):
+        return flag[0]
+    return text("workbench.quoted", words=text(f"workbench.option_{name}"))
