@@ -20,7 +20,6 @@ from threading import Event, Thread
 
 import polars as pl
 from playwright.sync_api import sync_playwright
-from polars import col
 
 import offblock
 from benchmarks.measure import print_table, timed
@@ -38,10 +37,9 @@ NOTICE = timedelta(minutes=60)
 
 
 def one_airline(aircraft, days):
-    """The simulator's carriers as one. Their flight numbers are kept apart by a leading digit."""
+    """The simulator's carriers as one. No two of them share a flight number."""
     flights = offblock.simulate(days=days, aircraft=aircraft, apron=False).flights.drop("id", "inbound_id")
-    number = col("carrier").rank("dense") * 1000 + col("number").cast(pl.Int64) % 1000
-    return assemble(flights.with_columns(number=number.cast(pl.String), carrier=pl.lit(CARRIER)))
+    return assemble(flights.with_columns(carrier=pl.lit(CARRIER)))
 
 
 class Probes:

@@ -12,6 +12,7 @@ from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.sorting import sort_order
 from offblock.ops.field_history import FieldHistory, Revisions, padded
 from offblock.ops.instants import DAY_MIN, to_minutes
+from offblock.ops.reordering import reorderings
 from offblock.ops.standards import MinimumTurns
 from offblock.ops.timeline import Timeline, as_codes
 
@@ -40,7 +41,7 @@ class Rotations:
     """Each aircraft's legs in scheduled order. A swap moves a leg from one line to another when it becomes known.
 
     An *assignment* is one leg's place in one aircraft's line, held for a span of time. Each leg has its planned one,
-    and one more for each swap. They are kept sorted by aircraft and then by leg.
+    and one more for each swap or `reorderings`. They are kept sorted by aircraft and then by time.
     """
 
     def __init__(self, timeline: Timeline) -> None:
@@ -49,27 +50,37 @@ class Rotations:
         swaps = registration.revisions
         # The timeline's arrays have one more entry at the end, for row −1.
         count = len(timeline) + 1
-        self._has_swaps = len(swaps.rows) > 0
         # A swap counts from when it was known, but not before its leg was due.
         self._swapped_at = np.append(-np.inf, np.sort(np.maximum(swaps.known, timeline.scheduled[swaps.rows])))
 
-        leg = np.concatenate([np.arange(count), swaps.rows])
-        aircraft = as_codes(np.concatenate([registration.values, swaps.values]))
-        # One integer sorts by aircraft and then by leg. The entry appended to each array stops a search at either end.
-        order = sort_order(aircraft * count + leg)
+        self.due_in_line = FieldHistory(timeline.scheduled, np.broadcast_to(-np.inf, count), reorderings(timeline))
+        """The time by which each leg takes its place in its line: its scheduled one, unless the line is reordered."""
+        is_reordered = len(self.due_in_line.revisions.rows) > 0
+        moves = _with_reorderings(registration, self.due_in_line.revisions) if is_reordered else swaps
+        self._has_moves = len(moves.rows) > 0
+
+        leg = np.concatenate([np.arange(count), moves.rows])
+        aircraft = as_codes(np.concatenate([registration.values, moves.values]))
+        if is_reordered:
+            due = np.concatenate([timeline.scheduled, self.due_in_line.at(moves.rows, moves.known)])
+            order = np.lexsort((leg, due, aircraft))
+        else:
+            # Legs are in scheduled order, so one integer sorts by aircraft and then by time.
+            order = sort_order(aircraft * count + leg)
+        # The entry appended to each array stops a search at either end.
         self._leg = np.append(leg[order], -1)
         self._aircraft = np.append(aircraft[order], -1)
-        if self._has_swaps:
-            # Each assignment holds from `_since` up to `_until`. A planned one holds until its leg's first swap.
-            first_swap = np.full(count, np.inf)
-            np.minimum.at(first_swap, swaps.rows, swaps.known)
-            self._since = np.append(np.concatenate([np.full(count, -np.inf), swaps.known])[order], np.inf)
-            self._until = np.append(np.concatenate([first_swap, swaps.until])[order], np.inf)
-        # Where each leg's assignment lies in that order is itself a fact, which each swap revises.
+        if self._has_moves:
+            # Each assignment holds from `_since` up to `_until`. A planned one holds until its leg's first move.
+            first_move = np.full(count, np.inf)
+            np.minimum.at(first_move, moves.rows, moves.known)
+            self._since = np.append(np.concatenate([np.full(count, -np.inf), moves.known])[order], np.inf)
+            self._until = np.append(np.concatenate([first_move, moves.until])[order], np.inf)
+        # Where each leg's assignment lies in that order is itself a fact, which each move revises.
         place = np.empty(len(order))
         place[order] = np.arange(len(order))
         self._assignment = FieldHistory(
-            place[:count], registration.known, Revisions(swaps.rows, swaps.known, place[count:])
+            place[:count], registration.known, Revisions(moves.rows, moves.known, place[count:])
         )
 
         # Some logs pair each departure with its inbound themselves.
@@ -232,7 +243,7 @@ class Rotations:
             is_near = np.abs(timeline.scheduled[legs] - scheduled) < LONGEST_GAP_MIN
             is_on_line = (self._aircraft[place] == own_aircraft) & (own_aircraft >= 0) & is_near
             held = is_on_line & ~passed_over(legs, then)
-            if self._has_swaps:
+            if self._has_moves:
                 held &= (self._since[place] <= then) & (then < self._until[place])
             found[searching] = np.where(held, legs, -1)
             further = np.flatnonzero(is_on_line & ~held)
@@ -252,3 +263,11 @@ class Rotations:
         held = (self._paired_at[departure] <= then) & ~parted & ~passed_over(other, then)
         found[paired[held]] = other[held]
         return found
+
+
+def _with_reorderings(registration: FieldHistory, reordered: Revisions) -> Revisions:
+    """The swaps, and at each reordering the aircraft that its leg then has."""
+    both = (registration.revisions, reordered)
+    moves = np.unique(np.concatenate([np.column_stack([each.rows, each.known]) for each in both]), axis=0)
+    rows, known = moves[:, 0].astype(np.int64), moves[:, 1]
+    return Revisions(rows, known, registration.at(rows, known))

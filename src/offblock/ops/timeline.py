@@ -137,7 +137,7 @@ class Timeline:
         later._facts = self._facts.only(
             lambda name: (name in _INDEPENDENT_FACTS or is_task_time(name)) and is_unchanged(name)
         )
-        if is_unchanged("registration"):
+        if is_unchanged("registration") and is_unchanged("sobt"):
             later.plan = self.plan
         return later
 

@@ -105,24 +105,14 @@ def _grouped(pairs: Iterable[tuple[str | None, KnownLeg]]) -> dict[str, list[Kno
 
 
 def _in_order(legs: Iterable[KnownLeg]) -> list[KnownLeg]:
-    """Those that have left as they did, and then the others as scheduled, with arrivals that are still to come.
+    """Those that have left as they did, and then the others as they are due, with arrivals that are still to come."""
 
-    Retimings change that order, unless the legs then join up less well, as when only the first of them is retimed.
-    """
-
-    def place(leg: KnownLeg, due: int | None) -> tuple[bool, int]:
-        if due is None:
+    def place(leg: KnownLeg) -> tuple[bool, int]:
+        if leg.due is None:
             return leg.in_block > 0, leg.in_block
-        return (True, due) if leg.left is None else (False, leg.left)
+        return (True, leg.due_in_line) if leg.left is None else (False, leg.left)
 
-    flying = [leg for leg in legs if leg.state is not State.CANCELLED]
-    as_retimed = sorted(flying, key=lambda leg: place(leg, leg.retimed))
-    as_scheduled = sorted(flying, key=lambda leg: place(leg, leg.due))
-    return min(as_retimed, as_scheduled, key=_break_count)
-
-
-def _break_count(legs: Sequence[KnownLeg]) -> int:
-    return sum(first.destination != second.origin for first, second in pairwise(legs))
+    return sorted((leg for leg in legs if leg.state is not State.CANCELLED), key=place)
 
 
 def _carriers_of_one_airport(by_aircraft: Iterable[list[KnownLeg]]) -> set[str]:
@@ -130,7 +120,7 @@ def _carriers_of_one_airport(by_aircraft: Iterable[list[KnownLeg]]) -> set[str]:
     legs_of: defaultdict[str, list[KnownLeg]] = defaultdict(list)
     for own in by_aircraft:
         legs_of[own[0].carrier] += own
-        breaks[own[0].carrier] += _break_count(_in_order(own))
+        breaks[own[0].carrier] += sum(first.destination != second.origin for first, second in pairwise(_in_order(own)))
     carriers = set()
     for carrier, legs in legs_of.items():
         touch_one_airport = bool(set.intersection(*({leg.origin, leg.destination} for leg in legs)))

@@ -67,6 +67,8 @@ class KnownLeg:
     turn_min: int
     retimed: int | None
     """Its SOBT as last retimed. Delay still counts from `due`."""
+    due_in_line: int
+    """The time by which it takes its place among its aircraft's legs. See `Rotations.due_in_line`."""
     not_before: int | None
     """By a retiming or a slot, which hold whichever aircraft flies it."""
     announced: int | None
@@ -109,6 +111,7 @@ def known_legs(
         "load": first_known(cases.known("passengers"), logged_passengers),
         "turn_min": np.ceil(cases.minimum_turn(turns)),
         "retimed": retimed - legs.zero,
+        "due_in_line": cases.period.rotations.due_in_line.at(cases.rows, cases.now) - legs.zero,
         "not_before": np.fmax(retimed, cases.known("ctot") - PLAIN_TAXI_OUT_MIN) - legs.zero,
         "announced": announced,
         "forecast": _sure_own_times(outlook, is_presumed),
@@ -177,6 +180,7 @@ def _known_leg(row: int, facts: Mapping[str, Any], block_times: BlockTimes, end:
         in_block=in_block,
         surely_in=surely_in,
         retimed=facts["retimed"],
+        due_in_line=facts["due_in_line"],
         waits_for_aircraft=facts["waits_for_aircraft"],
         **{name: facts[name] for name in ("due", "local_date", "operating_day", "registration", "aircraft_type")},
         **{name: facts[name] for name in ("turn_min", "not_before", "announced", "forecast", "is_presumed")},

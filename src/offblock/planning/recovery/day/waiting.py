@@ -14,7 +14,7 @@ def doing_nothing(problem: Problem, lines: Iterable[Line], places: Mapping[int, 
     flights = list(problem.flights)
     # The search takes an aircraft's flights in the order in which they are due.
     for leg in (leg for line in lines if line.is_reordered for leg in line.legs):
-        flights[places[leg.row]] = replace(flights[places[leg.row]], due=leg.retimed or 0)
+        flights[places[leg.row]] = replace(flights[places[leg.row]], due=leg.due_in_line)
     return wait_it_out(replace(problem, flights=flights))
 
 

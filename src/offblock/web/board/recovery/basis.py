@@ -17,11 +17,13 @@ class Basis:
     at: datetime
     decision_ids: frozenset[str]
     disruptions: Disruptions
+    of_the_file: Disruptions
 
     @classmethod
     def of(cls, service: Service, carrier: str, now: datetime) -> "Basis":
         standing = frozenset(each.id for each in decisions_for(service, carrier, now) if each.stands)
-        return cls(carrier, now, standing, service.disruptions(now))
+        of_the_file = service.file_disruptions()
+        return cls(carrier, now, standing, service.disruptions(now), of_the_file)
 
     def changes(self, service: Service, now: datetime) -> list[Message]:
         """A decision that has been made and taken back since is no change."""
@@ -31,7 +33,7 @@ class Basis:
                 changes.append(Message("desk.decided_since", author=decision.author, words=decision.words))
             elif not decision.stands and decision.id in self.decision_ids:
                 changes.append(Message("desk.taken_back_since", author=decision.taken_back_by, words=decision.words))
-        if not changes and service.disruptions(self.at) != self.disruptions:
+        if service.file_disruptions() != self.of_the_file:
             changes.append(Message("desk.disruptions_changed"))
         return changes
 
