@@ -1,12 +1,18 @@
 """A decision that an editor made on the board, and how it is spelled in the store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+import polars as pl
+from polars import col
+
 from offblock.core.messages import Message
+from offblock.ops.fields import time_in
+from offblock.ops.flight_id import FLIGHT_ID
+from offblock.ops.schema import NAMING
 from offblock.store.stored_words import stored_words, words_from
 from offblock.store.values import Value
 
@@ -37,6 +43,12 @@ class Change(NamedTuple):
     @property
     def creates_flight(self) -> bool:
         return not self.before
+
+
+def flight_ids(changes: Sequence[Change]) -> list[str]:
+    """The id that the board gives to the flight of each change."""
+    keys = pl.DataFrame([change.flight for change in changes], schema=dict.fromkeys(NAMING, pl.String))
+    return keys.with_columns(sobt=time_in(pl.coalesce(col("sobt", "sibt")))).select(FLIGHT_ID).to_series().to_list()
 
 
 @dataclass(frozen=True)

@@ -93,14 +93,14 @@ def worded(words: Message, zone: tzinfo) -> str:
 def _of_file(given: Disruptions, now: datetime) -> Iterator[InForce]:
     for row in given.rows:
         is_routine = row.is_curfew or row.kind is table.Kind.MAINTENANCE
-        if words := _words_of(row, given, now):
+        if words := _words_of(row, now):
             yield InForce(row.subject, words, is_routine=is_routine)
 
 
-def _words_of(row: table.Disruption, given: Disruptions, now: datetime) -> Message | None:
+def _words_of(row: table.Disruption, now: datetime) -> Message | None:
     """None if it is over."""
     try:
-        start, end = Timing(row, minute_of(now), row.airport, given.timezone).span()
+        start, end = Timing(row, minute_of(now), row.airport).span()
     except OffblockError:
         # Its times are on the clock of wherever the aircraft or the flight is, which only an outlook works out.
         return _untimed_words(row)

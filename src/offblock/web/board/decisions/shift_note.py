@@ -14,11 +14,10 @@ from rich.cells import cell_len
 from offblock.core.messages import Message, audience, text
 from offblock.ops.airports import zone_of
 from offblock.report.clock import short_time
-from offblock.store.decisions import Decision, Kind
+from offblock.store.decisions import Decision, Kind, flight_ids
 from offblock.web.board import alerts, ranking
 from offblock.web.board.decisions.listing import InForce, details_of, in_force, latest_decisions, worded
 from offblock.web.board.decisions.subjects import Subjects
-from offblock.web.board.decisions.taking_back import flight_id_of
 from offblock.web.board.snapshot import Boards, Channel
 
 SHIFT_HOURS = 8
@@ -125,7 +124,7 @@ class ShiftNote:
     def _concerns_us(self, decision: Decision) -> bool:
         if decision.kind is Kind.DISRUPTION:
             return decision.content["subject"] not in self._others
-        return not decision.changes or any(flight_id_of(each.flight) not in self._others for each in decision.changes)
+        return not decision.changes or not self._others.issuperset(flight_ids(decision.changes))
 
     def _disruption(self, each: InForce) -> Item:
         words = worded(each.words, self._zone)

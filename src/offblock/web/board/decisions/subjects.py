@@ -28,7 +28,7 @@ class Subjects:
     """The legs around now: `id, carrier, number, origin, destination, sobt, scheduled`, and what may have changed.
 
     The `planned` off-block time, `registration` and `aircraft_type` are as known now. `first_registration` is as the
-    schedule had it.
+    schedule had it. `left` is when the leg left, and `aircraft_in` when its aircraft came in for it.
     """
 
     @classmethod
@@ -49,6 +49,8 @@ class Subjects:
             first_registration="registration",
             registration=every.text("registration"),
             aircraft_type=every.text("aircraft_type"),
+            left=pl.coalesce(to_times(every.known("aobt")), to_times(every.known("atot"))),
+            aircraft_in=to_times(every.known("aibt", every.inbound)),
         )
         return cls(known.filter(col("scheduled").is_between(now - AROUND_NOW, now + AROUND_NOW)))
 

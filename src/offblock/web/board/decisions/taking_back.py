@@ -4,12 +4,12 @@ from datetime import tzinfo
 from functools import partial
 from typing import Any
 
+from polars import col
+
 from offblock.core.messages import Message
-from offblock.ops.instants import minute_of
-from offblock.outlook.legs import NoSuchFlightError
-from offblock.store.decisions import Change, Decision
+from offblock.store.decisions import Change, Decision, flight_ids
 from offblock.web.board.decisions.listing import worded
-from offblock.web.board.flight import Flight
+from offblock.web.board.decisions.subjects import Subjects
 from offblock.web.board.snapshot import Boards
 
 
@@ -17,7 +17,7 @@ def preview(boards: Boards, decision_id: str, zone: tzinfo) -> dict[str, Any]:
     """What taking it back would do. Nothing is stored."""
     logbook, now = boards.service.logbook, boards.service.clock.now()
     decision = logbook.find(decision_id, now)
-    restoration = logbook.restoration(decision, now, partial(_carried_out, boards, decision))
+    restoration = logbook.restoration(decision, now, partial(_carried_out, Subjects.at(boards, now), decision))
     return {
         "is_possible": decision.stands and not restoration.is_impossible,
         "is_taken_back": not decision.stands,
@@ -30,25 +30,19 @@ def take_back(boards: Boards, decision_id: str, author: str) -> Decision:
     logbook = boards.service.logbook
     with logbook.lock:
         now = boards.service.clock.now()
-        carried_out = partial(_carried_out, boards, logbook.find(decision_id, now))
+        carried_out = partial(_carried_out, Subjects.at(boards, now), logbook.find(decision_id, now))
         return logbook.take_back(decision_id, author=author, now=now, carried_out=carried_out)
 
 
-def flight_id_of(key: dict[str, Any]) -> str:
-    """The id that the board gives to the flight with this key in the store."""
-    parts = [key["carrier"], key["number"], key.get("origin"), key.get("sobt") or key["sibt"]]
-    if key["number"] is None:
-        parts += [key.get("destination"), key.get("registration")]
-    return "/".join(filter(None, parts))
-
-
-def _carried_out(boards: Boards, decision: Decision, change: Change) -> Message | None:
-    """A departure's stand is settled once its aircraft has come in, of which its own events do not tell."""
-    if "stand" not in change.values:
+def _carried_out(subjects: Subjects, decision: Decision, change: Change) -> Message | None:
+    """What settles a stand or a cancellation is a movement of the aircraft on another of its flights."""
+    leg = subjects.flight(*flight_ids([change]))
+    if leg is None:
         return None
-    try:
-        leg = Flight.find(boards, flight_id_of(change.flight)).leg
-    except NoSuchFlightError:
-        return None
-    has_come_in_since = leg.known("aibt", leg.inbound)[0] > minute_of(decision.at)
-    return Message("decisions.aircraft_has_come_in") if has_come_in_since else None
+    if "stand" in change.values and leg["aircraft_in"] and leg["aircraft_in"] > decision.at:
+        return Message("decisions.aircraft_has_come_in")
+    if change.values.get("cancelled") and leg["registration"]:
+        later_legs = subjects.legs.filter(col("planned") > leg["planned"], registration=leg["registration"])
+        if later_legs["left"].count():
+            return Message("decisions.aircraft_has_flown_on")
+    return None
