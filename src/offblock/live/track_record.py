@@ -80,6 +80,7 @@ class TrackRecord:
         return [drift.warning] if drift and drift.warning else []
 
     def _issue(self, after: datetime, upto: datetime) -> None:
+        # A forecast under a disruption holds only if nobody acts, and people do act. So the model is scored alone.
         forecaster = self._service.model.current()
         if after < upto and Event.OFFBLOCK in forecaster.events:
             add_issued(self._service.store, issue(forecaster, self._service.record(upto), after, upto))

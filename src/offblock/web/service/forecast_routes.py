@@ -62,7 +62,7 @@ def get_issued(
     start: Annotated[str | None, Query(alias="from", description="The first SOBT. By default, a day ago.")] = None,
     end: Annotated[str | None, Query(alias="to", description="By default, two days after `from`.")] = None,
 ) -> Response:
-    """The off-block forecasts that were really issued, at fixed times before each SOBT."""
+    """The model's off-block forecasts as really issued at fixed times before each SOBT, before any disruption."""
     first = time_in_url(start, "from") if start else application.service.clock.now() - timedelta(days=1)
     after = time_in_url(end, "to") if end else first + timedelta(days=2)
     if not timedelta() < after - first <= timedelta(days=MOST_DAYS_OF_ISSUED):
