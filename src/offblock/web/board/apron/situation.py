@@ -93,12 +93,10 @@ class Situation:
         outlook = self._outlook(record, day.outlook_hours)
         decided = decided_stands(self.boards.service.logbook.decisions(self.now), self.airport, day.stays)
         apron = self.tables.apron
-        wishes = Wishes(earlier_plan=decided)
+        wishes = Wishes(self.tables.gap_min, decided, check_only=apron is None)
         if apron is None:
-            # Nothing is known of what fits where, or of the gap that the airport wants.
             own = [*day.stays["old_stand"].drop_nulls(), *decided["stand"].drop_nulls()]
             apron = apron_of_names([*self.stand_names, *own])
-            wishes = Wishes(earlier_plan=decided, gap_min=0, check_only=True)
         return Stands(Stays.of(day.stays, outlook), apron, wishes, outlook.cautions, list(outlook.limits.allowed_for))
 
     def vehicles(self) -> tuple[ResourceProblem, Workload] | None:

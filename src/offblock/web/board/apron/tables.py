@@ -18,8 +18,10 @@ from offblock.core.messages import Message
 from offblock.forecast.cases import Cases, Period
 from offblock.ops.instants import minute_of
 from offblock.ops.local_time import local_time
-from offblock.planning.resources import needs, roster
+from offblock.planning.resources.needs import AIRPORT, RESOURCE, Needs, read_needs
+from offblock.planning.resources.roster import Roster, read_roster
 from offblock.planning.stands.apron import Apron, Stand
+from offblock.planning.stands.planner import Wishes
 from offblock.planning.stands.reading import read_apron
 from offblock.readers.tables.declared import read_declared
 from offblock.readers.tables.table import TableSource
@@ -31,8 +33,10 @@ class Tables:
     """Those of one airport. Each is None if it was not given."""
 
     apron: Apron | None = None
-    needs: needs.Needs | None = None
-    roster: roster.Roster | None = None
+    needs: Needs | None = None
+    roster: Roster | None = None
+    gap_min: int = 0
+    """The least time between two aircraft on one stand. Without a table of stands, only an overlap breaks a rule."""
 
 
 class ApronTables:
@@ -43,6 +47,7 @@ class ApronTables:
             raise OffblockError("apron.neighbours_need_stands")
         if settings.roster is not None and settings.needs is None:
             raise OffblockError("apron.roster_needs_needs")
+        self._gap_min = (Wishes() if settings.gap is None else Wishes(gap_min=settings.gap)).gap_min
         self._settings = settings
         self._lock = Lock()
         self._tables = self._read(settings.apron, datetime.now(UTC))
@@ -102,14 +107,14 @@ class ApronTables:
         tables = Tables()
         if given.stands is not None:
             at_airport = replace(reading, station=airport, timezone=zone)
-            tables = replace(tables, apron=read_apron(given.stands, given.neighbours, at_airport, now))
+            tables = Tables(read_apron(given.stands, given.neighbours, at_airport, now), gap_min=self._gap_min)
         if given.needs is not None:
             whose = airport or _first_airport(given.needs)
-            tables = replace(tables, needs=needs.read_needs(given.needs, whose))
+            tables = replace(tables, needs=read_needs(given.needs, whose))
         if given.roster is not None:
             whose = airport or _first_airport(given.roster)
             settings = reading if airport else replace(reading, timezone=zone)
-            tables = replace(tables, roster=roster.read_roster(given.roster, whose, settings))
+            tables = replace(tables, roster=read_roster(given.roster, whose, settings))
         return tables
 
 
@@ -137,7 +142,7 @@ def _are_alike(names: pl.Series, apron: Apron) -> bool:
 
 
 def _first_airport(source: TableSource) -> str:
-    columns = {"resource": needs.RESOURCE, "airport": needs.AIRPORT}
+    columns = {"resource": RESOURCE, "airport": AIRPORT}
     return str(read_declared(source, columns).table["airport"].drop_nulls().first() or "")
 
 
