@@ -111,7 +111,8 @@ def _note_row(seen, place, row, event, due):
 
 def _note_departure(seen, place, row):
     _note_row(seen, place, row, "offblock", row["sobt"])
-    seen.note(place, row["id"], with_own_aircraft=row["with_own_aircraft"])
+    if row["with_own_aircraft"]:
+        seen.note(place, row["id"], with_own_aircraft=row["with_own_aircraft"])
 
 
 def _note_turns(seen, departures, arrivals):

@@ -41,9 +41,9 @@ class AircraftLine:
 
     def details(self) -> dict[str, Any]:
         """`rotation` has the legs in flying order, and `swaps` the departures whose aircraft could be tried."""
-        ids = self._line_ids()
-        place = ids.index(self._flight.id)
-        shown = ids[max(place - EARLIER_LEGS, 0) : place + 1 + LATER_LEGS]
+        line = self._line()
+        place = line["id"].to_list().index(self._flight.id)
+        shown = line[max(place - EARLIER_LEGS, 0) : place + 1 + LATER_LEGS]
         return {"rotation": self._rows(shown), "swaps": self._swaps_offered()}
 
     def held(self, minutes: int) -> dict[str, Any]:
@@ -75,17 +75,18 @@ class AircraftLine:
         tried = outlook.what_if(action, connections=outlooks.connections)
         cautions = [in_boards_words(caution, self._flight.departure["origin"]) for caution in tried.cautions]
         effect = replace(tried, cautions=cautions).to_dict()
-        forecast = {leg["id"]: leg["offblock"] for leg in self._rows([leg["id"] for leg in effect["legs"]])}
+        forecast = {leg["id"]: leg["offblock"] for leg in self._rows(tried.legs.with_columns(follows=False))}
         return effect | {"legs": [leg | _before_and_after(leg, forecast.get(leg["id"])) for leg in effect["legs"]]}
 
-    def _rows(self, ids: list[str]) -> list[Row]:
+    def _rows(self, legs: pl.DataFrame) -> list[Row]:
         flight = self._flight
-        return leg_rows(flight.leg.period, ids, flight.now, flight.boards.sources(flight.now))
+        return leg_rows(flight.leg.period, legs, flight.now, flight.boards.sources(flight.now))
 
-    def _line_ids(self) -> list[str]:
-        legs = self._legs
-        own_line = legs.filter(id=self._flight.id)["line"]
-        return legs.filter(line=own_line[0])["id"].to_list() if len(own_line) else [self._flight.id]
+    def _line(self) -> pl.DataFrame:
+        own_line = self._legs.filter(id=self._flight.id)["line"]
+        if own_line.is_empty():
+            return pl.DataFrame({"id": [self._flight.id], "follows": [False]})
+        return self._legs.filter(line=own_line[0])
 
     def _swaps_offered(self) -> list[Row]:
         """The nearest departures whose aircraft could take this flight. Later ones help most, and come first."""

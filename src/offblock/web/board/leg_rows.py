@@ -1,10 +1,11 @@
 """Legs as a flight's panel and the network view show them. Their times are those of their own rows on the board."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
+import polars as pl
 
+from offblock.core.arrays import first_known
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.events import Event
 from offblock.forecast.expected_times import ExpectedTimes, expected_times
@@ -16,10 +17,11 @@ from offblock.web.board.ranking import Row
 from offblock.web.board.rows import Columns, RowSources, time_texts
 
 
-def leg_rows(period: Period, ids: Sequence[str], now: datetime, sources: RowSources) -> list[Row]:
-    """The legs with these ids, in their order. One that the period does not have is left out."""
-    found = rows_named(period, ids)
-    found = found[found >= 0]
+def leg_rows(period: Period, in_lines: pl.DataFrame, now: datetime, sources: RowSources) -> list[Row]:
+    """`in_lines` has each leg's `id`, and whether it `follows` the one before. A leg not in the period is left out."""
+    found = rows_named(period, in_lines["id"].to_list())
+    follows = in_lines["follows"].to_numpy() & np.append(False, found[:-1] >= 0)
+    found, follows = found[found >= 0], follows[found >= 0]
     if not len(found):
         return []
     legs = Cases(period, found, np.full(len(found), minute_of(now)))
@@ -27,7 +29,12 @@ def leg_rows(period: Period, ids: Sequence[str], now: datetime, sources: RowSour
     with_inbounds = Cases(period, np.append(legs.rows, legs.inbound), np.tile(legs.now, 2))
     in_blocks = expected_times(sources.model, with_inbounds, Event.INBLOCK)
     own_in_block = ExpectedTimes(*(values[: len(legs)] for values in in_blocks))
-    unswapped = with_own_aircraft(legs, off_block.time, in_blocks.time[len(legs) :], sources.minimum_turns)
+    # Where an aircraft flies its legs out of order, the leg before is not the inbound that the forecast knows of.
+    leg_before_is_in = np.where(follows, np.roll(own_in_block.time, 1), np.nan)
+    unswapped = first_known(
+        with_own_aircraft(legs, off_block.time, in_blocks.time[len(legs) :], sources.minimum_turns),
+        with_own_aircraft(legs, off_block.time, leg_before_is_in, sources.minimum_turns),
+    )
 
     status = _status(legs)
     columns = (

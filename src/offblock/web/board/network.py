@@ -47,7 +47,7 @@ def _lines(boards: Boards, outlook: Outlook, now: datetime) -> list[Row]:
     is_to_leave = col("selected") & (col("status") == "scheduled")
     shown = outlook.legs.table.filter(is_to_leave.any().over("line"))
     period = boards.period(now).holding(*visible_span(now))
-    legs = {leg["id"]: _with_medians(leg) for leg in leg_rows(period, shown["id"].to_list(), now, boards.sources(now))}
+    legs = {leg["id"]: _with_medians(leg) for leg in leg_rows(period, shown, now, boards.sources(now))}
     by_line = shown.group_by("line", maintain_order=True).agg(col("registration").last(), "id")
     lines: list[Row] = []
     for _, registration, ids in by_line.iter_rows():
