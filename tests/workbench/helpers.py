@@ -12,6 +12,7 @@ import httpx
 import pytest
 import uvicorn
 
+from offblock.core.messages import audience
 from offblock.web.listening import address_of, listen, server_config
 from offblock.web.workbench.coordinator import Coordinator
 from offblock.web.workbench.routes import create_app
@@ -40,7 +41,7 @@ def typed_in(text):
 
 
 @cache
-def _small_sample():
+def _small_sample(_language):
     with pytest.MonkeyPatch.context() as smaller:
         smaller.setattr("offblock.web.workbench.sample.AIRCRAFT", 8)
         smaller.setattr("offblock.web.workbench.sample.PAST_DAYS", 8)
@@ -89,7 +90,7 @@ class Client:
 
     def add_small_sample(self):
         with pytest.MonkeyPatch.context() as smaller:
-            smaller.setattr("offblock.web.workbench.coordinator.sample_tables", _small_sample)
+            smaller.setattr("offblock.web.workbench.coordinator.sample_tables", lambda: _small_sample(audience().language))
             self.call("POST", "/sample")
 
     def choose(self, setting, value, word=None, files=None):

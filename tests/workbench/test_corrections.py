@@ -193,7 +193,7 @@ def ratings(first, count, level=True, **more):
             "night flight": ["no" if at % 3 else "yes" for at in numbers],
         }
     )
-    levels = pl.col("crosswind").cut([9, 19], labels=["low", "medium", "high"]).cast(pl.String)
+    levels = (pl.col("crosswind") // 10).replace_strict({0: "low", 1: "medium", 2: "high"})
     if level is not None:
         table = table.with_columns((levels if level else pl.lit(None)).alias("risk level"))
     return table.with_columns(**{name: pl.lit(value) for name, value in more.items()}).write_csv()
@@ -215,6 +215,7 @@ def test_every_file_of_past_ratings_is_learned_from(quick_bench):
     assert bench.preview()["questions"]["risk"]["lacks"]
     bench.add_text("may.csv", ratings(0, 30))
     bench.add_text("june.csv", ratings(30, 30))
+    bench.confirm()
     answer = bench.answer("risk")
     assert "risk level of may.csv, june.csv" in answer["remarks"][0]
     assert len(pl.read_parquet(bench.folder / answer["commands"][0].split()[3])) == 60

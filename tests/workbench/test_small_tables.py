@@ -8,7 +8,8 @@ from offblock.core.messages import LANGUAGES, in_language
 from offblock.handling.compliance.reading import read_standards
 from offblock.planning.recovery.tables.costs import Costs, read_costs
 from offblock.readers.settings import Settings
-from offblock.web.workbench.small_tables import SMALL_TABLES, check_table, kind_of_table
+from offblock.readers.tables.sheets import sheet_of
+from offblock.web.workbench.small_tables import SMALL_TABLES, check_table, kind_of_sheet, kind_of_table
 from offblock.web.workbench.templates import template_of
 from tests.chinese import english_in
 from tests.workbench import exports
@@ -45,7 +46,6 @@ def test_the_templates_of_costs_and_standards_hold_the_defaults(language, tmp_pa
         "flight,date,origin,passengers,sobt",
         "航班号,日期,始发站,旅客人数,计划起飞时间",
         "id,flight,date,origin,type,dep_time",
-        "航班号,任务,开始时间,结束时间",
         "stand,carrier,type,STD",
         "registration,aircraft_type",
         "stand,p_conflict",
@@ -53,6 +53,13 @@ def test_the_templates_of_costs_and_standards_hold_the_defaults(language, tmp_pa
 )
 def test_a_log_a_fleet_or_a_plan_is_no_small_table(header):
     assert kind_of_table(header.split(",")) is None
+
+
+def test_a_log_of_tasks_is_told_from_a_table_of_crews_by_its_cells():
+    def kind_with(names):
+        return kind_of_sheet(sheet_of(pl.DataFrame({"航班号": "CA1", "任务": names, "开始时间": "08:00"}), "table"))
+
+    assert (kind_with(["加油开始", "登机开始"]), kind_with(["甲组", "乙组"])) == (None, "crews")
 
 
 def test_a_table_is_checked_when_it_is_added_and_can_be_given_another_use(quick_bench, tmp_path):

@@ -16,7 +16,7 @@ from offblock.web.workbench.job_queue import Job, JobQueue
 from offblock.web.workbench.remembered import digest
 from offblock.web.workbench.revisions import revision_of
 from offblock.web.workbench.sample import sample_tables
-from offblock.web.workbench.small_tables import kind_of_table
+from offblock.web.workbench.small_tables import kind_of_sheet
 from offblock.web.workbench.workspace import Use, Workspace
 
 LARGEST_SMALL_TABLE_BYTES = 1_000_000
@@ -272,7 +272,7 @@ def _is_small_table(upload: Path, name: str) -> bool:
     if upload.stat().st_size > LARGEST_SMALL_TABLE_BYTES:
         return False
     try:
-        return name.lower().endswith(".toml") or {bool(kind_of_table(each.header)) for each in sheets_of(upload)} == {
+        return name.lower().endswith(".toml") or {bool(kind_of_sheet(each)) for each in sheets_of(upload)} == {
             True
         }
     except OffblockError:

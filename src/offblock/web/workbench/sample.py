@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 from polars import col
 
+from offblock.web.workbench.templates import with_translated_cells
+
 FIRST_DAY = datetime(2024, 6, 3, tzinfo=UTC)
 PAST_DAYS = 14
 AIRCRAFT = 24
@@ -57,7 +59,7 @@ def sample_tables() -> dict[str, bytes]:
         "flights": log["flights"].filter(is_past).select(*_PLAN, *_OUTCOME),
         "tasks": log["tasks"].filter(is_past).drop("destination", "sibt", strict=False),
         "schedule": log["flights"].filter(~is_past).select(_PLAN),
-        **planning_tables(ops, HUB, last_night),
+        **{kind: with_translated_cells(table) for kind, table in planning_tables(ops, HUB, last_night).items()},
         "risk-past": assessments.head(ASSESSED_FLIGHTS),
         "risk-new": to_assess.drop("risk_level"),
     }

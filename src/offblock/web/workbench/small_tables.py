@@ -11,11 +11,14 @@ from offblock.outlook.disruptions import read_disruptions
 from offblock.planning.recovery.tables import bookings, costs, crews
 from offblock.planning.resources import needs, roster
 from offblock.planning.stands import reading as stands
+from offblock.readers.layouts.dialects import TASK_EVENTS
 from offblock.readers.layouts.headers import dialect_of, listed
+from offblock.readers.layouts.recognition import layout_of
 from offblock.readers.layouts.vocabulary import topics_of
 from offblock.readers.own_results import is_own_result
 from offblock.readers.settings import Settings
 from offblock.readers.tables.declared import Column, headings_in, read_declared
+from offblock.readers.tables.sheets import Sheet
 from offblock.readers.tables.table import read_table
 
 _TOPICS_OF_FLIGHTS = {"scheduled", "actual", "departure", "arrival"}
@@ -44,6 +47,12 @@ SMALL_TABLES = {
 
 WITH_TIMES = ("disruptions", "crews", "stands", "roster")
 """The kinds that may hold a date with a clock, which needs a time zone."""
+
+
+def kind_of_sheet(sheet: Sheet) -> str | None:
+    """As `kind_of_table`. A log of tasks may have the headings of a table of crews, so its cells decide."""
+    kind = kind_of_table(sheet.header)
+    return None if kind == "crews" and layout_of(sheet, Settings())[0] is TASK_EVENTS else kind
 
 
 def kind_of_table(header: list[str]) -> str | None:

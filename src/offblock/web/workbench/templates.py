@@ -38,15 +38,15 @@ _EXAMPLES = {
     "needs": (
         "resource,anchor,start,minutes,count",
         "tug,offblock,-10,20,1",
-        "fuel_truck,sobt,-45,20,1",
-        "loaders,inblock,0,25,3",
+        "fuel truck,sobt,-45,20,1",
+        "loader,inblock,0,25,3",
     ),
     "roster": (
         "resource,count,start,end",
         "tug,4,,",
-        "fuel_truck,3,05:00,23:00",
-        "loaders,12,05:00,14:00",
-        "loaders,9,14:00,23:00",
+        "fuel truck,3,05:00,23:00",
+        "loader,12,05:00,14:00",
+        "loader,9,14:00,23:00",
     ),
 }
 """Our names for the columns, and then made-up rows."""
@@ -60,8 +60,9 @@ _IN_CHINESE = {
     "yes": "是",
     "no": "否",
     "tug": "牵引车",
-    "fuel_truck": "加油车",
-    "loaders": "装卸工",
+    "fuel truck": "加油车",
+    "loader": "装卸工",
+    "bus": "摆渡车",
     "offblock": "撤轮挡",
     "inblock": "上轮挡",
     "sobt": "计划撤轮挡",
@@ -75,11 +76,14 @@ _IN_LOCAL_TIME = {"disruptions": ("start", "end"), "crews": ("latest_end", "read
 
 def template_of(kind: str) -> pl.DataFrame:
     """Example rows under the headings of the present language."""
-    table = _rows_of(kind)
-    if audience().language == "zh":
-        table = table.with_columns(pl.col(pl.String).replace(_IN_CHINESE))
+    table = with_translated_cells(_rows_of(kind))
     headings = {name: _heading(name, SMALL_TABLES[kind].columns[name]) for name in table.columns}
     return table.rename(headings | {name: f"{headings[name]} (LT)" for name in _IN_LOCAL_TIME.get(kind, ())})
+
+
+def with_translated_cells(table: pl.DataFrame) -> pl.DataFrame:
+    """The made-up words of a template or a sample, such as tug, in the present language."""
+    return table.with_columns(pl.col(pl.String).replace(_IN_CHINESE)) if audience().language == "zh" else table
 
 
 def _rows_of(kind: str) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from offblock.readers.layouts.headers import dialect_of
 from offblock.readers.settings import Settings
 from offblock.readers.suggest.encoding import encoding_choice
 from offblock.readers.tables.sheets import Sheet
-from offblock.web.workbench.small_tables import SMALL_TABLES, kind_of_table, speaks_of_flights
+from offblock.web.workbench.small_tables import SMALL_TABLES, kind_of_sheet, speaks_of_flights
 from offblock.web.workbench.tasks.problems import problem_text
 from offblock.web.workbench.workspace import StoredFile
 
@@ -89,7 +89,7 @@ def _find_small_tables(file: OpenedFile) -> None:
     if file.stored.use:
         file.small_tables = [file.use] if file.use in SMALL_TABLES else []
         return
-    kinds = [kind_of_table(sheet.header) for sheet in file.sheets]
+    kinds = [kind_of_sheet(sheet) for sheet in file.sheets]
     file.small_tables = list(dict.fromkeys(filter(None, kinds)))
     if file.small_tables:
         file.sheets = [sheet for sheet, kind in zip(file.sheets, kinds, strict=True) if not kind]
