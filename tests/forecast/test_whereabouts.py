@@ -8,7 +8,8 @@ import pytest
 from polars import col
 
 import offblock
-from offblock.core.distribution import BINS, Distribution
+from offblock.core.distribution import BINS, Distribution, bin_of
+from offblock.forecast.net.early_tail import without_early_tail
 from offblock.ops.schema import ACTUALS
 from tests.forecast.logs import at, leg, log, update
 
@@ -92,3 +93,14 @@ def test_a_mixture_has_the_weighted_chances_of_its_parts():
         expected = first.cdf(minutes)
         expected[rows] = (1 - share) * expected[rows] + share * second.cdf(minutes)
         assert mixture.cdf(minutes) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_chance_of_leaving_hours_before_a_late_anchor_stays_at_the_schedule():
+    weights = np.zeros(BINS)
+    weights[bin_of(np.array([-150, 0]))] = 0.4, 0.6
+    spread = Distribution.above(np.full(2, -60.5), weights, np.array([150.0, 20.0]))
+    mended = without_early_tail(spread, np.zeros(2))
+    assert spread.quantile(0.1)[0] < -25
+    assert -15 < mended.quantile(0.1)[0] < 0
+    assert mended.cdf(100)[0] == pytest.approx(spread.cdf(100)[0], abs=1e-4)
+    assert (mended.mass[1] == spread.mass[1]).all()

@@ -16,6 +16,7 @@ from offblock.forecast.features.journey import journey_view
 from offblock.forecast.features.view import View
 from offblock.forecast.net.composition import added
 from offblock.forecast.net.drivers import CONDITIONS, conditions_seen, departure_drivers, journey_drivers
+from offblock.forecast.net.early_tail import without_early_tail
 from offblock.forecast.net.network import Network, distribution_of
 from offblock.forecast.net.swaps import Alternatives
 from offblock.forecast.protocol import Prediction
@@ -50,6 +51,7 @@ class Predictor:
         delay = distribution_of(self.departure.outputs(inputs), view, widening)
         if cases.event is Event.OFFBLOCK and (view.floor < cases.floor).any():
             delay = Distribution.above(np.maximum(view.floor, cases.floor), delay.mass, delay.origin)
+        delay = without_early_tail(delay, np.nan_to_num(cases.known("sobt") - cases.sobt))
         alternatives = Alternatives.of(self.context, cases, view.rotation)
         delay = alternatives.mixed_into(delay)
         median = delay.quantile(0.5)
