@@ -28,7 +28,7 @@ DUTY_MARGIN = timedelta(hours=4)
 RESERVES = 2
 
 SPARE_STANDS = 2
-"""On each pier, beyond those that the flights use."""
+"""Remote ones, beyond those that the flights use."""
 
 NEEDS = (
     # resource, anchor, start, minutes, count, remote_stand
@@ -120,19 +120,20 @@ def _local_date(flights: pl.DataFrame) -> pl.Expr:
 
 
 def _stands(departures: pl.DataFrame) -> pl.DataFrame:
-    """Those that the flights use and a few more. Each takes the largest aircraft that its pier sees."""
-    used = departures.select(
-        "size_code", pier=col("stand").str.head(1), number=col("stand").str.slice(1).cast(pl.Int32)
+    """Those that the flights use, and a few more that are remote. Each takes the largest aircraft of the fleet."""
+    used = departures["stand"].unique().to_list()
+    remote = [int(stand.removeprefix(REMOTE_PIER)) for stand in used if stand.startswith(REMOTE_PIER)]
+    spare = [f"{REMOTE_PIER}{max(remote, default=0) + number + 1}" for number in range(SPARE_STANDS)]
+    names = sorted([*used, *spare], key=lambda stand: (stand[0], int(stand[1:])))
+    is_contact = ~col("stand").str.starts_with(REMOTE_PIER)
+    return pl.DataFrame({"stand": names}).with_columns(
+        size_code=pl.lit(departures["size_code"].max()), contact=is_contact
     )
-    piers = used.group_by("pier").agg(col("size_code").max(), col("number").max()).sort("pier")
-    stands = piers.with_columns(number=pl.int_ranges(1, col("number") + SPARE_STANDS + 1)).explode("number")
-    name = pl.format("{}{}", "pier", "number")
-    return stands.select(stand=name, size_code="size_code", contact=col("pier") != REMOTE_PIER)
 
 
 def _neighbours(stands: pl.DataFrame) -> pl.DataFrame:
     """The last two remote stands cannot both hold a wide-body aircraft."""
-    first, second = stands.sort("contact", descending=True, maintain_order=True)["stand"].tail(2)
+    first, second = stands["stand"].tail(2)
     return pl.DataFrame({"stand": [first], "other_stand": [second], "type": ["B763"], "other_type": ["B763"]})
 
 
