@@ -30,7 +30,8 @@ IN_FULL_VIEW = """[...document.querySelectorAll("tr.flight")].filter((row) => {
 def crowded(rule, tmp_path_factory):
     """Forty departures from Heathrow. XA29 is the worst, then XA28, and so on down to XA10."""
     events = [
-        *(event("08:00", flight(str(n), "LHR", "10:00"), eobt=at(f"11:{2 * n}")) for n in LATE_FLIGHTS),
+        *(event("00:00", flight(str(n)), destination="OSL") for n in LATE_FLIGHTS),
+        *(event("08:00", flight(str(n)), eobt=at(f"11:{2 * n}")) for n in LATE_FLIGHTS),
         *(event("08:00", flight(str(n), "LHR", f"10:{n}"), destination="OSL") for n in PUNCTUAL_FLIGHTS),
         *(event("08:00", flight(number) | {"carrier": carrier}, **fields) for carrier, number, fields in OTHER_FLIGHTS),
     ]
