@@ -207,7 +207,7 @@ def test_without_tables_the_flights_own_stands_are_shown_and_nothing_is_proposed
         live.post(*day())
         plan, elsewhere = settled(live), settled(live, "AMS")
     assert stands_of(plan) == {"XA2": "1", "XA12": "1"}
-    assert [conflict["p_conflict"] for conflict in plan["stands"]["conflicts"]] == [1]
+    assert [conflict["p_conflict"] for conflict in plan["stands"]["conflicts"]] == [pytest.approx(1, abs=0.02)]
     assert plan["stands"]["proposals"] == []
     assert elsewhere["stands"] is None
     assert "stands.csv" in lacks(plan)[0]

@@ -36,7 +36,7 @@ function foundStays(stays, typed) {
 }
 
 function isFound(row, found, typed) {
-  const isNamed = typed.toUpperCase().split(/[\s,，、]+/).some((word) => word && row.name.toUpperCase().startsWith(word));
+  const isNamed = typed.toUpperCase().split(/[,，、]/).some((part) => part.trim() && row.name.toUpperCase().startsWith(part.trim()));
   return isNamed || row.bars.some(({ stay }) => found.has(stay.id));
 }
 
@@ -91,8 +91,8 @@ function barOf({ stay, kind }, row, axis, { found, troubled, choice, mayMove }) 
     found && !found.has(stay.id) && "dimmed",
   ];
   const attributes = { role: "button", tabindex: -1, title: words, "aria-label": words, draggable: mayMove, "data-stay": stay.id, "data-key": `${kind} ${stay.id}` };
-  const chance = kind === "stay" && stay.is_likely && html("span", ` ${percent(stay.p_conflict)}`);
-  const bar = html(["div.bar", ...classes.filter(Boolean)].join("."), attributes, stay.flight, chance);
+  const chance = kind === "stay" && stay.is_likely && html("span", percent(stay.p_conflict));
+  const bar = html(["div.bar", ...classes.filter(Boolean)].join("."), attributes, html("span", stay.flight), chance);
   return [
     axis.place(html("span.reach"), minuteOf(stay.earliest_in), minuteOf(stay.latest_off)),
     axis.place(bar, minuteOf(stay.expected_in), minuteOf(stay.expected_off)),

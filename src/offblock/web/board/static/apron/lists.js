@@ -21,7 +21,7 @@ function list(name, title, items) {
 /** Words that show an aircraft on the chart. */
 const toStay = (place, id, words) => html("button.link", { "data-show": id, "data-key": `${place} ${id}` }, words);
 
-export function changeInWords({ flight, old_stand: old, stand }) {
+function changeInWords({ flight, old_stand: old, stand }) {
   if (!stand) return say("apron.change_to_none", { flight, old });
   return old ? say("apron.change", { flight, old, stand }) : say("apron.change_first", { flight, stand });
 }
@@ -29,19 +29,13 @@ export function changeInWords({ flight, old_stand: old, stand }) {
 export const conflictInWords = (pair) => say(pair.stand === pair.other_stand ? "apron.conflict" : "apron.conflict_neighbours", pair);
 
 export function totals({ totals: now, totals_if_accepted: then }) {
-  const figure = (name, words) =>
-    html(
-      `div.${name}`,
-      html("dt", words),
-      html("dd", whole(now[name])),
-      then && html("dd.note", say("apron.if_accepted", { figure: whole(then[name]) })),
-    );
-  return html(
-    "dl.figures",
+  const figure = (name, words) => html("div", html("dt", words), html("dd", whole(now[name]), then && html("span.delay", `→ ${whole(then[name])}`)));
+  const figures = [
     figure("conflicts", say("apron.total_conflicts")),
     figure("conflict_min", say("apron.total_minutes")),
     Boolean(now.without_stand || then?.without_stand) && figure("without_stand", say("apron.total_without_stand")),
-  );
+  ];
+  return [html("dl.figures", figures), then && html("p.note", say("apron.if_accepted"))];
 }
 
 /** `offer(name, words)` gives the button that accepts a proposal, if this user may. `refusals` are by name. */
@@ -51,7 +45,9 @@ export function proposals(stands, now, offer, refusals) {
   const cards = moves.map((each) => (refusals.has(each.name) ? overtakenCard(each, refusals.get(each.name)) : card(each, now, offer)));
   if (firstStands) {
     const button = offer("", say("apron.accept_first_stands", { count: firstStands }));
-    cards.unshift(html("li.proposal", html("p", say("apron.first_stands", { count: firstStands })), button && html("div.decide", button)));
+    const byUrgency = stands.proposals.findIndex((each) => each.gives_first_stands);
+    const firstCard = html("li.proposal", html("p", say("apron.first_stands", { count: firstStands })), button && html("div.decide", button));
+    cards.splice(Math.min(byUrgency, MOST_LISTED - 1), 0, firstCard);
   }
   if (!cards.length) cards.push(html("li.note", say("apron.no_proposals")));
   const overtaken = stands.overtaken.map((each) => overtakenCard(each, each.overtaken));

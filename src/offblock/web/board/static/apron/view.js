@@ -170,7 +170,10 @@ side.onclick = (event) => {
   else ACTIONS[pressed.action]?.();
 };
 side.addEventListener("toggle", ({ target }) => lists.unfolded[target.open ? "add" : "delete"](target.dataset.fold), true);
-standList.onchange = () => feed.choice.tryStand(standList.value);
+standList.onchange = () => {
+  feed.choice.tryStand(standList.value);
+  chart.querySelector(".bar.tried")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+};
 
 chart.onclick = ({ target }) => {
   const id = target.closest("[data-stay]")?.dataset.stay;
