@@ -291,3 +291,18 @@ def test_a_short_log_ranks_more_than_its_busiest_route(tmp_path):
     late = [leg(number, route, 480, 600, 540, 660) for number, route in ((8, "PEK-CAN"), (9, "PEK-CTU"))]
     offblock.punctuality(log(*punctual, *late), report=tmp_path / "day.html")
     assert "PEK-CTU" in (tmp_path / "day.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("column", "caution"),
+    [("delay_codes", "delay_codes"), ("registration", "inbound_legs"), ("aibt", "inbound_legs"), ("handler", "column")],
+)
+def test_a_column_that_only_one_period_has_does_not_pass_for_a_change(shifted, column, caution):
+    flights = shifted.with_columns(delay_codes=pl.lit("81"), handler=col("number").str.head(1))
+    in_later_period = pl.when(col("sobt").dt.day() > DAYS).then(column).alias(column)
+    why = offblock.punctuality(flights.with_columns(in_later_period), by="handler", **LATER).why
+    assert [each.code for each in why.cautions] == [f"change.one_sided_{caution}"]
+    assert_adds_up(why.table, plain_points(shifted))
+    lacking = "registration" if caution == "inbound_legs" else column
+    plain = offblock.punctuality(flights.drop(lacking), by="airport" if lacking == "handler" else "handler", **LATER)
+    assert_frame_equal(why.table["factor", "group", "points"], plain.why.table["factor", "group", "points"])

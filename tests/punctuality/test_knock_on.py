@@ -115,3 +115,11 @@ def test_no_flight_moves_into_a_turn_that_the_log_does_not_show():
         .with_columns(registration=pl.format("{}D{}", "registration", col("sobt").dt.day()))
     )
     assert offblock.punctuality(one_turn, retime=15).retiming.moves.is_empty()
+
+
+def test_a_log_with_no_in_block_times_has_no_knock_on_delay_from_its_diversions_alone():
+    result = offblock.punctuality(
+        log(leg(1, "PEK-SHA", 480, 600, 480, diverted=True), leg(2, "SHA-CAN", 660, 780, 900))
+    )
+    assert "punctuality.no_rotations" in [caution.code for caution in result.cautions]
+    assert result.knock_on_answer is None

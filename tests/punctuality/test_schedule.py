@@ -198,3 +198,13 @@ def test_the_timetable_claims_what_a_budget_buys():
     delay = (col("aibt") - col("sibt")).dt.total_minutes()
     real_points = 100 * network(60, alike, seed=1).select((delay < 20).mean() - (delay < 15).mean()).item()
     assert proposal.timetable_gain_points == pytest.approx(real_points, rel=0.2)
+
+
+def test_a_log_too_poor_for_advice_still_gives_the_other_files(run, tmp_path):
+    network(8).drop("aibt").write_csv(tmp_path / "june.csv")
+    files = ["--change-out", tmp_path / "change.csv", "--blocks-out", tmp_path / "blocks.csv"]
+    printed = run("punctuality", tmp_path / "june.csv", *files, status=1)
+    assert {path.name for path in tmp_path.iterdir()} == {"june.csv", "change.csv"}
+    assert "change.csv" in printed.out
+    assert "blocks.csv" not in printed.out
+    assert "aibt" in printed.err.splitlines()[-1]

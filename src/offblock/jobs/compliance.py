@@ -55,6 +55,7 @@ class ComplianceRequest(SelectsTurns["Compliance"]):
         from offblock.handling.compliance.standards import Standards
         from offblock.ops.export import write_with_local_times
         from offblock.readers import read
+        from offblock.readers.layouts.known_header import with_known_header
 
         settings = self.reading(inputs=self.by and [self.by])
         only = self.selection()
@@ -62,7 +63,7 @@ class ComplianceRequest(SelectsTurns["Compliance"]):
         ops = read(self.source, settings=settings)
         tasks = set(ops.tasks["task"].unique())
         standards = Standards.example() if self.standards is None else read_standards(self.standards, tasks)
-        found = assess(ops, standards, self.by, only, settings.columns)
+        found = assess(ops, standards, self.by, only, with_known_header(settings.columns, self.by))
         writers = {
             "out": lambda path: write_table(found.table, path),
             "misses_out": lambda path: write_with_local_times(found.misses, path),

@@ -129,13 +129,25 @@ class PunctualityRequest(SelectsDepartures["Punctuality"]):
         result = Result(found, found.cautions, found.to_dict, found.page, writers)
         return _with_schedule(result) if self.asks_for_schedule else result
 
+    def answer_python(self) -> "Punctuality":
+        result = self.run()
+        if result.failure:
+            raise result.failure
+        return result.value
+
 
 def _with_schedule(result: Result["Punctuality"]) -> Result["Punctuality"]:
-    """The result with the proposal's cautions, figures and files."""
+    """The result with the proposal's cautions, figures and files.
+
+    If the log is too poor for a proposal, the job fails only after the other files have been written.
+    """
     from offblock.core.export import write_table
 
     found = result.value
-    proposal = found.schedule
+    try:
+        proposal = found.schedule
+    except OffblockError as lack:
+        return replace(result, failure=lack)
     writers: dict[str, Callable[[Path], object]] = {
         "blocks_out": lambda path: write_table(proposal.blocks, path),
         "turns_out": lambda path: write_table(proposal.turns, path),

@@ -42,7 +42,9 @@ def with_knock_on(legs: pl.DataFrame) -> pl.DataFrame:
     )
     # A log often has no in-block time of a diverted flight. It is taken to have come just in time for its next leg.
     was_diverted = of_inbound("diverted") & (col("scheduled_turn_min") < LONGEST_DIVERSION_MIN)
-    just_in_time = of_next_leg(legs, pl.when(was_diverted).then(col("late_min") + col("slack_min")))
+    # With no in-block times at all, that would pass for the whole of the knock-on delay.
+    has_inblocks = col("inblock_delay").is_not_null().any()
+    just_in_time = of_next_leg(legs, pl.when(was_diverted, has_inblocks).then(col("late_min") + col("slack_min")))
     legs = legs.with_columns(arrival_min=pl.coalesce("inblock_delay", just_in_time))
     unavoidable = (of_inbound("arrival_min") - col("slack_min")).clip(0)
     return legs.with_columns(knock_on_min=unavoidable.clip(None, col("late_min").fill_null(0)).fill_null(0))

@@ -140,6 +140,11 @@ def test_the_groups_keep_the_name_that_the_user_gave(by, column):
     assert "A1" in result.page().html()
 
 
+def test_by_takes_a_header_that_was_recognised_as_one_of_our_columns():
+    log = log_of([{"fuelling_end": -20}]).drop("registration", strict=False).with_columns(Reg=pl.lit("B1234"))
+    assert offblock.compliance(log, standards=FUELLED, by="Reg").table["Reg"].to_list() == ["B1234"]
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_real_log_gives_the_figures_of_its_own_clocks(data):
     cells = pl.read_csv(data / "turns" / "pek-pvg-2021.csv", encoding="gbk", infer_schema=False)

@@ -22,12 +22,12 @@ def show(request: PunctualityRequest, result: Result[Punctuality]) -> None:
     answer = found.answer_beside_change if why else found.answer
     for sentence in filter(None, [answer, *change, found.knock_on_answer, found.retiming_answer]):
         say(sentence)
-    if request.asks_for_schedule:
+    if request.asks_for_schedule and not result.failure:
         say(found.schedule.answer)
-    if request.turns_out:
-        say(found.schedule.turns_answer)
-    if request.schedule_out:
-        say(found.schedule.timetable_answer)
+        if request.turns_out:
+            say(found.schedule.turns_answer)
+        if request.schedule_out:
+            say(found.schedule.timetable_answer)
     if why and not request.change_out:
         say()
         show_table(cause_table(why).as_text())

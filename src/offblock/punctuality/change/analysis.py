@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import polars as pl
 from polars import col
 
-from offblock.core.messages import text
+from offblock.core.messages import Message, text
 from offblock.ops.record import Record
 from offblock.ops.standards import MinimumTurns
 from offblock.punctuality.change import groups
 from offblock.punctuality.change.causes import ComparedPeriod, cause_parts, worst_days
 from offblock.punctuality.change.chance import FALSE_ALARM_DETAILS, FALSE_ALARM_WHOLE, DailySums, margins
-from offblock.punctuality.change.departures import compared_legs
+from offblock.punctuality.change.departures import Evidence, compared_legs
 from offblock.punctuality.change.result import COLUMNS, ChangeInPunctuality
 from offblock.punctuality.change.tasks import leading_task, task_changes, task_sums
 from offblock.punctuality.grouping import Grouping
@@ -32,6 +32,7 @@ class _Counts:
     by_factor: dict[str, pl.DataFrame]
     by_code: pl.DataFrame
     tasks: pl.DataFrame
+    evidence: Evidence
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,14 @@ class Comparer:
 
     def compare(self, period: Scope, earlier: Scope, measure: str) -> ChangeInPunctuality | None:
         """Share out the change in one of the measures. None if either period has no flight that it covers."""
-        now, before = self._count(period, measure), self._count(earlier, measure)
+        now, before = (self._count(each, measure, Evidence()) for each in (period, earlier))
         if now is None or before is None:
             return None
+        cautions = _one_sided(now.evidence, before.evidence)
+        if cautions:
+            shared = now.evidence.shared_with(before.evidence)
+            now, before = (self._count(each, measure, shared) for each in (period, earlier))
+            assert now and before
         totals = [now.period.totals, before.period.totals]
         # The delay codes and the tasks are tested too.
         false_alarm = FALSE_ALARM_DETAILS / (len(now.by_factor) + 2)
@@ -59,7 +65,10 @@ class Comparer:
         causes = cause_parts(now.period, before.period, is_of_departures=is_of_departures)
         parts = {"cause": _with_task(causes, tasks)}
         for factor, counts in now.by_factor.items():
-            parts[factor] = groups.group_parts(counts, before.by_factor[factor], false_alarm)
+            if groups.names_any(counts) == groups.names_any(before.by_factor[factor]):
+                parts[factor] = groups.group_parts(counts, before.by_factor[factor], false_alarm)
+            else:
+                cautions.append(Message("change.one_sided_column", column=factor))
         parts["day"] = groups.day_parts(*totals)
         codes = groups.code_parts([now.by_code, before.by_code], totals, false_alarm)
         if (codes["group"] != groups.NO_CODE).any():
@@ -77,12 +86,14 @@ class Comparer:
             table=_as_one_table(parts),
             tasks=tasks,
             worst_days=worst_days(*totals),
+            left_out=cautions,
         )
 
-    def _count(self, period: Scope, measure: str) -> _Counts | None:
+    def _count(self, period: Scope, measure: str, evidence: Evidence) -> _Counts | None:
         kept = SpilledTable()
         by_factor = defaultdict(list)
         by_code, tasks = [], []
+        has_codes = has_inbound_legs = False
         factor = self._own_factor()
         for ops, legs in month_records(self.log, *period.reach(), self.minimum_turns, text("change.comparing")):
             legs = with_standard_taxi(with_knock_on(legs), self.measures)
@@ -91,7 +102,9 @@ class Comparer:
                 continue
             if factor:
                 legs = self.grouping.added_to(legs, ops)
-            compared, coded = compared_legs(ops, legs, self.measures.by_name[measure])
+            compared, coded = compared_legs(ops, legs, self.measures.by_name[measure], evidence)
+            has_codes |= not coded.is_empty()
+            has_inbound_legs |= not compared.filter("counted", kind="turnarounds").is_empty()
             for name, counts in groups.counts_by_factor(compared, factor).items():
                 by_factor[name].append(counts)
             by_code.append(groups.late_by_code(compared, coded))
@@ -101,7 +114,13 @@ class Comparer:
         if not by_factor or counts_by_factor["carrier"].is_empty():
             return None
         totals = groups.daily_totals(counts_by_factor["carrier"])
-        return _Counts(ComparedPeriod(totals, kept.parts), counts_by_factor, pl.concat(by_code), pl.concat(tasks))
+        return _Counts(
+            period=ComparedPeriod(totals, kept.parts),
+            by_factor=counts_by_factor,
+            by_code=pl.concat(by_code),
+            tasks=pl.concat(tasks),
+            evidence=Evidence(has_codes, has_inbound_legs),
+        )
 
     def _own_factor(self) -> str | None:
         """The name under which the user's grouping is a further factor, if it is one."""
@@ -109,6 +128,12 @@ class Comparer:
         if name in (*groups.FACTORS, "all", "day", "month"):
             return None
         return f"by_{name}" if name in FACTORS_WITH_ONE_MEANING else name
+
+
+def _one_sided(now: Evidence, before: Evidence) -> list[Message]:
+    """A caution for each kind of evidence that only one of the periods has."""
+    kinds = (kind for kind in Evidence._fields if getattr(now, kind) != getattr(before, kind))
+    return [Message(f"change.one_sided_{kind}") for kind in kinds]
 
 
 def _margin_of_whole(totals: list[pl.DataFrame]) -> float | None:

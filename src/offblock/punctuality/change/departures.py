@@ -1,6 +1,7 @@
 """The legs of a compared period, with only what the comparison needs."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 import polars as pl
 from polars import col
@@ -25,13 +26,29 @@ OUTSIDE_CAUSES = {
 REACTIONARY = ("reactionary", "late_aircraft")
 
 
-def compared_legs(ops: Operations, legs: pl.DataFrame, measure: OnTimeMeasure) -> tuple[pl.DataFrame, pl.DataFrame]:
+class Evidence(NamedTuple):
+    """What a period's flights show of their causes. What only one period shows would look like a change."""
+
+    delay_codes: bool = True
+    inbound_legs: bool = True
+
+    def shared_with(self, other: "Evidence") -> "Evidence":
+        return Evidence(self.delay_codes and other.delay_codes, self.inbound_legs and other.inbound_legs)
+
+
+def compared_legs(
+    ops: Operations, legs: pl.DataFrame, measure: OnTimeMeasure, evidence: Evidence
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A row for each of `legs`, and the `share` that each `cause` has of the recorded minutes of each late `row`.
 
     `counted` marks the chosen legs that the measure covers. `inbound` is kept only for turnarounds. The columns
     named in OUTSIDE_CAUSES, and `knock_on`, give the share of a departure's own delay that belongs to those causes.
     """
     coded = minutes_by_cause(ops.flights, legs["late_min"])
+    if not evidence.delay_codes:
+        coded = coded.clear()
+    if not evidence.inbound_legs:
+        legs = legs.with_columns(inbound=pl.lit(None, pl.UInt32), connects=False, knock_on_min=0.0)
     counted = (col("chosen") & measure.counted()).fill_null(False)
     kind = (
         pl.when(_is_first_wave())

@@ -27,6 +27,11 @@ def counts_by_factor(legs: pl.DataFrame, by: str | None) -> dict[str, pl.DataFra
     return {factor: daily_counts(legs, group) for factor, group in groups.items()}
 
 
+def names_any(counts: pl.DataFrame) -> bool:
+    """Whether any flight in these `daily_counts` has a known group."""
+    return (counts["group"] != UNKNOWN_GROUP).any()
+
+
 def late_by_code(legs: pl.DataFrame, coded: pl.DataFrame) -> pl.DataFrame:
     """The `late` flights by `day` and recorded cause. A flight with several causes is split by their minutes."""
     with_code = coded.select(group="cause", day=legs["day"].gather(coded["row"]), late="share")

@@ -56,6 +56,8 @@ class ChangeInPunctuality:
         The mean length of each logged handling task in each period, or the mean time of a single milestone.
     worst_days
         The days that were set apart in this period, and in the other.
+    left_out
+        What was not used, because the log has it in only one of the periods.
     """
 
     measure: str
@@ -68,6 +70,7 @@ class ChangeInPunctuality:
     table: pl.DataFrame
     tasks: pl.DataFrame
     worst_days: tuple[list[date], list[date]]
+    left_out: list[Message]
 
     @property
     def points(self) -> float:
@@ -138,9 +141,8 @@ class ChangeInPunctuality:
 
     @property
     def cautions(self) -> list[Message]:
-        if self.margin is None:
-            return [Message("change.too_few_days", days=FEWEST_DAYS)]
-        return []
+        untested = [Message("change.too_few_days", days=FEWEST_DAYS)] if self.margin is None else []
+        return [*untested, *self.left_out]
 
     def to_dict(self) -> dict[str, Any]:
         plain = ("measure", "days", "days_before", "share", "share_before", "points", "margin", "significant")
@@ -149,6 +151,7 @@ class ChangeInPunctuality:
             **{name: getattr(self, name) for name in plain},
             "worst_days": self.worst_days[0],
             "worst_days_before": self.worst_days[1],
+            "cautions": [caution.to_dict() for caution in self.cautions],
             "rows": self.table.to_dicts(),
             "tasks": self.tasks.to_dicts(),
         }
