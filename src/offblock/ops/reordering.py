@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from offblock.core.arrays import Floats, Ints, first_known
+from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.ops.field_history import Revisions
 from offblock.ops.timeline import Timeline
 
@@ -38,12 +38,11 @@ def reorderings(timeline: Timeline) -> Revisions:
             continue
         then = np.full(len(legs), known)
         is_held = (timeline.at("registration", legs, then) == aircraft) & ~timeline.dropped(legs, then)
-        is_gone = timeline.gone(legs, then)
-        waiting, gone = legs[is_held & ~is_gone], legs[is_held & is_gone]
-        if (put_off_at[waiting] <= known).any():
-            times = _times_in_line(timeline, gone[np.argsort(due[gone], kind="stable")][-1:], waiting, known)
-            moves |= {(row, known): time for row, time in zip(waiting, times, strict=True) if time != due[row]}
-            due[waiting] = times
+        legs, is_gone = legs[is_held], timeline.gone(legs, then)[is_held]
+        if (put_off_at[legs[~is_gone]] <= known).any():
+            times = _times_in_line(timeline, legs, is_gone, due[legs], known)
+            moves |= {(row, known): time for row, time in zip(legs, times, strict=True) if time != due[row]}
+            due[legs] = times
     rows, known_at = np.array(sorted(moves)).reshape(-1, 2).T
     return Revisions(rows.astype(np.int64), known_at, np.array([moves[move] for move in sorted(moves)], float))
 
@@ -70,15 +69,16 @@ def _changes_of_lines(timeline: Timeline, aircraft: list[float]) -> list[tuple[f
     return sorted(set(zip(known[is_wanted].tolist(), holder[is_wanted].tolist(), strict=True)))
 
 
-def _times_in_line(timeline: Timeline, last_gone: Ints, waiting: Ints, known: float) -> Floats:
-    """For one aircraft's `waiting` legs, which are in scheduled order: their new times, or else their first ones."""
+def _times_in_line(timeline: Timeline, legs: Ints, is_gone: Bools, due: Floats, known: float) -> Floats:
+    """For one aircraft's legs: their new times, or else their first ones. Those gone stay as they are `due`."""
+    scheduled = np.where(is_gone, due, timeline.scheduled[legs])
+    retimed = np.where(is_gone, due, first_known(timeline.at("sobt", legs, np.full(len(legs), known)), scheduled))
+    as_scheduled, as_retimed = (legs[np.argsort(times, kind="stable")] for times in (scheduled, retimed))
+    origins, destinations = timeline.codes("origin"), timeline.codes("destination")
 
-    def break_count(legs: Ints) -> int:
-        line = np.concatenate([last_gone, legs])
-        return int((timeline.codes("destination")[line[:-1]] != timeline.codes("origin")[line[1:]]).sum())
+    def break_count(line: Ints) -> int:
+        whereabouts = np.append(origins[as_scheduled[0]], destinations[line[:-1]])
+        return int((whereabouts != origins[line]).sum())
 
-    scheduled = timeline.scheduled[waiting]
-    retimed = first_known(timeline.at("sobt", waiting, np.full(len(waiting), known)), scheduled)
-    as_retimed = waiting[np.argsort(retimed, kind="stable")]
-    is_reordered = (as_retimed != waiting).any() and break_count(as_retimed) <= break_count(waiting)
+    is_reordered = (as_retimed != as_scheduled).any() and break_count(as_retimed) <= break_count(as_scheduled)
     return retimed if is_reordered else scheduled

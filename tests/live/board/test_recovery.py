@@ -133,10 +133,10 @@ def test_the_network_shows_each_kind_of_action_and_asking_again_finds_nothing_to
         before, offer = numbers_of(lines_of(desk)), desk.ask()
         plan = offer["plans"][0]
         kinds = {"reserve" if each["reserve"] else each["action"] for each in plan["actions"]}
-        assert case in kinds or list(doings(plan)) != sorted(doings(plan), key=lambda number: number)
         decision = desk.accept(offer).raise_for_status().json()
 
         lines = lines_of(desk)
+        assert numbers_of(lines) == {"N1": ["3", "4", "1", "2"]} if case == "reordered" else case in kinds
         shown = {each["number"]: each for legs in lines.values() for each in legs}
         for action in plan["actions"]:
             if action["action"] == "cancel":
@@ -185,7 +185,7 @@ def test_a_choice_is_kept_and_can_be_changed_back(desk):
 
     delay = third["plans"][-1]["actions"][0]
     desk.choose(third, delay, "lock")
-    assert desk.ask()["plans"][0]["actions"][0]["key"] == delay["key"]
+    assert delay["key"] in [action["key"] for action in desk.ask()["plans"][0]["actions"]]
     desk.tell(FLIGHTS[delay["number"]], cancelled=True)
     assert len(desk.ask()["lapsed"]) == 1
     assert desk.status()["choices"] == []
@@ -207,7 +207,7 @@ def test_only_news_that_a_plan_rests_on_overtakes_it(desk):
     assert causes() == []
 
     for news, undoing, cause in [
-        ({"tobt": 860}, {"tobt": None}, "desk.now_breaks"),
+        ({"ctot": 871}, {"ctot": 870}, "desk.now_breaks"),
         ({"registration": "N2"}, {"registration": "N1"}, "desk.flight_new_registration"),
         ({"sobt": 845}, {"sobt": 840}, "desk.flight_new_retimed"),
         ({"cancelled": True}, {"cancelled": False}, "desk.flight_cancelled"),

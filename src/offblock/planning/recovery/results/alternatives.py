@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 
 from offblock.planning.recovery.checker import check
 from offblock.planning.recovery.day.building import Day
@@ -49,9 +48,16 @@ def search_aims(
 
     side_by_side = len(variants) if threads > 1 else 1
     seconds_each = max(deadline - time.monotonic(), 0) * side_by_side / len(variants)
-    search = partial(solve, seconds=seconds_each, seed=seed, start=cheapest, threads=1)
+    starts = dict.fromkeys(variants, cheapest)
+    if few_changes := variants.get(Aim.FEW_CHANGES):
+        # A short search cannot undo dozens of swaps.
+        starts[Aim.FEW_CHANGES] = min(cheapest, waiting, key=lambda plan: check(few_changes, plan).cost)
+
+    def search(aim: Aim) -> Plan:
+        return solve(variants[aim], seconds=seconds_each, seed=seed, start=starts[aim], threads=1)
+
     with ThreadPoolExecutor(side_by_side) as pool:
-        plans = {Aim.LEAST_COST: cheapest} | dict(zip(variants, pool.map(search, variants.values()), strict=True))
+        plans = {Aim.LEAST_COST: cheapest} | dict(zip(variants, pool.map(search, variants), strict=True))
     return plans | {Aim.MARGINS: without_tiny_margins(problem, plans[Aim.MARGINS])}
 
 
