@@ -22,6 +22,9 @@ from offblock.store.events import time_text
 from offblock.web.board.apron.decided import in_words
 from offblock.web.board.apron.situation import HOURS, Situation
 
+SERIOUS = 0.5
+"""From this chance a conflict is marked as strongly as a broken rule. A tight apron has many that are only likely."""
+
 _OF_STAY = (
     "id", "carrier", "number", "destination", "inbound_flight", "inbound_origin", "registration", "aircraft_type",
     "on_ground", "locked", "earliest_in", "expected_in", "expected_off", "latest_off",
@@ -99,12 +102,14 @@ def _stands(review: Review, overtaken: list[Overtaken], now: datetime) -> dict[s
     stays, before = plan.present.stays, plan.before
     ids = stays.table["id"]
     p_conflict = pl.Series(before.p_conflict, nan_to_null=True)
+    breaking_rules = [row for fault in before.faults for row in fault.stays]
     table = plan.table.select(
         *_OF_STAY,
         flight=pl.Series([stays.name(row) for row in range(len(stays))], dtype=pl.String),
         stand=pl.Series(plan.present.allocation.stands, dtype=pl.String),
         p_conflict=p_conflict,
         is_likely=p_conflict >= LIKELY,
+        is_serious=(p_conflict >= SERIOUS) | pl.int_range(pl.len()).is_in(breaking_rules),
     )
     return {
         "apron": [_stand(stand, now) for stand in plan.apron.stands],

@@ -13,24 +13,34 @@ const NOWHERE = "";
  * the stands that are `free` for it.
  */
 export function standRows(stands, axis, { find, attentionFirst, choice, mayMove }) {
-  const found = find ? foundStays(stands.stays, find) : null;
-  const troubled = new Set([...stands.stays.filter((stay) => stay.is_likely).map(({ id }) => id), ...stands.faults.flatMap(({ ids }) => ids)]);
+  const found = foundStays(stands, find);
   const all = rowsOf(stands, choice);
   const rows = found ? all.filter((row) => isFound(row, found, find) || row.name === choice.stand) : all;
-  const draw = (row) => standRow(row, axis, { found, troubled, choice, mayMove });
+  const draw = (row) => standRow(row, axis, { found, choice, mayMove });
   if (!rows.length) return html("p.nothing", say("apron.find_none"));
 
-  const hasTrouble = (row) => row.bars.some(({ stay, kind }) => kind === "stay" && troubled.has(stay.id));
-  const moved = new Set(stands.proposals.filter((each) => !each.gives_first_stands).flatMap(({ changes }) => changes.flatMap((change) => [change.old_stand, change.stand])));
-  const first = attentionFirst ? [...new Set([...rows.filter(hasTrouble), ...rows.filter((row) => moved.has(row.name))])] : [];
+  const first = attentionFirst ? needingAttention(rows, stands.proposals) : [];
   const others = rows.filter((row) => !first.includes(row));
   if (!first.length) return others.map(draw);
   return [heading(say("apron.section_attention")), first.map(draw), others.length > 0 && heading(say("apron.section_others")), others.map(draw)];
 }
 
+/** The stands with a serious conflict, then those of the moves, and then those with a likely one. The soonest lead. */
+function needingAttention(rows, proposals) {
+  const soonestFirst = (isMeant) => {
+    const hourOf = ({ bars }) => Math.min(...bars.filter(({ stay, kind }) => kind === "stay" && isMeant(stay)).map(({ stay }) => Math.floor(minuteOf(stay.expected_in) / 60)));
+    return rows.filter((row) => Number.isFinite(hourOf(row))).sort((one, other) => hourOf(one) - hourOf(other));
+  };
+  const moves = proposals.filter((each) => !each.gives_first_stands).flatMap(({ changes }) => changes);
+  const moved = new Set(moves.flatMap((change) => [change.old_stand, change.stand]));
+  return [...new Set([...soonestFirst((stay) => stay.is_serious), ...rows.filter((row) => moved.has(row.name)), ...soonestFirst((stay) => stay.is_likely)])];
+}
+
 const heading = (words) => html("h3.section", html("span", words));
 
-function foundStays(stays, typed) {
+/** The ids of the stays that match the search, or null if nothing is typed. */
+export function foundStays({ stays }, typed) {
+  if (!typed.trim()) return null;
   const searchable = stays.map((stay) => ({ ...stay, inbound: stay.inbound_flight }));
   return new Set(matching(searchable, typed, ["destination"]).map(({ id }) => id));
 }
@@ -81,11 +91,11 @@ function inLanes(bars) {
   return lanes;
 }
 
-function barOf({ stay, kind }, row, axis, { found, troubled, choice, mayMove }) {
+function barOf({ stay, kind }, row, axis, { found, choice, mayMove }) {
   const words = describe(stay, kind, row.name || "–");
   const classes = [
     kind,
-    kind === "stay" && troubled.has(stay.id) && "troubled",
+    kind === "stay" && (stay.is_serious ? "serious" : stay.is_likely && "doubtful"),
     stay.on_ground && "here",
     stay.id === choice.id && "chosen",
     found && !found.has(stay.id) && "dimmed",

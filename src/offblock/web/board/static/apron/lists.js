@@ -4,7 +4,9 @@ import { html } from "../shared/dom.js";
 import { clock, minuteOf, percent, span, whole } from "../times.js";
 import { say } from "../shared/words.js";
 
-const MOST_LISTED = 6;
+/** On a narrow screen the lists stand above the chart, and must not push it far down. */
+const NARROW = matchMedia("(max-width: 1000px)");
+const mostListed = () => (NARROW.matches ? 3 : 6);
 
 /** The names of the folds that the user has opened. They stay open when the plan changes. */
 export const unfolded = new Set();
@@ -13,9 +15,9 @@ const fold = (name, title, ...content) =>
   html("details", { "data-fold": name, ...(unfolded.has(name) && { open: "" }) }, html("summary", { "data-key": `fold ${name}` }, title), content);
 
 function list(name, title, items) {
-  const rest = items.slice(MOST_LISTED);
+  const rest = items.slice(mostListed());
   const more = rest.length > 0 && fold(name, say("apron.more", { count: rest.length }), html("ul", rest));
-  return items.length > 0 && html(`section.${name}`, html("h3", title), html("ul", items.slice(0, MOST_LISTED)), more);
+  return items.length > 0 && html(`section.${name}`, html("h3", title), html("ul", items.slice(0, mostListed())), more);
 }
 
 /** Words that show an aircraft on the chart. */
@@ -28,8 +30,22 @@ function changeInWords({ flight, old_stand: old, stand }) {
 
 export const conflictInWords = (pair) => say(pair.stand === pair.other_stand ? "apron.conflict" : "apron.conflict_neighbours", pair);
 
+/** The same, with only those proposals, conflicts and faults that concern a found stay. */
+export function narrowedTo(found, stands) {
+  const concerns = (ids) => ids.some((id) => found.has(id));
+  const moveAny = ({ changes }) => concerns(changes.map(({ id }) => id));
+  return {
+    ...stands,
+    isSearched: true,
+    proposals: stands.proposals.filter((each) => !each.gives_first_stands && moveAny(each)),
+    overtaken: stands.overtaken.filter(moveAny),
+    conflicts: stands.conflicts.filter((pair) => concerns([pair.id, pair.other_id])),
+    faults: stands.faults.filter(({ ids }) => concerns(ids)),
+  };
+}
+
 export function totals({ totals: now, totals_if_accepted: then }) {
-  const figure = (name, words) => html("div", html("dt", words), html("dd", whole(now[name]), then && html("span.delay", `→ ${whole(then[name])}`)));
+  const figure = (name, words) => html("div", html("dt", words), html("dd", whole(now[name])), then && html("dd", `→ ${whole(then[name])}`));
   const figures = [
     figure("conflicts", say("apron.total_conflicts")),
     figure("conflict_min", say("apron.total_minutes")),
@@ -47,9 +63,9 @@ export function proposals(stands, now, offer, refusals) {
     const button = offer("", say("apron.accept_first_stands", { count: firstStands }));
     const byUrgency = stands.proposals.findIndex((each) => each.gives_first_stands);
     const firstCard = html("li.proposal", html("p", say("apron.first_stands", { count: firstStands })), button && html("div.decide", button));
-    cards.splice(Math.min(byUrgency, MOST_LISTED - 1), 0, firstCard);
+    cards.splice(Math.min(byUrgency, mostListed() - 1), 0, firstCard);
   }
-  if (!cards.length) cards.push(html("li.note", say("apron.no_proposals")));
+  if (!cards.length && !stands.isSearched) cards.push(html("li.note", say("apron.no_proposals")));
   const overtaken = stands.overtaken.map((each) => overtakenCard(each, each.overtaken));
   return [list("proposals", say("apron.proposals"), cards), overtaken.length > 0 && html("ul", overtaken)];
 }

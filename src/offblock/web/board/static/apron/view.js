@@ -4,7 +4,7 @@ import { Axis } from "./axis.js";
 import { Choice, focusPanel, showChoice, standList, stayPanel } from "./choice.js";
 import { Deciding } from "./deciding.js";
 import { byId, fill, html } from "../shared/dom.js";
-import { standRows } from "./gantt.js";
+import { foundStays, standRows } from "./gantt.js";
 import { barAfterKey } from "./keys.js";
 import * as lists from "./lists.js";
 import { PolledFeed } from "../service.js";
@@ -106,15 +106,16 @@ function drawChart(plan, look) {
 }
 
 function listsOf(plan) {
-  const { stands, vehicles } = plan;
+  const found = plan.stands && foundStays(plan.stands, chosen.find);
+  const stands = found ? lists.narrowedTo(found, plan.stands) : plan.stands;
   const { isBusy, accepted, refusals } = feed.deciding;
   const offer = (name, words) => user.may_edit && html("button.accept", { "data-accept": name, "data-key": `accept ${name}`, "aria-disabled": isBusy }, words);
   const open = stands && { ...stands, proposals: stands.proposals.filter(({ name }) => !accepted.has(name)) };
   return [
-    stands && lists.totals(stands),
+    stands && !found && lists.totals(stands),
     stands && plan.has_table && lists.proposals(open, feed.heading.as_of, offer, refusals),
     stands && lists.troubles(stands),
-    vehicles && lists.shortfalls(vehicles),
+    plan.vehicles && !found && lists.shortfalls(plan.vehicles),
     lists.notices(plan),
     lists.notes(plan),
   ];
