@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import suppress
 from importlib import import_module
 from threading import Lock, Thread
@@ -32,7 +32,7 @@ class SolverProcess:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._executor: Any = None
+        self._executor: Executor | None = None
         self._is_closed = False
 
     def start(self, *module_names: str) -> None:
@@ -64,7 +64,7 @@ class SolverProcess:
             self._is_closed = True
             executor, self._executor = self._executor, None
         if executor:
-            executor.shutdown(kill_workers=True)
+            executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
     def _submit(self, function: Callable[..., object], *arguments: object) -> Future[Any]:
         from joblib.externals.loky import ProcessPoolExecutor
@@ -72,14 +72,12 @@ class SolverProcess:
         with self._lock:
             if self._is_closed:
                 raise OffblockError("decisions.solver_closed")
-            future: Future[Any]
             if self._executor:
                 with suppress(BrokenExecutor):
-                    future = self._executor.submit(function, *arguments)
-                    return future
-            self._executor = ProcessPoolExecutor(1, initializer=_set_up, initargs=(os.getpid(),))
-            future = self._executor.submit(function, *arguments)
-            return future
+                    return self._executor.submit(function, *arguments)
+            executor: Executor = ProcessPoolExecutor(1, initializer=_set_up, initargs=(os.getpid(),))
+            self._executor = executor
+            return executor.submit(function, *arguments)
 
 
 class _Refusal(NamedTuple):

@@ -30,7 +30,7 @@ from offblock.ops.standards import MinimumTurns
 STORED = pl.Schema({"id": pl.Int64, "flight": pl.String, "known_at": TIME, "changes": pl.String})
 """Events as they are read from the store. `flight` is the flight's key, as JSON."""
 
-MARKED = pl.Schema({**STORED, "is_decided": pl.Boolean})
+MARKED = pl.Schema([*STORED.items(), ("is_decided", pl.Boolean())])
 """The same, with whether an editor decided it on the board."""
 
 PLAN_IN_FIRST_EVENT = [*(name for name in PLANNED if name not in ("sobt", "sibt")), "inbound_registration"]
@@ -113,9 +113,10 @@ def with_echoes(facts: pl.DataFrame) -> pl.DataFrame:
     follows_decision = ~col("is_decided") & col("is_decided").cum_max().over("key", "field")
     reports_movement = (_FIELD.is_in(MOVEMENTS) & _VALUE.is_not_null()).any().over("id")
     is_echo = follows_decision & said.eq_missing(said_before) & ~reports_movement
-    of_decided_flights = facts.with_row_index().filter(col("key").is_in(col("key").filter("is_decided").implode()))
+    facts = facts.with_row_index()
+    of_decided_flights = facts.filter(col("key").is_in(col("key").filter("is_decided").implode()))
     echoes = of_decided_flights.filter(is_echo)["index"]
-    return facts.with_columns(is_echo=pl.int_range(pl.len(), dtype=echoes.dtype).is_in(echoes.implode()))
+    return facts.with_columns(is_echo=col("index").is_in(echoes.implode())).drop("index")
 
 
 def _value_before(facts: pl.DataFrame) -> pl.Expr:

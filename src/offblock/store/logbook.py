@@ -54,11 +54,11 @@ class Logbook:
         changes: Sequence[Change] = (),
         content: Mapping[str, Any] | None = None,
     ) -> Decision:
-        """Store a decision and its changes, known from `now`. One that only repeats the author's last is not stored."""
+        """Store a decision and its changes, known from `now`. One that only repeats the last is not stored."""
         as_stored = json.loads(canonical(dict(content or {})))
         decision = Decision(uuid4().hex, kind, now, author, words, as_stored, tuple(changes))
         with self.lock:
-            last = next((each for each in reversed(self.decisions(now)) if each.author == author), None)
+            last = next((each for each in reversed(self.decisions(now)) if each.kind is kind), None)
             if last and self._is_repeat(decision, last):
                 return last
             settings = [(change.flight, self._values_to_set(change, now)) for change in changes]
@@ -135,7 +135,7 @@ class Logbook:
         """Whether `new` says just what `last` did, as after a double click, and all of that still holds."""
 
         def substance(decision: Decision) -> object:
-            return decision.kind, decision.content, [(change.flight, change.values) for change in decision.changes]
+            return decision.author, decision.content, [(change.flight, change.values) for change in decision.changes]
 
         if not last.stands or substance(new) != substance(last):
             return False

@@ -49,6 +49,9 @@ def test_a_disruption_moves_the_forecast_until_it_is_ended_extended_or_taken_bac
     for _ in range(2):
         decide(live, f"{path}/extension", author="Engineer", hours=2, **{"from": at("13:10")})
     assert in_force(live, "until", "author", "changed_by") == [(at("15:10"), "Ops", "Engineer")]
+    for author, clock in (("Ops", "14:00"), ("Engineer", "15:10")):
+        decide(live, f"{path}/extension", author=author, until=at(clock))
+        assert in_force(live, "until") == [(at(clock),)]
     ending = decide(live, f"{path}/end")
     assert (in_force(live), decide(live, f"{path}/end")["id"]) == ([], ending["id"])
     assert live.row()["offblock"] < at("10:10")
@@ -58,16 +61,14 @@ def test_a_disruption_moves_the_forecast_until_it_is_ended_extended_or_taken_bac
     decide(live, f"{path}/take-back")
     assert in_force(live) == []
     assert send(live, f"{path}/extension", hours=1).status_code == 409
-    assert [each["taken_back_by"] for each in live.get("/decisions")["decisions"]] == ["Ops", None, "Ops"]
+    assert [each["taken_back_by"] for each in live.get("/decisions")["decisions"]] == ["Ops", None, None, None, "Ops"]
 
 
 def test_times_are_read_on_the_board_s_clock_and_stored_in_utc(live):
     # Chicago's clocks went forward at 08:00 UTC on this day.
     declare(live, **CLOSED, zone="America/Chicago", until="2024-03-10T06:00", **{"from": "2024-03-10T01:00"})
     assert in_force(live, "subject", "from", "until") == [("LHR", at("07:00"), at("11:00"))]
-    assert in_force(live, "words", zone="Asia/Shanghai") == [
-        ("LHR is closed from 03-10 15:00 CST until 03-10 19:00 CST.",)
-    ]
+    assert in_force(live, "words", zone="Asia/Shanghai") == [("LHR is closed from 15:00 until 19:00.",)]
     live.clock.set("11:00")
     assert in_force(live) == []
 
@@ -183,7 +184,7 @@ def test_the_shift_note_has_the_airport_s_own_hours_on_its_own_clock(live, monke
     monkeypatch.setattr(live.application.apron, "open_items", lambda _: [still_open])
 
     paris = note(live, airport="CDG")
-    assert "01:10 Night shift Arrivals at CDG are limited to 6 an hour from 03-10 01:10 CET" in paris["in_force"]
+    assert "01:10 Night shift Arrivals at CDG are limited to 6 an hour from 01:10, with no end." in paris["in_force"]
     assert paris["decided"].endswith("09:30 <i>Apron</i> The TOBT of XA3 from CDG is 13:20 CET.")
     assert "Desk changed it again at 09:00 CET." in paris["open"]
     assert "other airports or carriers: 1." in paris["all"]

@@ -12,7 +12,6 @@ from tests.live.board.helpers import (
     check_picture,
     english_words,
     open_board,
-    serving_day,
     sign_in,
     use_screen,
 )
@@ -136,15 +135,21 @@ def test_an_editor_is_told_beforehand_what_cannot_be_restored(guarded, tab, visi
     expect(opened.value.locator("#decided")).to_contain_text(f"Taken back by {EDITOR} at 11:30. One change stays")
 
 
-def test_the_note_of_a_crowded_shift_prints_on_one_page(small_bad_day, rule, tab):
-    with serving_day(small_bad_day, rule) as live:
-        live.clock.speed = 0
-        for number in range(60):
-            words = said(["XA123 N101XA WWW 12:00 " * (1 + number % 9), "航班延误" * 10][number % 5 == 0])
-            live.application.service.logbook.record(Kind.STAND, words, author=f"Ops {number}", now=live.clock.now())
-        for language, warning in (("en", "simulated. This is a replay"), ("zh", "模拟数据。 这是过去某一天的回放")):
-            tab.goto(f"{live.http.base_url}/decisions/note?carrier={small_bad_day.carrier}&lang={language}")
-            expect(tab.locator(".caution")).to_contain_text(warning)
-            left_out = int(re.search(r"\d+", tab.inner_text("#decided > p"))[0])
-            assert tab.locator("#decided li").count() + left_out == 60
-            assert len(re.findall(rb"/Type\s*/Page\b", tab.pdf(prefer_css_page_size=True))) == 1
+def test_the_note_of_a_crowded_shift_prints_on_one_page(live, tab, monkeypatch):
+    live.post(*(event("00:00", each["flight"], simulated=True) for each in ROTATION))
+    live.clock.speed = 0
+    logbook, now = live.application.service.logbook, live.clock.now()
+    monkeypatch.setattr(live.application.apron, "open_items", lambda _: [said("B1")] * 50)
+    cases = (
+        ("en", "simulated. This is a replay", "Short lines have the most space between them."),
+        ("en", "simulated", "XA123 ORD-MSP is flown by N101XA, at 14:04 CST. " * 3),
+        ("zh", "模拟数据。 这是过去某一天的回放", "航班延误" * 19),
+    )
+    for rounds, (language, warning, words) in enumerate(cases, 1):
+        for number in range(25):
+            logbook.record(Kind.STAND, said(words), author=f"Ops {number}", now=now)
+        tab.goto(f"{live.http.base_url}/decisions/note?carrier=XA&lang={language}")
+        expect(tab.locator(".caution")).to_contain_text(warning)
+        left_out = int(re.search(r"\d+", tab.inner_text("#decided > p"))[0])
+        assert tab.locator("#decided li").count() + left_out == 25 * rounds
+        assert len(re.findall(rb"/Type\s*/Page\b", tab.pdf(prefer_css_page_size=True))) == 1

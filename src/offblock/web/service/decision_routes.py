@@ -107,7 +107,7 @@ def get_disruptions(application: TheApplication, zone: Zone) -> dict[str, Any]:
     service = application.service
     now = service.clock.now()
     version = service.logbook.version(now)
-    disruptions = [each.to_dict(zone) for each in listing.in_force(service, now)]
+    disruptions = [each.to_dict(zone) for each in listing.in_force(service, now, zone)]
     return {"as_of": time_text(now), "version": version, "disruptions": disruptions}
 
 

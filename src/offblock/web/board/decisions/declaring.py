@@ -9,6 +9,7 @@ from offblock.core.messages import Message
 from offblock.outlook import disruption_table as table
 from offblock.outlook.disruptions import read_disruptions
 from offblock.outlook.legs import NoSuchFlightError
+from offblock.report.clock import short_time
 from offblock.store.decisions import AMENDS, Decision, Declared, Kind
 from offblock.store.logbook import ConflictError, Logbook
 from offblock.store.values import time_text
@@ -55,13 +56,24 @@ class Declaration:
 
     @property
     def words(self) -> Message:
+        """With whole dates and zones, since they are stored."""
+        if self.end is None:
+            return self._words(Message("disruptions.open_span", start=self.start))
+        return self._words(Message("disruptions.span", start=self.start, end=self.end))
+
+    def short_words(self, local_now: datetime) -> Message:
+        """On the clock of `local_now`, and with no date on that day."""
+        start = short_time(self.start.astimezone(local_now.tzinfo), local_now.date())
+        if self.end is None:
+            return self._words(Message("decisions.open_span", start=start))
+        end = short_time(self.end.astimezone(local_now.tzinfo), local_now.date())
+        return self._words(Message("decisions.span", start=start, end=end))
+
+    def _words(self, when: Message) -> Message:
         code = f"disruptions.{self.kind}"
         if flight := self.flight:
             sobt = datetime.fromisoformat(flight["sobt"])
             return Message(code, flight=flight["name"], origin=flight["origin"], sobt=sobt, minutes=self.value)
-        when = Message("disruptions.open_span", start=self.start)
-        if self.end:
-            when = Message("disruptions.span", start=self.start, end=self.end)
         return Message(code, subject=self.subject, when=when, most=self.value, base=self.value)
 
     def overlaps(self, other: "Declaration") -> bool:

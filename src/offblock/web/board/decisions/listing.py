@@ -40,13 +40,14 @@ class InForce(NamedTuple):
         return shown | {"id": declaration.id, **self.declared.row, **signature}
 
 
-def in_force(service: Service, now: datetime) -> list[InForce]:
+def in_force(service: Service, now: datetime, zone: tzinfo) -> list[InForce]:
     """The declared ones come first, the latest at the top, and the routine ones last."""
+    local_now = now.astimezone(zone)
     declared = [
-        InForce(each.row["subject"], Declaration.from_content(each.latest.content).words, each)
+        InForce(each.row["subject"], Declaration.from_content(each.latest.content).short_words(local_now), each)
         for each in reversed(service.logbook.declared(now))
     ]
-    return [*declared, *sorted(_of_file(service.file_disruptions(), now), key=lambda each: each.is_routine)]
+    return [*declared, *sorted(_of_file(service.file_disruptions(), local_now), key=lambda each: each.is_routine)]
 
 
 def latest_decisions(service: Service, now: datetime, hours: float) -> list[Decision]:
@@ -90,21 +91,21 @@ def worded(words: Message, zone: tzinfo) -> str:
     return str(on_clock(words, zone))
 
 
-def _of_file(given: Disruptions, now: datetime) -> Iterator[InForce]:
+def _of_file(given: Disruptions, local_now: datetime) -> Iterator[InForce]:
     for row in given.rows:
         is_routine = row.is_curfew or row.kind is table.Kind.MAINTENANCE
-        if words := _words_of(row, now):
+        if words := _words_of(row, local_now):
             yield InForce(row.subject, words, is_routine=is_routine)
 
 
-def _words_of(row: table.Disruption, now: datetime) -> Message | None:
+def _words_of(row: table.Disruption, local_now: datetime) -> Message | None:
     """None if it is over."""
     try:
-        start, end = Timing(row, minute_of(now), row.airport).span()
+        start, end = Timing(row, minute_of(local_now), row.airport).span()
     except OffblockError:
         # Its times are on the clock of wherever the aircraft or the flight is, which only an outlook works out.
         return _untimed_words(row)
-    if end <= minute_of(now):
+    if end <= minute_of(local_now):
         return None
     if row.is_curfew:
         closes, opens = (local_time(time_of(minute), row.subject) for minute in (start, end))
@@ -112,7 +113,8 @@ def _words_of(row: table.Disruption, now: datetime) -> Message | None:
     if row.kind not in (*table.OF_AIRCRAFT, *table.OF_AIRPORTS):
         return _untimed_words(row)
     value = row.airport if row.kind is table.Kind.MAINTENANCE else row.value
-    return Declaration(row.kind, row.subject, time_of(start), None if math.isinf(end) else time_of(end), value).words
+    last = None if math.isinf(end) else time_of(end)
+    return Declaration(row.kind, row.subject, time_of(start), last, value).short_words(local_now)
 
 
 def _untimed_words(row: table.Disruption) -> Message:

@@ -22,8 +22,8 @@ from offblock.web.board.snapshot import Boards, Channel
 
 SHIFT_HOURS = 8
 
-LINES = 48
-LETTERS_A_LINE = 84
+LINES = 41
+LETTERS_A_LINE = 76
 LETTERS_OF_A_NAME = 16
 """What the page has room for in the type of `note.css`, with some to spare. A Chinese character counts as two."""
 
@@ -90,7 +90,7 @@ class ShiftNote:
         self._others = _names_of(every, every.airports) - _names_of(ours, self._airports)
 
     def html(self) -> str:
-        disruptions = in_force(self._boards.service, self._now)
+        disruptions = in_force(self._boards.service, self._now, self._zone)
         decisions = latest_decisions(self._boards.service, self._now, self._hours)[::-1]
         ours = [*filter(self._concerns_us, decisions)]
         sections = [

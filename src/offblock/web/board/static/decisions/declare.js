@@ -70,7 +70,10 @@ const dialog = html("dialog.prompt", { id: "declare", "aria-labelledby": "declar
 document.body.append(dialog);
 const fields = form.elements;
 
-/** What the dialog is open for: the `flight` that it came from or the disruption being `extended`, and `changed`. */
+/**
+ * What the dialog is open for: the `flight` that it came from or the disruption being `extended`, and `changed`.
+ * Its `zone` stays as it was shown, although the view behind may finish loading and change the board's.
+ */
 let open = {};
 
 /** `kind` and `subject` are filled in. With a `flight`, its own delay and cancellation are offered too. */
@@ -100,11 +103,11 @@ export function openExtend(extended, changed) {
 }
 
 function reset(purpose) {
-  open = purpose;
+  open = { ...purpose, zone: shownZone() };
   form.reset();
   fields.start.value = "now";
   fill(fault);
-  fill(zoneNote, say("decisions.times_in", { zone: shownZone() }));
+  fill(zoneNote, say("decisions.times_in", { zone: open.zone }));
 }
 
 function show() {
@@ -129,7 +132,7 @@ function showParts() {
 }
 
 /** An instant as a field for a date and time takes it, on the board's clock. Swedish dates are written that way. */
-const wallClock = (time) => new Date(time).toLocaleString("sv-SE", { timeZone: shownZone() }).replace(" ", "T").slice(0, 16);
+const wallClock = (time) => new Date(time).toLocaleString("sv-SE", { timeZone: open.zone }).replace(" ", "T").slice(0, 16);
 
 async function offerSubjects() {
   const offered = await get("decisions/subjects").catch(() => null);
@@ -158,7 +161,7 @@ function declaration() {
 async function store() {
   const { extended, changed } = open;
   const content = extended ? { from: extended.until, ...chosenEnd() } : declaration();
-  const body = await signed({ ...content, zone: shownZone() });
+  const body = await signed({ ...content, zone: open.zone });
   if (!body) return;
   const { carrier } = await post(extended ? `decisions/${extended.id}/extension` : "decisions/disruptions", body);
   dialog.close();
