@@ -53,12 +53,15 @@ class Probes:
 
     @contextmanager
     def running(self):
-        for probe in (self._ask_for_health, self._post_events):
-            Thread(target=probe, daemon=True).start()
+        threads = [Thread(target=probe, daemon=True) for probe in (self._ask_for_health, self._post_events)]
+        for thread in threads:
+            thread.start()
         try:
             yield self
         finally:
             self._stopped.set()
+        for thread in threads:
+            thread.join()
 
     def _ask_for_health(self):
         with client(self._address) as http:
@@ -84,6 +87,14 @@ class Probes:
                 self.seconds["POST /events", self.phase].append(time.perf_counter() - started)
                 board = next(each for each in boards if any(row["stand"] == stand for row in each["flights"]))
                 self.seconds["From an event to the board's stream", self.phase].append(time.perf_counter() - started)
+
+
+@contextmanager
+def service(words):
+    with spawned(*words) as (process, http):
+        yield http
+        process.terminate()
+        process.wait()
 
 
 def next_victim(http, airport, spared):
@@ -142,13 +153,13 @@ def main():
     day = bad_day(ops, since=ops.span[1] - timedelta(days=2))
 
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
-        words = ["base", "--start", day.at.isoformat(), "--speed", options.speed]
+        words = ["base", "--from", day.at.isoformat(), "--speed", options.speed]
         tables = {"replay": day.ops.flights.drop("id", "inbound_id")}
         for name, table in (tables | {name: day.tables[name] for name in ("bookings", "crews", "costs")}).items():
             table.write_parquet(path := Path(folder, f"{name}.parquet"))
             words += [f"--{name}", path]
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        with spawned(*words) as (_, http), Probes(http.base_url, day.airport).running() as probes:
+        with service(words) as http, Probes(http.base_url, day.airport).running() as probes:
             time.sleep(AT_REST_S)
             probes.phase = "at rest"
             time.sleep(AT_REST_S)

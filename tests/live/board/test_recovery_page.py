@@ -9,18 +9,13 @@ from tests.live.board.recovery_desk import desk_of
 from tests.planning.recovery.controller.days import hub_day
 
 EDITOR_TOKEN = "fedcba9876543210"
-MARKUP = "<B>N3"
+EDITOR = "<i>Li"
 VIEW = "view=recovery&carrier=XA"
-
-
-def untyped_day():
-    legs = hub_day(aircraft_type=None)
-    return [each | {"registration": MARKUP} if each["registration"] == "N3" else each for each in legs]
 
 
 @pytest.fixture
 def desk():
-    with desk_of(untyped_day(), TOKEN, editors={"Li": EDITOR_TOKEN}) as desk:
+    with desk_of(hub_day(aircraft_type=None), TOKEN, editors={EDITOR: EDITOR_TOKEN}) as desk:
         desk.live.http.headers["authorization"] = f"Bearer {EDITOR_TOKEN}"
         yield desk
 
@@ -70,11 +65,15 @@ def test_a_day_goes_wrong_and_a_controller_changes_their_mind_and_decides(desk, 
     check_picture(tab, f"recovery-overtaken-{language}")
     ask_again()
     accept.dblclick()
-    expect(tab.locator("#recovery .accepted")).to_contain_text(words("accepted_by", author="Li", time="07:00"))
-    expect(tab.locator("#recovery [data-command]")).to_have_text([words("ask_again")])
+    expect(tab.locator("#recovery .accepted")).to_contain_text(words("accepted_by", author=EDITOR, time="07:00"))
+    expect(tab.locator("[data-command=accept], [data-command=lock]")).to_have_count(0)
     with tab.expect_download() as download:
         tab.click("[data-key=messages]")
     assert "EQT" in download.value.path().read_text()
+    press("take_back")
+    tab.click("#take-back-confirm")
+    expect(tab.locator("#recovery .accepted")).to_have_count(0)
+    expect(accept).to_have_count(1)
 
 
 def test_a_reader_sees_the_offer_and_can_change_nothing(desk, tab, visit):

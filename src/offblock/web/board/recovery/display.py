@@ -11,6 +11,7 @@ from offblock.planning.recovery.results.option import Aim, Option
 from offblock.planning.recovery.results.recovery import Recovery
 from offblock.planning.recovery.tables.decisions import Action
 from offblock.store.events import time_text
+from offblock.web.board.boards_words import in_boards_words
 from offblock.web.board.recovery.actions import action_key, rows_late_anyway, rows_to_decide
 
 MOST_LINES = 40
@@ -23,6 +24,8 @@ _REWORDED = {
 """The command's wording of these names its flags and columns."""
 
 _SHOWN_ELSEWHERE = ("recovery.breaks_rule", "recovery.breaks_more_rules", "recovery.caution_unknown_types")
+_WARNINGS = ("recovery.caution_likely_too_late", "recovery.caution_short_search", "recovery.caution_slow_search")
+"""These stand beside the button that accepts the plan. The other cautions are below its actions."""
 
 
 def displayed(recovery: Recovery) -> dict[str, Any]:
@@ -42,12 +45,15 @@ def _plan(recovery: Recovery) -> dict[str, Any]:
     option = recovery.best
     risks = option.risks()
     actions = _actions(option)
+    cautions = [each for each in recovery.cautions if each.code not in _SHOWN_ELSEWHERE]
+    airport = recovery.day.main_airport
     return option.figures | {
         **({} if option.aim is Aim.NOTHING else recovery.saving),
         "name": str(option.name),
         "about": text(f"recovery.about_{option.aim}"),
         "broken": [str(breach) for breach in option.broken],
-        "cautions": [str(_for_the_board(each)) for each in recovery.cautions if each.code not in _SHOWN_ELSEWHERE],
+        "warnings": [_worded(each, airport) for each in cautions if each.code in _WARNINGS],
+        "cautions": [_worded(each, airport) for each in cautions if each.code not in _WARNINGS],
         "highest_chances": dict(risks.group_by("limit").agg(pl.col("p_broken").max()).iter_rows()),
         "risks": [
             row | {"words": text(f"recovery.limit_{row['limit']}")}
@@ -93,5 +99,5 @@ def _lines(option: Option) -> dict[str, Any]:
     return {"lines": lines, "line_count": len(aircraft)}
 
 
-def _for_the_board(caution: Message) -> Message:
-    return Message(_REWORDED.get(caution.code, caution.code), **caution.parameters)
+def _worded(caution: Message, airport: str) -> str:
+    return str(in_boards_words(Message(_REWORDED.get(caution.code, caution.code), **caution.parameters), airport))

@@ -74,11 +74,15 @@ class Planner:
 
     def overtaking_news(self, offer: Offer, now: datetime) -> list[list[Message]]:
         """For each plan. The day ends where the offer's did, so that no new flight enters it."""
+        from offblock.planning.recovery.day.drawing import LOOK_BEYOND_HOURS, draw
         from offblock.web.board.recovery.solving import overtaking_news
 
+        service = self._service
         hours = max(HOURS - (now - offer.at) / timedelta(hours=1), 1)
         assumptions = self.inputs.assumptions(now, hours=min(hours, HOURS), bookings=Rows())
-        drawn = self.draw(now, self._service.disruptions(now), assumptions, carrier=offer.carrier)
+        # As for the network view, the record that is kept will do, and takes a third of the time in a replay.
+        record = service.record(now, HOURS + LOOK_BEYOND_HOURS)
+        drawn = draw(service.model.current(), record, now, service.disruptions(now), assumptions, carrier=offer.carrier)
         return self.checks.run(overtaking_news, drawn, assumptions, offer.plans)
 
     def download(self, offer: Offer, place: int, name: str) -> bytes:

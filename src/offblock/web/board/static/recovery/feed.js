@@ -44,6 +44,10 @@ export class DeskFeed {
     this.#status.close();
   }
 
+  refresh() {
+    return this.#status.refresh();
+  }
+
   /** Send a request that changes the desk, and wait until the status shows its effect. */
   async send(method, path, body, query = {}) {
     Object.assign(this, { isBusy: true, refusal: null });

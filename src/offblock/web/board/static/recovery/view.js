@@ -1,6 +1,7 @@
 // The Recovery view: one carrier's plans side by side, and the chosen one in full.
 
 import { adjust } from "../address.js";
+import { askToTakeBack } from "../decisions/actions.js";
 import { signed, user } from "../session.js";
 import { byId, fill, html } from "../shared/dom.js";
 import { say } from "../shared/words.js";
@@ -80,7 +81,12 @@ const progress = ({ stage, share }) =>
 
 function notices(status, offer) {
   const undo = ({ key }) => user.may_edit && button("undo", say("desk.undo"), { key });
-  const acceptedLine = ({ at, author, words }) => html("p.accepted", html("b", `✓ ${say("desk.accepted_by", { author, time: clock(at) })} `), words);
+  const acceptedLine = ({ id, at, author, words }) =>
+    html(
+      "p.accepted",
+      html("span", html("b", `✓ ${say("desk.accepted_by", { author, time: clock(at) })} `), words),
+      user.may_edit && button("take_back", say("decisions.take_back"), { key: id }),
+    );
   return [
     [status.failure, !offer && desk.refusal].filter(Boolean).map((words) => html("p.fault", { role: "alert" }, words)),
     status.accepted.map(acceptedLine),
@@ -104,12 +110,13 @@ function verdict(status, offer) {
     isOvertaken && warning(say("desk.is_overtaken"), standing.overtaken_by),
     plan.broken.length > 0 && warning(say("desk.breaks_rules", { count: plan.broken.length }), plan.broken),
     plan.type_checks > 0 && html("p.caution", `▲ ${say("desk.type_checks", { count: plan.type_checks })}`),
-    !isOvertaken && standing.goes_against_a_choice && html("p.caution", say("desk.ask_to_keep_choices")),
+    plan.warnings.map((words) => html("p.caution", `▲ ${words}`)),
     !isOvertaken && desk.refusal && html("p.fault", { role: "alert" }, desk.refusal),
     html(
       "div.deciding",
       isOpen && user.may_edit && !status.search && button("accept", desk.isBusy ? say("desk.wait") : accept, { isMain: true }),
       isOpen && standing.decide_by && html("b", say("desk.decide_by", { time: clock(standing.decide_by) })),
+      !isOvertaken && standing.goes_against_a_choice && html("span.caution", say("desk.ask_to_keep_choices")),
       html("span.downloads", ["workbook", "rebookings", "messages"].map(download)),
     ),
   ];
@@ -127,6 +134,7 @@ const COMMANDS = {
   reject: (key) => sendSigned("choices", { key, stance: "reject" }),
   undo: (key) => desk.send("DELETE", "choices", null, { key }),
   accept: () => desk.isBusy || sendSigned("accept", { plan: desk.selected }),
+  take_back: (id) => askToTakeBack(desk.heading.accepted.find((each) => each.id === id), () => desk.refresh()),
 };
 
 byId("recovery").onclick = (event) => {
