@@ -35,7 +35,7 @@ SECOND = timedelta(seconds=1)
 
 def made_up(ops, at):
     """The carrier's hub, and a row for each kind of trouble."""
-    soon = ops.between(at + timedelta(minutes=30), at + timedelta(hours=4.5)).flights
+    soon = ops.between(at + timedelta(minutes=30), at + timedelta(hours=4.5)).flights.drop_nulls("registration")
     hub = soon["origin"].mode().sort()[0]
     half_the_arrivals = len(soon.filter(destination=hub)) // 8
 

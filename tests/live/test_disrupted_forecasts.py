@@ -146,6 +146,14 @@ class TestTheFile:
         assert len(forecasts.table)
 
 
+def test_a_declared_row_that_cannot_be_read_is_a_fault_and_stops_no_other(service_with):
+    boards = Boards(service := service_with())
+    declare(service, AIRCRAFT_OUT | {"kind": "strike"})
+    assert service.disruptions_fault.code == "disruptions.unreadable"
+    declare(service, AIRCRAFT_OUT)
+    assert leaves(boards) >= at("13:00")
+
+
 class TestALargeService:
     @pytest.fixture
     def drawings(self, monkeypatch):

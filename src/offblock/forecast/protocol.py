@@ -118,7 +118,7 @@ class Prediction:
 
     @classmethod
     def concat(cls, parts: Sequence["Prediction"]) -> "Prediction":
-        """One prediction for the cases of all the parts, which come from one model."""
+        """One prediction for the cases of all the parts, which come from one model, before any disruption."""
         first = parts[0]
         if len(parts) == 1:
             return first
@@ -131,6 +131,7 @@ class Prediction:
             delay=Distribution.concat([part.delay for part in parts]),
             drivers={name: np.concatenate([part.drivers[name] for part in parts]) for name in first.drivers},
             task=None if first.task is None else pl.concat(part.task for part in parts if part.task is not None),
+            disruption=None,
             **arrays,
         )
 

@@ -104,7 +104,7 @@ class ForecastRequest(UsesModel["pl.DataFrame"]):
         from offblock.readers.kinds import stores_among
 
         reading, when = self.reading(), selection.when
-        if self.disruptions is None and not stores_among([self.source]):  # type: ignore[list-item]
+        if self.disruptions is None and not stores_among([self.source]):
             return model, model.reading_for(self.source, selection, reading), []
 
         from offblock.forecast.moments import Milestone
@@ -120,9 +120,9 @@ class ForecastRequest(UsesModel["pl.DataFrame"]):
         disruptions = disruptions_at(when, self.disruptions, reading, self.source)
         reading = reading.overridden(needed_days=needed_days_of_forecasts(model, selection))
         ops = record(self.source, model.inputs, settings=reading)
-        if disruptions:
-            model = replace(model, model=DisruptedModel(model.model, disruptions, model.minimum_turns))
-        return model, ops, []
+        if not disruptions:
+            return model, ops, list(disruptions.cautions)
+        return replace(model, model=DisruptedModel(model.model, disruptions, model.minimum_turns)), ops, []
 
 
 forecast = python_call(ForecastRequest)

@@ -54,7 +54,7 @@ class LooksAhead(UsesModel[Value]):
         from offblock.outlook.declared import disruptions_at
 
         disruptions = disruptions_at(self.as_of(), self.disruptions, self.reading(), self.source)
-        return disruptions if disruptions or self.disruptions is not None else None
+        return disruptions if disruptions or disruptions.cautions or self.disruptions is not None else None
 
     def day_ahead(self, hours: float, cluster: str | None = None) -> "Outlook":
         from offblock.core.workers import connected

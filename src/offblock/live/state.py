@@ -101,8 +101,9 @@ class Service:
 
     @property
     def disruptions_fault(self) -> Message | None:
-        """Why the file of disruptions, as it now is, cannot be used. Its last good rows hold meanwhile."""
-        return self._disruptions_file.fault
+        """Why the file of disruptions as it now is, or a declared one, cannot be used. The last good rows hold."""
+        unreadable = declared_in(self.logbook, self.clock.now()).cautions
+        return self._disruptions_file.fault or next(iter(unreadable), None)
 
     def file_disruptions(self) -> Disruptions:
         """The rows of the table that the service was started with, as it now is."""
@@ -119,10 +120,9 @@ class Service:
         if not disruptions:
             return plain
         key = id(plain), disruptions, self.logbook.version(now)
+        new = TickingModel(plain, disruptions, self.minimum_turns)
         with self._lock:
-            if key not in self._disrupted_models:
-                self._disrupted_models[key] = TickingModel(plain, disruptions, self.minimum_turns)
-            return self._disrupted_models[key]
+            return self._disrupted_models.setdefault(key, new)
 
     def renew_holds(self) -> None:
         """Work out afresh what the disruptions do to a large service's flights, if that is due."""

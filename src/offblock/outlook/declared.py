@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
 from offblock.outlook.disruptions import Disruptions, DisruptionSource, read_disruptions
 from offblock.readers.kinds import stores_among
@@ -16,17 +17,22 @@ if TYPE_CHECKING:
 
 
 def declared_in(logbook: "Logbook", at: datetime) -> Disruptions:
-    """Those that had been declared by `at`, and had then neither ended nor been taken back."""
-    return _read(tuple(tuple(row.items()) for row in logbook.disruption_rows(at)))
+    """Those that had been declared by `at`, and had then neither ended nor been taken back.
+
+    One that cannot be read, such as a kind of a later release, gives a caution and does not stop the others.
+    """
+    rows = enumerate(logbook.disruption_rows(at), 1)
+    return sum((_read(tuple(row.items()), number) for number, row in rows), Disruptions())
 
 
 def disruptions_at(at: datetime, given: DisruptionSource | None, reading: Settings, source: Any) -> Disruptions:
     """What a job allows for: the `given` table, and those declared by `at` in each event store of its `source`."""
     disruptions = Disruptions() if given is None else read_disruptions(given, reading)
     for store, logbook in _logbooks(source):
-        if declared := declared_in(logbook, at):
+        disruptions += (declared := declared_in(logbook, at))
+        if declared:
             said = Message("disruptions.from_the_store", count=len(declared), store=store)
-            disruptions += replace(declared, cautions=(said,))
+            disruptions += Disruptions(cautions=(said,))
     return disruptions
 
 
@@ -52,9 +58,12 @@ def _logbooks(source: Any) -> Iterator[tuple[str, "Logbook"]]:
             yield store.name, Logbook(store)
 
 
-@lru_cache(32)
-def _read(rows: tuple[tuple[tuple[str, Any], ...], ...]) -> Disruptions:
-    """A service asks at every tick, and the rows seldom change."""
-    table = read_disruptions([dict(row) for row in rows])
-    named = tuple(replace(row, source=Message("disruptions.declared")) for row in table.rows)
-    return Disruptions(named).standing()
+@lru_cache(1000)
+def _read(cells: tuple[tuple[str, Any], ...], number: int) -> Disruptions:
+    """One row. It is kept, since a service asks at every tick."""
+    source = Message("disruptions.declared")
+    try:
+        rows = read_disruptions([dict(cells)]).rows
+    except OffblockError as error:
+        return Disruptions(cautions=(Message("disruptions.unreadable", row=number, cause=error.message),))
+    return Disruptions(tuple(replace(row, source=source, row=number) for row in rows)).standing()

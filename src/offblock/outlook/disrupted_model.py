@@ -76,8 +76,8 @@ class DisruptedModel(Model):
         return prediction
 
     def allowed_for(self, cases: Cases) -> AllowedFor:
-        last = cases[np.nan_to_num(cases.sobt).argmax(keepdims=True)]
-        limits = self.holds(cases.period, time_of(last.now[0]), float(_hours_flown(last, last.rows)[0])).limits
+        hours = float(_hours_flown(cases, cases.rows).max())
+        limits = self.holds(cases.period, time_of(cases.now[0]), hours).limits
         return AllowedFor(limits.allowed_for, limits.cautions)
 
     def holds(self, period: Period, now: datetime, hours: float) -> Holds:

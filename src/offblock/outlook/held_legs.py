@@ -41,7 +41,8 @@ class HeldTimes:
     @classmethod
     def of(cls, before: Minutes, after: Minutes, is_changed: Bools, dropped: Bools) -> "HeldTimes":
         order = np.argsort(before, axis=1, kind="stable")
-        return cls(*(np.take_along_axis(each, order, axis=1) for each in (after, is_changed, dropped)))
+        places = np.arange(len(order))[:, None], order
+        return cls(after[places], is_changed[places], dropped[places])
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _held_legs(legs: Legs, undisrupted: Scenarios, limits: Limits) -> HeldLegs:
     rows = np.flatnonzero(is_changed.any(axis=1) & legs.waiting)
 
     offblock = flown.offblock[rows]
-    never_flies = flown.dropped[rows].all(axis=1)
+    never_flies = np.asarray(flown.dropped[rows].all(axis=1))
     if never_flies.any():
         offblock[never_flies] = _if_they_waited(routing, flown, limits)[rows[never_flies]]
     dropped = flown.dropped[rows] & ~never_flies[:, None]
