@@ -36,6 +36,11 @@ def test_the_same_word_on_legs_that_follow_each_other_is_an_aircraft():
     assert assembled(*line("SP-ARE", [0, 150, 240, 400, 550])).flights["registration"].to_list() == ["SPARE"] * 5
 
 
+@pytest.mark.parametrize(("registration", "kept"), [("N962XA", 3), ("SPARE", 0)])
+def test_one_leg_that_overlaps_both_others_does_not_unmake_a_real_aircraft(registration, kept):
+    assert assembled(*line(registration, [0, 40, 80])).flights["registration"].count() == kept
+
+
 def test_a_placeholder_is_found_in_a_log_of_departures_only():
     flights = [row | {"sibt": None} for row in line("NOREG", [0, 10, 20, 25])]
     assert assembled(*flights).flights["registration"].count() == 0

@@ -20,6 +20,9 @@ Real aircraft overlap too, where a log shows swaps in hindsight. In the United S
 none reached one half.
 """
 
+FEWEST_OVERLAPS, FEWEST_OVERLAPS_WITH_DIGIT = 2, 4
+"""One cancelled leg gives a real aircraft two overlaps, which in a short log may be most of its legs."""
+
 CROWD = 5
 CROWDED_SHARE = 0.1
 """A placeholder may instead have this share of its legs due out while CROWD others are under way.
@@ -45,14 +48,17 @@ def placeholder_registrations(legs: pl.DataFrame) -> pl.Series:
     flown = np.bincount(aircraft)
     overlapping = np.bincount(aircraft[others_under_way > 0], minlength=len(flown))
     is_crowded = np.bincount(aircraft[others_under_way >= CROWD], minlength=len(flown)) >= CROWDED_SHARE * flown
-    mostly_overlaps = (overlapping >= 2) & (overlapping >= OVERLAPPING_SHARE * flown)
+    mostly_overlaps = overlapping >= OVERLAPPING_SHARE * flown
     # Two legs that overlap may be a real aircraft with a tight turn, unless no registration looks like that.
     is_overlapping_pair = (flown == 2) & (overlapping == 1)
 
     names = distinct_in(legs["registration"])
     codes = names.to_physical().to_numpy()
     looks_real = names.cast(pl.String).str.contains(r"\d|^[A-Z]{1,6}$").to_numpy()
-    return names.filter(is_crowded[codes] | mostly_overlaps[codes] | (is_overlapping_pair[codes] & ~looks_real))
+    has_digit = names.cast(pl.String).str.contains(r"\d").to_numpy()
+    fewest = np.where(has_digit, FEWEST_OVERLAPS_WITH_DIGIT, FEWEST_OVERLAPS)
+    keeps_overlapping = mostly_overlaps[codes] & (overlapping[codes] >= fewest)
+    return names.filter(is_crowded[codes] | keeps_overlapping | (is_overlapping_pair[codes] & ~looks_real))
 
 
 def _legs_under_way(legs: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
