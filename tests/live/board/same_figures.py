@@ -90,7 +90,10 @@ def _note_command(seen, event, table):
     for row in as_text_times(table.filter(col("sobt").is_not_null()).with_columns(FLIGHT_ID)).to_dicts():
         low, high = (after(row[due], row[f"delay_q{level}"]) for level in (10, 90))
         is_grounded = row.get("reason_subject") and row["reason_min"] is None
-        seen.note_times(COMMAND, row["id"], event, *([None] if is_grounded else [row[event], low, high]))
+        # The command rounds to three decimals, so a half may have been just below or just above.
+        is_on_a_half = 0.5 in (row["delay_q10"] % 1, row["delay_q90"] % 1)
+        times = [row[event]] if is_on_a_half else [row[event], low, high]
+        seen.note_times(COMMAND, row["id"], event, *([None] if is_grounded else times))
         chances = {f"{event}_{name}": round(row[name], 2) for name in ("p_late", "p_cancel")}
         seen.note(COMMAND, row["id"], **chances, **{f"{event}_reason": row["reason"]})
 

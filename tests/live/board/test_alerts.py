@@ -132,8 +132,8 @@ def test_a_stand_conflict_shows_on_both_flights_and_clears_with_a_new_stand(live
     )
     assert codes(rows(live)["2"]) == []
     live.post(event("08:25", OUTBOUND, eobt=at("10:30")))
-    assert rows(live)["2"]["alerts"] == ["Still on stand A1 when XA6 needs it (100%)"]
-    assert rows(live, view="arrivals")["6"]["alerts"] == ["Stand A1 still occupied by XA2 (100%)"]
+    assert rows(live)["2"]["alerts"] == ["Probably still on stand A1 when XA6 needs it"]
+    assert rows(live, view="arrivals")["6"]["alerts"] == ["Stand A1 probably still occupied by XA2"]
     live.post(event("08:28", leaving, stand="A2"))
     assert codes(rows(live)["2"]) == codes(rows(live, view="arrivals")["6"]) == []
 

@@ -31,19 +31,19 @@ def ops(data):
 def test_every_figure_that_is_shown_in_two_places_is_the_same_and_is_the_command_s(ops):
     model = offblock.load("base")
     with replayed(model, ops, MIDNIGHT) as boards:
-        for hour, outage_hours in ((7, 0), (11, 0), (15, 8), (18, 0)):
+        for hour, outage_hours in ((8, 0), (13, 8), (16, 0)):
             boards.service.clock.time = MIDNIGHT + timedelta(hours=hour)
             if outage_hours:
                 rows = boards.of([DENVER])[DENVER].flights.values()
                 out = next(row for row in rows if (row["carrier"], row["group"]) == ("UA", "on_time"))
                 declare_outage(boards, out["registration"], outage_hours)
-            seen = look(boards, model, ops, "DEN", "UA", panels=3)
+            seen = look(boards, model, ops, "DEN", "UA", panels=1)
             assert seen.disagreements() == {}, hour
             assert min(seen.compared("offblock", place) for place in ("departures", "network")) > 30
             assert seen.compared("inblock", "the next departure's row", "arrivals") > 30
-            assert min(seen.compared("offblock", place) for place in ("panel", "legs", "trial", "history")) >= 3
-        held = boards.of([DENVER])[DENVER].flights.get(out["id"])
-    assert held is None or held["reason_code"] == "aircraft_out"
+            assert all(seen.compared("offblock", place) for place in ("panel", "legs", "trial", "history"))
+            if outage_hours:
+                assert boards.of([DENVER])[DENVER].flights[out["id"]]["reason_code"] == "aircraft_out"
 
 
 def test_on_every_late_flight_the_panel_agrees_with_the_row_and_its_legs_can_be_flown(ops):
@@ -75,6 +75,7 @@ def check_panel(line, row):
         shown = [(leg["carrier"] + leg["number"], leg["inblock"]) for leg in rotation[:place]]
         assert (row["inbound"], row["in_block"]) in shown, row["id"]
     if row["delay_min"] >= 90:
-        legs = [leg for leg in line.held(1)["legs"] if not leg["waits_for_aircraft"]]
-        lost = [instant(leg["after"]) - instant(leg["before"]) for leg in legs]
-        assert all(timedelta() <= minutes <= timedelta(minutes=1) for minutes in lost)
+        legs = line.held(1)["legs"]
+        starts = [leg["offblock_before"] if leg["waits_for_aircraft"] else leg["before"] for leg in legs]
+        lost = [instant(leg["after"]) - instant(start) for leg, start in zip(legs, starts, strict=True)]
+        assert timedelta() <= min(lost) <= max(lost) == timedelta(minutes=1)

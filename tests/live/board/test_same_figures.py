@@ -5,7 +5,6 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-import offblock
 from offblock.web.board import departures
 from offblock.web.board.snapshot import Channel
 from tests.live.board.real_day import DAY, replayed
@@ -15,8 +14,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::offblock.core.errors.OffblockWa
 
 
 @pytest.fixture(scope="module")
-def hub(small_bad_day):
-    day, model = small_bad_day, offblock.load("base")
+def hub(small_bad_day, rule):
+    day, model = small_bad_day, rule
     with replayed(model, day.ops, day.at - DAY / 2) as boards:
 
         def look_at(now):

@@ -8,6 +8,7 @@ from offblock.ops.airports import zone_of
 from offblock.report.clock import on_clock
 
 _BOARDS_CODES = {
+    "forecast.many_cancellations": "board.many_cancellations",
     "forecast.may_be_old": "board.may_be_old",
     "forecast.reports_lost": "board.reports_lost",
     "outlook.no_types": "board.no_types",

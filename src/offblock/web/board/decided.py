@@ -1,24 +1,17 @@
 """What the logbook says of single flights: in their rows, and in a panel's history."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-import polars as pl
-from polars import col
-
-from offblock.core.export import ISO_UTC
-from offblock.ops.flight_id import FLIGHT_ID
-from offblock.store.decisions import Change, Decision, Kind
+from offblock.store.decisions import Change, Decision, Kind, flight_ids
 from offblock.store.events import time_text
 from offblock.web.board.boards_words import in_boards_words
 from offblock.web.board.ranking import Row
 
 TOLD_FOR = timedelta(hours=12)
 """A disruption stays in the history of the flights that were due until this long after it ended or was taken back."""
-
-_KEY_FIELDS = ("carrier", "number", "origin", "sobt", "sibt", "destination", "registration")
 
 
 class Decided:
@@ -28,7 +21,7 @@ class Decided:
         self._disruptions = [decision for decision in decisions if decision.kind is Kind.DISRUPTION]
         self._by_flight: dict[str, list[tuple[Decision, Change]]] = defaultdict(list)
         changes = [(decision, change) for decision in decisions for change in decision.changes]
-        for flight, decided in zip(_ids([change.flight for _, change in changes]), changes, strict=True):
+        for flight, decided in zip(flight_ids([change for _, change in changes]), changes, strict=True):
             self._by_flight[flight].append(decided)
 
     def columns(self, ids: Sequence[str]) -> dict[str, list[Any]]:
@@ -65,10 +58,3 @@ def _bears_on(disruption: Decision, flight: Row) -> bool:
     ended = disruption.taken_back_at or (datetime.fromisoformat(until) if until else None)
     is_long_over = ended is not None and ended + TOLD_FOR < datetime.fromisoformat(flight["sobt"] or flight["sibt"])
     return disruption.content["subject"] in subjects and not is_long_over
-
-
-def _ids(keys: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The id of the flight that each of the store's keys names."""
-    table = pl.DataFrame(list(keys), schema=dict.fromkeys(_KEY_FIELDS, pl.String))
-    scheduled = pl.coalesce(col("sobt"), col("sibt")).str.to_datetime(ISO_UTC)
-    return table.with_columns(sobt=scheduled).select(FLIGHT_ID).to_series().to_list()

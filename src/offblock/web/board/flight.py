@@ -34,7 +34,7 @@ HISTORY_STEP_MIN = 5
 DISRUPTED_HISTORY_STEP_MIN = 30
 """While a disruption is in force, each instant of the history costs a drawing of scenarios."""
 
-MOST_BARS = 40
+FEWEST_BARS, MOST_BARS = 15, 40
 BAR_WIDTHS_MIN = (1, 2, 5, 10, 15, 30, 60)
 CHARTED_QUANTILES = (0.005, 0.96)
 
@@ -131,6 +131,7 @@ class Flight:
             return None
         delay = self._off_block.delay
         low, high = (round(float(delay.quantile(level)[0])) for level in CHARTED_QUANTILES)
+        high = max(high, low + FEWEST_BARS)
         width = next((width for width in BAR_WIDTHS_MIN if high - low < MOST_BARS * width), BAR_WIDTHS_MIN[-1])
         edges = np.arange(low // width * width, high + 2 * width, width)
         # The one forecast is repeated for each edge. Minute m starts at m − 0.5.

@@ -1,5 +1,6 @@
 // The parts of a flight's panel that are only read: its figures, alerts, legs, charts and record.
 
+import { addressOf } from "../address.js";
 import { unitsOf } from "../chart.js";
 import { cells, html, remPixels, section, table } from "../shared/dom.js";
 import { alertClass, alertWords, flightLink, linkTo, nameOf, reasonWords, routeOf, swapWords, tagsOf } from "../flights.js";
@@ -14,10 +15,15 @@ const GAP_REM = 1.5;
 
 const figure = (name, value, note) => html("div", html("dt", name), html("dd", value), note && html("dd.note", note));
 
+const STAND_ALERTS = { stand_needed: "origin", stand_occupied: "destination" };
+
+/** A flight that waits for the end of a disruption may have no range. */
+const rangeWords = (low, high) => low && low !== high && span(low, high);
+
 /** One event of the flight: when it happened, or else its forecast and range. */
 function eventFigure(name, event, scheduled) {
   if (!event?.time) return null;
-  return figure(name, withDelay(event.time, scheduled), event.actual ? say("actual") : event.q10 && span(event.q10, event.q90));
+  return figure(name, withDelay(event.time, scheduled), event.actual ? say("actual") : rangeWords(event.q10, event.q90));
 }
 
 /** The off-block figure is the row's own, so that the two cannot disagree. */
@@ -54,11 +60,19 @@ export function alertList(flight, details) {
     const button = html("button", { "data-code": code, "data-key": code, "data-words": alertWords(alert) }, say("acknowledge_more"));
     return html(
       `div.alert.${alertClass(alert)}`,
-      html("div", html("b", acknowledged ? "✓ " : "▲ ", alertWords(alert)), cdm && html("span.tag", cdm), acknowledged && noteOf(acknowledged)),
+      html(
+        "div",
+        html("b", acknowledged ? "✓ " : "▲ ", alertWords(alert)),
+        cdm && html("span.tag", cdm),
+        STAND_ALERTS[code] && standsLink(flight[STAND_ALERTS[code]]),
+        acknowledged && noteOf(acknowledged),
+      ),
       user.may_edit && !acknowledged && button,
     );
   });
 }
+
+const standsLink = (airport) => html("p", html("a", { href: addressOf({ view: "stands", airport, flight: "" }) }, say("see_stands")));
 
 const noteOf = (acknowledged) =>
   html("p", `${clock(acknowledged.at)} ${say(acknowledged.note ? "note_by" : "seen_by", acknowledged)}`);
@@ -86,7 +100,7 @@ export function detailSections(details, flight, pixels) {
 function legTable(legs, flight) {
   const time = (actual, expected, low, high, scheduled) => [
     withDelay(expected, scheduled),
-    html("small", actual ? say("actual") : low && span(low, high)),
+    html("small", actual ? say("actual") : rangeWords(low, high)),
   ];
   const offBlock = (leg) => {
     if (leg.status === "cancelled") return say("cancelled");

@@ -29,23 +29,29 @@ export function lineChart(lines, now, width) {
     row(
       "line", HEIGHT,
       minutes.map((minute) => gridLine(x(minute), 0, HEIGHT)),
-      line.downtimes.map((downtime) => drawDowntime(downtime, x, last)),
+      line.downtimes.map((downtime) => drawDowntime(downtime, line.legs.filter((leg) => leg.sobt).map(boxOf), x, last)),
       svg("text.label.start", { x: 0, y: 17 }, (line.registration ?? "?").slice(0, 8)),
       line.delay_min > LATE_AFTER_MIN && svg("text.start", { x: 0, y: 32 }, say("minutes", { minutes: signed(line.delay_min) })),
       svg("line.now", { x1: x(now), x2: x(now), y1: 0, y2: HEIGHT }),
-      line.legs.filter((leg) => leg.sobt).map((leg) => drawLeg(leg, x)),
+      line.legs.filter((leg) => leg.sobt).toSorted(dashedFirst).map((leg) => drawLeg(leg, x)),
     );
   return [html("div.axis", row("times", 20, timeLabels(x, minutes, 14))), lines.map(drawLine)];
 }
 
-function drawDowntime({ from, until }, x, last) {
+/** A leg that needs another aircraft overlaps the leg before, and must not hide it. */
+const dashedFirst = (one, other) => Boolean(other.with_own_aircraft) - Boolean(one.with_own_aircraft);
+
+/** Its label stands in the first space that the legs' `boxes` leave for it. */
+function drawDowntime({ from, until }, boxes, x, last) {
   const [left, right] = [x(minuteOf(from)), x(until ? minuteOf(until) : last)];
   const words = until ? say("downtime", { span: span(from, until) }) : say("downtime_open", { time: clock(from) });
-  const fits = CHARACTER_UNITS * words.length < right - left;
+  const width = CHARACTER_UNITS * words.length;
+  const isFree = (start) => start + width < right && boxes.every((box) => x(box.arrives) <= start || x(box.leaves) >= start + width);
+  const start = [left, ...boxes.map((box) => x(box.arrives))].find((place) => place >= left && isFree(place));
   return svg(
     "g.downtime",
     svg("rect", { x: left, width: right - left, y: 1, height: HEIGHT - 2 }, svg("title", words)),
-    fits && svg("text.start", { x: left + 6, y: 19.5 }, words),
+    start !== undefined && svg("text.start", { x: start + 6, y: 19.5 }, words),
   );
 }
 

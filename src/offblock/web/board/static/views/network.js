@@ -64,7 +64,7 @@ function hourChart(rows) {
   const first = minuteOf(rows[0].hour);
   const last = minuteOf(rows.at(-1).hour) + 60;
   const most = Math.max(...rows.map((row) => row.flights));
-  const x = linear(first, last, 30, width - 28);
+  const x = linear(first, last, 30, width - 36);
   const y = linear(0, most, floor, top);
   const bars = rows.map((row) => {
     const [left, right] = [x(minuteOf(row.hour)) + 1.5, x(minuteOf(row.hour) + 60) - 1.5];
