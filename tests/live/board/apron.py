@@ -1,13 +1,15 @@
 """A small apron whose one conflict a test can work out by hand, and short ways to read the Stands view."""
 
+import pickle
 from contextlib import contextmanager
 from unittest.mock import patch
 
 import polars as pl
 
 from offblock.live.solver_process import SolverProcess
+from offblock.planning.stands import planner
 from offblock.web.board.settings import BoardSettings
-from tests.live.helpers import running, wait_until
+from tests.live.helpers import PATIENCE_S, running
 from tests.store.helpers import at, event, flight
 
 STANDS = pl.DataFrame(
@@ -46,18 +48,34 @@ def day(stand="1"):
     ]
 
 
+def run_here(_, function, *arguments):
+    """What SolverProcess.run does, without the start of a process."""
+    function, arguments = pickle.loads(pickle.dumps((function, arguments)))
+    return pickle.loads(pickle.dumps(function(*arguments)))
+
+
+@contextmanager
+def searching_to_the_end():
+    """Each search runs in this process until it gains no more, however busy the machine is."""
+    with (
+        patch.object(SolverProcess, "run", run_here),
+        patch.multiple(planner, PLAN_SECONDS=PATIENCE_S, REPLAN_SECONDS=PATIENCE_S),
+    ):
+        yield
+
+
 @contextmanager
 def serving_apron(store, model, token=None, **board):
-    """Its searches run in the desk's thread, which saves the start of a process for each test."""
-    in_thread = patch.object(SolverProcess, "run", lambda _, function, *arguments: function(*arguments))
-    with in_thread, running(store, model, token, board=BoardSettings(**board)) as live:
+    with searching_to_the_end(), running(store, model, token, board=BoardSettings(**board)) as live:
         yield live
 
 
 def settled(live, airport="LHR"):
     """The view's plan, once it has caught up with all that is known."""
-    live.application.apron._end_rest(airport)
-    wait_until(lambda: not live.get("/apron", airport=airport)["updating"])
+    desk = live.application.apron
+    desk._end_rest(airport)
+    while desk.latest(airport, live.clock.now()).is_updating:
+        desk._worker.submit(desk._end_rest, airport).result(PATIENCE_S)
     answer = live.get("/apron", airport=airport)
     assert answer["fault"] is None
     return answer["plan"]

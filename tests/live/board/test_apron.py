@@ -1,6 +1,7 @@
 """The Stands view's routes."""
 
 import threading
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -21,6 +22,8 @@ from tests.live.board.apron import (
     STANDS,
     TABLES,
     day,
+    run_here,
+    searching_to_the_end,
     serving_apron,
     settled,
     stands_of,
@@ -33,7 +36,7 @@ from tests.store.helpers import at, event, flight
 
 @pytest.fixture
 def live(store, sharp):
-    with serving_apron(store, sharp, **TABLES) as live:
+    with serving_apron(store, sharp, stands=STANDS, apron="LHR") as live:
         live.post(*day())
         yield live
 
@@ -52,15 +55,17 @@ def lacks(plan):
 
 
 def test_every_figure_is_the_commands(small_bad_day, rule):
-    day, tables = small_bad_day, small_bad_day.tables
-    with serving_day(day, rule) as live:
-        outage = tables["disruptions"].filter(kind="aircraft_out")
+    tables, flights = small_bad_day.tables, small_bad_day.ops.flights
+    crowded = flights.with_columns(pl.col("stand").replace({"B2": "B1"}))
+    day = replace(small_bad_day, ops=replace(small_bad_day.ops, flights=crowded))
+    with searching_to_the_end(), serving_day(day, rule) as live:
+        outage = tables["disruptions"]
         live.application.service.disruptions = lambda _: read_disruptions(outage)
         shown = settled(live, day.airport)
     scope = {"airport": day.airport, "at": day.at, "hours": HOURS, "model": rule, "disruptions": outage}
     apron = {name: tables[name] for name in ("stands", "neighbours")}
     checked = offblock.stands(day.ops, check=True, **apron, **scope).to_dict()
-    planned = offblock.stands(day.ops, **apron, **scope).to_dict()
+    planned = offblock.stands(day.ops, seconds=PATIENCE_S, **apron, **scope).to_dict()
     vehicles = offblock.resources(day.ops, needs=tables["needs"], roster=tables["roster"], **scope).to_dict()
 
     def assert_agree(ours, theirs):
@@ -132,6 +137,10 @@ def test_routine_news_leaves_a_proposal_as_it_is_and_later_events_of_a_replay_do
     live.clock.set("08:45")
     live.post(event("08:44", SECOND_IN, eibt=at("10:34")), event("09:15", SECOND_OUT, stand="R1"))
     assert proposed(live) == changes
+    (change,) = changes
+    for faulty in ([], [change, change], [change | {"stand": "1"}], [change | {"stand": "99"}]):
+        assert accept(live, faulty).status_code == 422
+    assert accept(live, changes, airport="AMS").status_code == 404
     accept(live, changes).raise_for_status()
 
 
@@ -155,16 +164,9 @@ def test_a_proposal_that_is_overtaken_is_refused_and_says_why(live, news, reason
     assert reason in overtaken["overtaken"]
 
 
-def test_faulty_moves_are_refused(live):
-    (change,) = proposed(live)
-    for changes in ([], [change, change], [change | {"stand": "1"}], [change | {"stand": "99"}]):
-        assert accept(live, changes).status_code == 422
-    assert accept(live, [change], airport="AMS").status_code == 404
-
-
 def test_first_stands_are_given_together_also_to_an_aircraft_with_no_next_flight(store, sharp):
     last_leg = event("00:00", flight("31", "AMS", "10:00"), destination="LHR", sibt=at("11:00"), registration="GDDDD")
-    with serving_apron(store, sharp, **TABLES) as live:
+    with serving_apron(store, sharp, stands=STANDS, apron="LHR") as live:
         live.post(*day(stand=None), last_leg)
         changes = [change for each in settled(live)["stands"]["proposals"] for change in each["changes"]]
         accept(live, changes).raise_for_status()
@@ -180,10 +182,10 @@ def test_a_search_holds_up_no_request(live, monkeypatch):
     edition = settled(live) and live.get("/apron", airport="LHR")["edition"]
     has_begun, may_end = threading.Event(), threading.Event()
 
-    def slowly(_, function, *arguments):
+    def slowly(*call):
         has_begun.set()
         may_end.wait(PATIENCE_S)
-        return function(*arguments)
+        return run_here(*call)
 
     monkeypatch.setattr(SolverProcess, "run", slowly)
     try:

@@ -15,7 +15,8 @@ from offblock.planning.stands.review import review
 from offblock.planning.stands.trial import Trial, why_overtaken
 from tests.planning.stands.made_up import apron_of, busy_day, stands_and_rules, stays_of, turnarounds
 
-QUICK = Wishes(seconds=0.2)
+TO_THE_END = Wishes(seconds=300)
+"""These searches end by themselves within a moment, so a busy machine changes no answer."""
 FOUR_STANDS = apron_of("1", "2", "3", "4")
 ONE_AFTER_THE_OTHER = turnarounds((60, 120), (140, 200), stand=["1", "1"])
 
@@ -30,7 +31,7 @@ def present(stays, apron):
 
 @pytest.fixture(scope="module")
 def late():
-    return review(stays_of(ONE_AFTER_THE_OTHER, late_min={"XA1": 70}), FOUR_STANDS, QUICK)
+    return review(stays_of(ONE_AFTER_THE_OTHER, late_min={"XA1": 70}), FOUR_STANDS, TO_THE_END)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def upset_day():
     """A planned day with neighbour rules, of which one flight in four then turns out to be late."""
     random = np.random.default_rng(1)
     flights, apron = busy_day(70, random), read_apron(*stands_and_rules(26, random))
-    plan = plan_stands(stays_of(flights), apron, QUICK).table
+    plan = plan_stands(stays_of(flights), apron, Wishes(seconds=0)).table
     flights = flights.join(plan.select("number", "stand"), "number")
     return stays_of(flights, late_min=dict.fromkeys(plan["flight"][::4], 80)), apron
 
@@ -47,14 +48,14 @@ def test_an_exchange_is_one_proposal_and_an_unrelated_move_is_another():
     types = ["A320", "B738", "E190", "E190"]
     flights = turnarounds((60, 120), (60, 120), (300, 360), (310, 370), stand=list("1233"), aircraft_type=types)
     apron = apron_of("1", "2", "3", "4", types=["B738", "A320", "E190", "E190"])
-    exchange, other = moves(review(stays_of(flights), apron, QUICK))
+    exchange, other = moves(review(stays_of(flights), apron, TO_THE_END))
     assert exchange == {"XA1": "2", "XA2": "1"}
     assert list(other.values()) == ["4"]
 
 
 def test_any_one_proposal_can_be_accepted_without_the_others(upset_day):
     stays, apron = upset_day
-    reviewed = review(stays, apron, QUICK)
+    reviewed = review(stays, apron, TO_THE_END)
     assert len(reviewed.proposals) > 2
     assert sum(change.old_stand is not None for each in reviewed.proposals for change in each.changes) == len(
         reviewed.plan.moves
@@ -84,23 +85,25 @@ def test_a_proposal_holds_still_where_a_fresh_search_would_choose_another_stand(
     stays = stays_of(ONE_AFTER_THE_OTHER, late_min={"XA1": 65})
     for stand in ("2", "3", "4"):
         standing = replace(proposal, changes=(change._replace(stand=stand),))
-        again = review(stays, FOUR_STANDS, replace(QUICK, proposed=[standing]))
+        again = review(stays, FOUR_STANDS, replace(TO_THE_END, proposed=[standing]))
         assert (moves(again), again.overtaken) == ([{change.flight: stand}], [])
         assert again.proposals[0].reasons[0].code == "stands.because_conflict"
 
 
 def test_a_proposal_is_withdrawn_once_the_delay_is_made_up(late):
-    again = review(stays_of(ONE_AFTER_THE_OTHER), FOUR_STANDS, replace(QUICK, proposed=late.proposals))
+    again = review(stays_of(ONE_AFTER_THE_OTHER), FOUR_STANDS, replace(TO_THE_END, proposed=late.proposals))
     assert again.proposals == []
     assert [reason.code for _, reason in again.overtaken] == ["stands.overtaken_needless"]
 
 
 def test_first_stands_are_proposed_and_then_kept():
     stays = stays_of(turnarounds((60, 120), (70, 130), (140, 200)))
-    first = review(stays, FOUR_STANDS, QUICK)
+    first = review(stays, FOUR_STANDS, TO_THE_END)
     assert [proposal.gives_first_stands for proposal in first.proposals] == [True] * 3
     for seed in (1, 2):
-        assert moves(review(stays, FOUR_STANDS, replace(QUICK, seed=seed, proposed=first.proposals))) == moves(first)
+        assert moves(review(stays, FOUR_STANDS, replace(TO_THE_END, seed=seed, proposed=first.proposals))) == moves(
+            first
+        )
 
 
 def test_only_news_that_bears_on_a_move_overtakes_it():
