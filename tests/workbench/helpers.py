@@ -90,7 +90,9 @@ class Client:
 
     def add_small_sample(self):
         with pytest.MonkeyPatch.context() as smaller:
-            smaller.setattr("offblock.web.workbench.coordinator.sample_tables", lambda: _small_sample(audience().language))
+            smaller.setattr(
+                "offblock.web.workbench.coordinator.sample_tables", lambda: _small_sample(audience().language)
+            )
             self.call("POST", "/sample")
 
     def choose(self, setting, value, word=None, files=None):

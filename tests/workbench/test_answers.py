@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import offblock
+from offblock.planning.recovery.results.alternatives import search_aims
 from tests.chinese import english_in
 from tests.workbench import exports
 from tests.workbench.helpers import running, shown_text, typed_in
@@ -42,12 +43,26 @@ def sample(tmp_path_factory):
         yield bench
 
 
+@pytest.fixture
+def one_search(monkeypatch):
+    """How far a search gets in its seconds depends on the load, so the command is given the plans of the first."""
+    found = []
+
+    def search_once(*arguments, **options):
+        found.append(found[0] if found else search_aims(*arguments, **options))
+        return found[0]
+
+    monkeypatch.setattr("offblock.planning.recovery.results.recovery.search_aims", search_once)
+    monkeypatch.setattr("offblock.planning.recovery.results.recovery.slow_search", list)
+
+
 @pytest.fixture(scope="module")
 def commands_run():
     """Two answers start with the same fit, which need not be repeated."""
     return set()
 
 
+@pytest.mark.usefixtures("one_search")
 @pytest.mark.parametrize("question", ASKED)
 def test_each_answer_is_a_chinese_page_and_workbook_that_its_command_repeats(
     sample, question, run, commands_run, monkeypatch

@@ -101,6 +101,16 @@ def test_a_meaning_that_is_moved_leaves_its_old_column_unused(quick_bench):
     assert meanings(bench.preview()) == before | {"实际离港": "", "打印时间": "aobt"}
 
 
+def test_two_corrections_on_one_preview_both_hold(quick_bench):
+    bench = with_june(quick_bench)
+    bench.choose("columns", "aobt", "实际离港")
+    shown = bench.preview()
+    corrections = {"实际离港": "atot", "打印时间": "aobt"}
+    for word, value in corrections.items():
+        bench.call("POST", "/choice", json={"reading": shown["id"], "setting": "columns", "word": word, "value": value})
+    assert meanings(bench.preview()) == meanings(shown) | corrections
+
+
 def test_the_last_month_is_the_default_and_any_period_can_be_chosen(quick_bench, run):
     bench = with_june(quick_bench, days=30 + 31 + 2)
     bench.choose("columns", "aobt", "实际离港")

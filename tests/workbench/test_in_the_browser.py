@@ -55,18 +55,9 @@ class Analyst:
     def settled(self):
         expect(self.tab.locator("main:not(.outdated) .reading")).to_be_visible()
 
-    def go_to(self, question):
-        """By its card, or else by the menu, in which its group may have to be unfolded."""
-        expect(self.tab.locator("nav a.question:not(.dim)").first).to_be_attached()
-        group = self.tab.locator("nav details:not([open])", has_text=question)
-        if group.count() and not self.tab.locator(".cards").count():
-            group.locator("summary").click()
-            self.clicks += 1
-        self.click("link", question)
-
     def ask(self, question):
         """The answer's page, which must be in Chinese like the workbench around it."""
-        self.go_to(question)
+        self.click("link", question)
         expect(self.tab.locator("h1")).to_have_text(question)
         report = self.tab.frame_locator("iframe")
         expect(report.locator("footer")).to_be_visible()
@@ -148,8 +139,9 @@ def test_the_board_opens_in_a_tab_of_its_own(analyst, bench, tmp_path):
         bench.confirm()
     tab = analyst.tab
     tab.goto(f"{bench.address}/#questions")
+    expect(tab.locator("a.card:not(.dim)").first).to_be_visible()
     with tab.context.expect_page() as opened:
-        analyst.go_to("打开离港看板")
+        analyst.click("link", "打开离港看板")
     expect(opened.value.locator("[data-flight]").first).to_be_visible()
     assert not english_in(opened.value.inner_text("body"))
     analyst.click("button", "停止看板")
@@ -164,7 +156,7 @@ def test_an_unknown_layout_is_corrected_from_lists_and_then_remembered(analyst, 
     analyst.settled()
     assert tab.get_by_label("T2 的含义").input_value() != "fuelling_end"
     analyst.choose("T2 的含义", "加油结束")
-    analyst.choose("F3 的含义", "起飞机场")
+    analyst.choose("T3 的含义", "实际撤轮挡时间（AOBT）")
     analyst.sees_no_english()
     analyst.click("button", "确认无误")
     check_the_three_answers(analyst)
@@ -203,7 +195,7 @@ def downloaded(tab, name):
 def test_a_controller_an_apron_planner_and_an_analyst_finish_their_work(analyst, on_the_sample, quick_bench):
     tab, say = on_the_sample
     report = tab.frame_locator("iframe")
-    (outage,) = pl.read_csv(quick_bench.folder / "files/sample-disruptions.csv").filter(kind="aircraft_out")["subject"]
+    outage = 
     quick_bench.call("DELETE", "/file", params={"name": "sample-disruptions.csv"})
     quick_bench.preview()
 
@@ -224,7 +216,7 @@ def test_a_controller_an_apron_planner_and_an_analyst_finish_their_work(analyst,
     expect(tab.locator(".actions summary")).to_have_text(say("decided_actions", count=1))
 
     for question, output in (("stands", "stand_plan"), ("resources", "demand"), ("change", "change")):
-        analyst.go_to(say(f"question_{question}"))
+        analyst.click("link", say(f"question_{question}"))
         expect(tab.locator(f"main[data-view={question}] iframe")).to_be_visible()
         expect(report.locator(".answer")).to_be_visible()
         assert not typed_in(tab.inner_text("body") + report.locator("main").inner_text())
@@ -245,6 +237,7 @@ def test_a_controller_an_apron_planner_and_an_analyst_finish_their_work(analyst,
 
 
 def test_an_airport_is_found_by_its_chinese_name(analyst, quick_bench):
+    quick_bench.http.headers["accept-language"] = "zh-CN"
     quick_bench.add_text("board.csv", "Flight,To,STD\nCA1,PEK,2024-06-13 08:00Z\nCA3,CAN,2024-06-13 09:00Z\n")
     analyst.tab.goto(quick_bench.address)
     analyst.tab.get_by_role("searchbox").fill("杭州")
@@ -281,7 +274,6 @@ def test_mishaps_leave_a_clear_message_and_an_intact_workspace(analyst, bench, t
     answers = bench.coordinator._answers
     answers._worker = answers._start_worker()
     os.kill(answers._worker.pid, signal.SIGSTOP)
-    tab.get_by_text("运行分析").click()
     tab.get_by_role("link", name="我们的航班正常性如何？").dblclick()
     analyst.click("button", "取消")
     expect(tab.locator("main")).to_contain_text(words("state_cancelled"))

@@ -51,7 +51,7 @@ def confirm(index: Index, groups: list[GroupView]) -> None:
         for layout in group["layouts"]:
             earlier = index.layouts.get(layout["id"], RememberedLayout())
             confirmed = RememberedLayout.confirmed(settings, layout["header"])
-            confirmed.unused = _unused_columns(layout)
+            confirmed.unused = _unused_among(layout["columns"])
             confirmed.airports = list(dict.fromkeys([*earlier.airports, *filter(None, [station])]))
             index.layouts[layout["id"]] = confirmed
 
@@ -76,16 +76,21 @@ def _choose_for_group(
 
 
 def _keep_as_shown(remembered: RememberedLayout, layout: dict[str, Any]) -> None:
-    """The other columns would otherwise be guessed afresh around a correction, and could change."""
-    meanings = {column["name"]: column["meaning"] for column in layout["columns"] if column["meaning"]}
-    remembered.settings["columns"] = remembered.settings.get("columns", {}) | meanings
-    remembered.unused = _unused_columns(layout)
-    remembered.doubted = [column["name"] for column in layout["columns"] if column["guess"]]
+    """The other columns would otherwise be guessed afresh around a correction, and could change.
+
+    What is already settled stays so, since a quick second correction is made on the preview from before the first.
+    """
+    meanings = remembered.settings.setdefault("columns", {})
+    settled = {*meanings, *remembered.unused}
+    columns = [column for column in layout["columns"] if column["name"] not in settled]
+    meanings |= {column["name"]: column["meaning"] for column in columns if column["meaning"]}
+    remembered.unused += _unused_among(columns)
+    remembered.doubted += [column["name"] for column in columns if column["guess"]]
 
 
-def _unused_columns(layout: dict[str, Any]) -> list[str]:
+def _unused_among(columns: list[dict[str, Any]]) -> list[str]:
     """An empty column is not among them, since the next export may have its actual times."""
-    return [column["name"] for column in layout["columns"] if column["examples"] and not column["meaning"]]
+    return [column["name"] for column in columns if column["examples"] and not column["meaning"]]
 
 
 def _files_named(index: Index, names: Collection[str]) -> list[StoredFile]:

@@ -272,8 +272,6 @@ def _is_small_table(upload: Path, name: str) -> bool:
     if upload.stat().st_size > LARGEST_SMALL_TABLE_BYTES:
         return False
     try:
-        return name.lower().endswith(".toml") or {bool(kind_of_sheet(each)) for each in sheets_of(upload)} == {
-            True
-        }
+        return name.lower().endswith(".toml") or {bool(kind_of_sheet(each)) for each in sheets_of(upload)} == {True}
     except OffblockError:
         return False

@@ -44,12 +44,14 @@ def sample_tables() -> dict[str, bytes]:
     from offblock.simulation import simulate
     from offblock.simulation.planning_tables import planning_tables
     from offblock.simulation.shared_stands import with_shared_stands
+    from offblock.web.workbench.tasks.contents import hour_before
 
     last_night = FIRST_DAY + timedelta(days=PAST_DAYS) + NIGHT
     ops = simulate(days=PAST_DAYS + 1, aircraft=AIRCRAFT, start=FIRST_DAY, extra_minutes=SLOW_TASKS)
     ops = with_shared_stands(ops, HUB, last_night)
     log = tables_of(ops)
     is_past = col("sobt") < last_night
+    morning = hour_before(ops.flights.filter(~is_past).select(col("sobt").min()).item())
     assessments = simulate_risk(2 * ASSESSED_FLIGHTS)
     place_in_level = pl.int_range(pl.len()).over("risk_level")
     to_assess = assessments.tail(ASSESSED_FLIGHTS).filter(
@@ -59,7 +61,7 @@ def sample_tables() -> dict[str, bytes]:
         "flights": log["flights"].filter(is_past).select(*_PLAN, *_OUTCOME),
         "tasks": log["tasks"].filter(is_past).drop("destination", "sibt", strict=False),
         "schedule": log["flights"].filter(~is_past).select(_PLAN),
-        **{kind: with_translated_cells(table) for kind, table in planning_tables(ops, HUB, last_night).items()},
+        **{kind: with_translated_cells(table) for kind, table in planning_tables(ops, HUB, morning).items()},
         "risk-past": assessments.head(ASSESSED_FLIGHTS),
         "risk-new": to_assess.drop("risk_level"),
     }

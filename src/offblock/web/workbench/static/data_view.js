@@ -114,7 +114,7 @@ function groupCard(group, lists, problem) {
   const [source, ...others] = group.files;
   const files = JSON.stringify(group.files);
   return html(
-    "section.card.group",
+    group.is_confirmed ? "section.card.group.confirmed" : "section.card.group",
     html("header", html("h2", others.length ? say("and_more_files", { source, count: others.length }) : source), button("link", "forget", say("forget"), { files })),
     settingsFields(group, problem, lists.airports),
     group.layouts.map((layout) => layoutFold(layout, group, lists.meanings, problem?.columns ?? [])),

@@ -23,6 +23,7 @@ let notices = [];
 let unreachable = null;
 let activity = null;
 let shown = null;
+let pointedOut = null;
 let timer;
 
 /** Actions and refreshes run one after another, so a second click finds the first one's outcome. */
@@ -110,8 +111,17 @@ function draw(job, result) {
   // A list that the user changed shows again what the workbench says, in case the change was refused.
   if (app.isCurrent) for (const list of main.querySelectorAll("select[data-action]")) list.value = list.querySelector("[selected]")?.value ?? "";
   if (focusedKey && !main.contains(document.activeElement)) focusOn(focusedKey, main);
+  if (app.isCurrent && app.previewId !== pointedOut) pointOutWhatIsNew(main);
   main.dataset.view = app.view;
   shown = facts;
+}
+
+/** With many files, the one that needs the user may be far down the page. Someone who is at work on a list is left there. */
+function pointOutWhatIsNew(main) {
+  pointedOut = app.previewId;
+  if (document.activeElement?.closest(".reading, .files select")) return;
+  const target = main.querySelector(".fault") ?? main.querySelector(".troubled") ?? main.querySelector(".group.confirmed ~ .group:not(.confirmed)");
+  target?.scrollIntoView({ block: target.matches(".group") ? "start" : "center" });
 }
 
 function showNotices() {

@@ -16,21 +16,19 @@ function mark(app, question) {
   return isUnfinished(job) && html("span.spinner", { role: "img", "aria-label": say("stage_answering") });
 }
 
-/** Only the group of the question on show is unfolded, until the user unfolds another. */
+/** Each question has a short name here, so that all fit on a laptop's screen. */
 export function menu(app) {
   const current = (view) => view === app.view && { "aria-current": "page" };
+  const named = (question) => ({ title: say(`question_${question}`), "aria-label": `${say(`menu_${question}`)}: ${say(`question_${question}`)}` });
   const entry = (question) =>
     html(
       app.isReady && !lacksOf(app, question) ? "a.question" : "a.question.dim",
-      { ...linkTo(app, question), ...current(question) },
+      { ...linkTo(app, question), ...current(question), ...named(question) },
       icon(question),
-      html("span", say(`question_${question}`)),
+      html("span", say(`menu_${question}`)),
       mark(app, question),
     );
-  const group = ([name, questions]) =>
-    questions.includes(app.view)
-      ? html("details.current", { open: "" }, html("summary", say(`group_${name}`)), questions.map(entry))
-      : html("details", html("summary", say(`group_${name}`)), questions.map(entry));
+  const group = ([name, questions]) => html("section", html("h2", say(`group_${name}`)), questions.map(entry));
   return html(
     "nav",
     html("a", { href: "#data", ...current("data") }, icon("data"), html("span", say("data"))),

@@ -191,8 +191,12 @@ def _moment(to_come: pl.DataFrame, tomorrow: date | None, last_movement: datetim
     next_due: datetime = to_come.select(col("scheduled").min()).item()
     if last_movement and next_due - last_movement <= LONGEST_LULL:
         return (last_movement + timedelta(seconds=59)).replace(second=0, microsecond=0)
-    first: datetime = to_come.filter(day=tomorrow).select(col("scheduled").min()).item()
-    return first.replace(minute=0, second=0, microsecond=0) - timedelta(hours=1)
+    return hour_before(to_come.filter(day=tomorrow).select(col("scheduled").min()).item())
+
+
+def hour_before(first_flight: datetime) -> datetime:
+    """The whole hour from which a day is planned."""
+    return first_flight.replace(minute=0, second=0, microsecond=0) - timedelta(hours=1)
 
 
 def _morning_of(flown_days: list[date], zone: ZoneInfo) -> datetime | None:

@@ -111,7 +111,7 @@ def _recover_offer(contents: Contents, tables: Tables) -> Offer:
         *moment_options(contents),
         filter_by("carrier", contents.carriers, contents.carriers[0] if is_large else ""),
         option("hours", (6, 12, 24, 36), 24),
-        option("seconds", (5, 10, 30, 120), 10),
+        option("seconds", (2, 5, 15, 30, 120), 15),
         *(table_option(kind, tables) for kind in ("disruptions", "bookings", "crews", "costs")),
         *({"name": name, "values": None, "default": ""} for name in ("revises", "decided")),
     )
