@@ -195,7 +195,7 @@ def downloaded(tab, name):
 def test_a_controller_an_apron_planner_and_an_analyst_finish_their_work(analyst, on_the_sample, quick_bench):
     tab, say = on_the_sample
     report = tab.frame_locator("iframe")
-    outage = 
+    outage = pl.read_csv(quick_bench.folder / "files/sample-disruptions.csv")["subject"][0]
     quick_bench.call("DELETE", "/file", params={"name": "sample-disruptions.csv"})
     quick_bench.preview()
 
