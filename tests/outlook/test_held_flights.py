@@ -16,6 +16,7 @@ from offblock.forecast.drawn import PartlyDrawn
 from offblock.forecast.events import Event
 from offblock.forecast.moments import cases_at
 from offblock.forecast.off_block import predict_off_block
+from offblock.forecast.reasons import GROUNDED
 from offblock.forecast.table import forecast_table
 from offblock.ops.standards import MinimumTurns
 from offblock.outlook.disrupted import planned_routing
@@ -233,6 +234,14 @@ class TestTheCommand:
         assert allowed_for in outcome.err
         assert "N1 is out of service" in (tmp_path / "page.html").read_text()
         assert answer["forecasts"][0]["offblock"] == "2024-03-04T15:00:00Z"
+
+    def test_the_page_gives_no_delay_for_an_aircraft_that_is_out_with_no_end(self, files, tmp_path):
+        out = [{"kind": "aircraft_out", "subject": "N1"}]
+        table = offblock.forecast(*files[:2], at=at(600), disruptions=out, report=tmp_path / "page.html")
+        assert table.filter(GROUNDED)["number"].to_list() == ["2", "3"]
+        page = (tmp_path / "page.html").read_text()
+        assert "its chance of cancellation is 100.0%: N1 out of service" in page
+        assert f">{round(table['delay_q50'][0])}<" not in page
 
     def test_a_milestone_is_refused(self, files):
         with pytest.raises(OffblockError) as refusal:

@@ -10,6 +10,7 @@ from polars import col
 from offblock.core.messages import Message, text
 from offblock.forecast.events import Event
 from offblock.forecast.flights_shown import event_of, quantile_percents
+from offblock.forecast.reasons import GROUNDED
 from offblock.forecast.stakes import CANCELLATION_MIN, worst_first
 from offblock.ops.airports import zone_of
 from offblock.ops.local_time import local_time
@@ -75,8 +76,10 @@ def _answer(ranked: pl.DataFrame, expected: dict[str, int], late_after: float) -
     if worst["delay_min"] <= late_after or worst["is_unknown"]:
         return text("forecast_page.answer_with_none", counts=counts)
     is_likely_cancelled = (worst["p_cancel"] or 0) > 0.5
+    code = "forecast_page.answer_with_likely_cancelled" if is_likely_cancelled else "forecast_page.answer_with_worst"
     return text(
-        "forecast_page.answer_with_likely_cancelled" if is_likely_cancelled else "forecast_page.answer_with_worst",
+        "forecast_page.answer_with_grounded" if ranked.head(1).select(GROUNDED).item() else code,
+        reason=worst["reason"],
         p_cancel=percent(worst["p_cancel"]),
         counts=counts,
         flight=worst["flight"],
@@ -108,6 +111,7 @@ def _table(flights: pl.DataFrame, *, names_airport: bool) -> Table:
         headings["next_late_min"] = text("forecast_page.next_late")
     headings["reason"] = text("forecast_page.reason")
     in_minutes = flights.with_columns((col(name) - event.usual_taxi_min).round().cast(pl.Int32) for name in limits)
+    in_minutes = in_minutes.with_columns(pl.when(~GROUNDED).then(col("delay_min", "p_late", *limits)))
     return Table(in_minutes, headings, ["p_late", "p_cancel"], main="delay_min", clocks={event.due: event.airport})
 
 

@@ -49,6 +49,9 @@ class Reason(StrEnum):
     STATUS_UNKNOWN = "status_unknown"
 
 
+GROUNDED = ~pl.col("reason_code").is_in([reason.value for reason in Reason]) & pl.col("reason_min").is_null()
+"""`Prediction.grounded`, for the rows of a forecast table. People are shown no time for such a flight."""
+
 LONGEST_USUAL_MIN = 30
 """A longer delay than this, with no cause that can be named, is called unexplained and not usual."""
 
