@@ -20,7 +20,7 @@ Real aircraft overlap too, where a log shows swaps in hindsight. In the United S
 none reached one half.
 """
 
-FEWEST_OVERLAPS, FEWEST_OVERLAPS_WITH_DIGIT = 2, 4
+FEWEST_OVERLAPS, FEWEST_OVERLAPS_WITH_DIGIT = 2, 3
 """One cancelled leg gives a real aircraft two overlaps, which in a short log may be most of its legs."""
 
 CROWD = 5
