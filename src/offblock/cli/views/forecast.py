@@ -9,6 +9,7 @@ from offblock.cli.output import say, show_table
 from offblock.core.messages import text
 from offblock.forecast.events import Event
 from offblock.forecast.flights_shown import event_of, for_people
+from offblock.forecast.reasons import GROUNDED
 from offblock.forecast.stakes import worst_first
 from offblock.jobs.forecast import ForecastRequest
 from offblock.jobs.request import Result
@@ -27,6 +28,7 @@ def show_forecasts(forecasts: pl.DataFrame, *, simulated: bool, most: int = MOST
     """Print flights in each airport's local time. Of a long list, only the worst are shown."""
     event = event_of(forecasts)
     shown = worst_first(for_people(forecasts)).head(most).sort(event.due, "carrier", "number")
+    shown = shown.with_columns(is_grounded=GROUNDED)
     airport = forecasts[event.airport][0] if forecasts[event.airport].n_unique() == 1 else None
     instant = forecasts["as_of"][0] if forecasts["as_of"].n_unique() == 1 else None
     lines = pl.DataFrame([_line(row, event, dated=instant is None) for row in shown.iter_rows(named=True)])
@@ -77,6 +79,9 @@ def _line(row: dict[str, Any], event: Event, *, dated: bool) -> dict[str, str]:
         spread = {text("forecast.heading_range", percent=highest - lowest): f"{quantiles[lowest]}–{quantiles[highest]}"}
     else:
         spread = {text("forecast.heading_quantile", percent=lowest): quantiles[lowest]}
+    times = {text(f"forecast.heading_{event}"): clock(row[event]), **spread}
+    if row["is_grounded"]:
+        times = dict.fromkeys(times, "")
     scheduled = due.strftime("%m-%d %H:%M" if dated else "%H:%M") + (
         _zone_if_repeated(due) if zone_of(airport) else "Z"
     )
@@ -85,8 +90,7 @@ def _line(row: dict[str, Any], event: Event, *, dated: bool) -> dict[str, str]:
         text("forecast.heading_origin"): row["origin"],
         text("forecast.heading_destination"): row["destination"],
         text(f"forecast.heading_{due_column}"): scheduled,
-        text(f"forecast.heading_{event}"): clock(row[event]),
-        **spread,
+        **times,
         text("forecast.heading_late"): f"{row['p_late']:4.0%}",
         text("forecast.heading_cancel"): f"{row['p_cancel']:4.0%}",
         text("forecast.heading_reason"): row["reason"],
