@@ -14,12 +14,13 @@ from tests.store.helpers import at, event, flight
 
 EDITOR_TOKEN = TOKEN[::-1]
 LATE_FLIGHTS = range(10, 30)
-PUNCTUAL_FLIGHTS = range(30, 47)
+PUNCTUAL_FLIGHTS = range(100, 157)
 OTHER_FLIGHTS = [
     ("F9", "987", {"destination": "ORD", "stand": "A7", "registration": "B1234"}),
     ("B6", "41", {"destination": "BOS", "stand": "B1", "registration": "B5678"}),
     ("UA", "98", {"destination": "PVG", "stand": "C3", "registration": "N98UA"}),
 ]
+DEPARTURES = len(LATE_FLIGHTS) + len(PUNCTUAL_FLIGHTS) + len(OTHER_FLIGHTS)
 IN_FULL_VIEW = """[...document.querySelectorAll("tr.flight")].filter((row) => {
     const { left, top, bottom } = row.getBoundingClientRect();
     return [top + 2, bottom - 2].every((y) => row.contains(document.elementFromPoint(left + 30, y)));
@@ -28,11 +29,11 @@ IN_FULL_VIEW = """[...document.querySelectorAll("tr.flight")].filter((row) => {
 
 @pytest.fixture(scope="module")
 def crowded(rule, tmp_path_factory):
-    """Forty departures from Heathrow. XA29 is the worst, then XA28, and so on down to XA10."""
+    """Eighty departures from Heathrow. XA29 is the worst, then XA28, and so on down to XA10."""
     events = [
         *(event("00:00", flight(str(n)), destination="OSL") for n in LATE_FLIGHTS),
         *(event("08:00", flight(str(n)), eobt=at(f"11:{2 * n}")) for n in LATE_FLIGHTS),
-        *(event("08:00", flight(str(n), "LHR", f"10:{n}"), destination="OSL") for n in PUNCTUAL_FLIGHTS),
+        *(event("08:00", flight(str(n), "LHR", f"10:{n - 100:02}"), destination="OSL") for n in PUNCTUAL_FLIGHTS),
         *(event("08:00", flight(number) | {"carrier": carrier}, **fields) for carrier, number, fields in OTHER_FLIGHTS),
     ]
     model, board = replace(rule, model=Sharp(rule.model)), BoardSettings(editors={"Apron": EDITOR_TOKEN})
@@ -53,7 +54,7 @@ def read(crowded, tab, visit):
     def read(query=""):
         sign_in(tab, crowded, TOKEN)
         visit(crowded, f"airport=LHR&{query}")
-        expect(tab.locator("tr.flight")).to_have_count(40)
+        expect(tab.locator("tr.flight")).to_have_count(DEPARTURES)
 
     return read
 
@@ -88,12 +89,13 @@ def test_a_wall_screen_shows_every_row_and_keeps_the_worst_in_view(tab, read):
     use_screen(tab, "wall")
     tab.clock.install()
     read()
-    pages = int(re.fullmatch(r"Page 1 of (\d+)", tab.inner_text("#page"))[1])
+    expect(tab.locator("#page")).to_have_text(re.compile(r"Page 1 of 1\d"))
     seen = []
-    for _ in range(pages + 2):
+    while len(set().union(*seen)) < DEPARTURES:
+        assert len(seen) < 40
         seen.append(tab.evaluate(IN_FULL_VIEW))
         tab.clock.fast_forward(12_000)
-    assert len(seen[0]) < len(set().union(*seen)) == 40
+    assert sum("XA10" in page for page in seen) >= 2
     assert {tuple(page[:5]) for page in seen} == {("XA29", "XA28", "XA27", "XA26", "XA25")}
 
 

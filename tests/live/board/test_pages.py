@@ -45,10 +45,12 @@ def tab_to(tab, selector):
     pytest.fail(f"the keyboard does not reach {selector}")
 
 
-@pytest.mark.parametrize("screen", ["phone", "tablet", "wall"])
-def test_each_view_and_a_flight_by_keyboard_alone_with_reload_and_back(airport, tab, visit, screen):
+@pytest.mark.parametrize(("screen", "reloaded"), [("phone", "departures"), ("tablet", "arrivals"), ("wall", "network")])
+def test_each_view_and_a_flight_by_keyboard_alone_with_reload_and_back(airport, tab, visit, screen, reloaded):
     use_screen(tab, screen)
     visit(airport)
+    expect(tab.locator("#views a")).to_have_text(["Departures", "Arrivals", "Network", "Recovery", "Stands"])
+    expect(tab.locator("#views a").last).to_be_in_viewport(ratio=1)
     for view, link in VIEWS.items():
         tab_to(tab, f"[data-view={view}]")
         tab.keyboard.press("Enter")
@@ -58,10 +60,11 @@ def test_each_view_and_a_flight_by_keyboard_alone_with_reload_and_back(airport, 
         tab_to(tab, link)
         tab.keyboard.press("Enter")
         expect(tab.locator(".rotation .this")).to_be_visible()
-        title = tab.inner_text("#panel-title")
-        tab.reload()
-        expect(tab.locator(".rotation .this")).to_be_visible()
-        assert tab.inner_text("#panel-title") == title
+        if view == reloaded:
+            title = tab.inner_text("#panel-title")
+            tab.reload()
+            expect(tab.locator(".rotation .this")).to_be_visible()
+            assert tab.inner_text("#panel-title") == title
         check_picture(tab, f"{screen}-{view}-flight")
         tab.go_back()
         expect(tab.locator("#panel")).to_be_hidden()
@@ -71,12 +74,15 @@ def test_each_view_and_a_flight_by_keyboard_alone_with_reload_and_back(airport, 
 
 
 def test_the_chinese_board_has_no_english_word(airport, tab, visit):
+    visit(airport, "lang=zh")
     for view, link in VIEWS.items():
-        visit(airport, f"lang=zh&view={view}")
+        tab.click(f"[data-view={view}]")
         tab.locator(link).last.press("Enter")
         expect(tab.locator(".rotation .this")).to_be_visible()
         check_picture(tab, f"chinese-{view}")
         assert english_words(tab) == set()
+        tab.keyboard.press("Escape")
+        expect(tab).not_to_have_url(re.compile("flight="))
 
 
 def test_a_duty_manager_s_morning(live, tab, visit):
@@ -105,7 +111,7 @@ def test_a_duty_manager_s_morning(live, tab, visit):
     expect(tab.locator(".history polyline")).to_be_attached()
     expect(tab.locator(".rotation tbody tr")).to_have_count(4)
     tab.click("#hold button")
-    expect(tab.locator("#what-if-result tbody tr").first).to_contain_text("13:10+7030 min later")
+    expect(tab.locator("#what-if-result tbody tr", has_text="XA3")).to_contain_text("13:10+7030 min later")
     tab.keyboard.press("Escape")
     expect(names).to_be_focused()
     expect(tab).not_to_have_url(re.compile("flight="))

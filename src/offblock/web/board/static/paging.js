@@ -14,10 +14,14 @@ const IN_USE_MS = 120000;
 /** The flights that stay in view are the first of these, and take at most this share of the height. */
 const WORST_ROWS = "#flights tr:is(.attention, .late)";
 const MOST_PINNED_SHARE = 0.55;
+/** A hub has dozens of pages. Those that need attention come round again after this many of the others. */
+const MOST_CALM_PAGES = 5;
 
 const main = document.querySelector("main");
 let lastUsed = -Infinity;
 let turnsShown = 0;
+let calmPagesShown = 0;
+let nextCalmPage = 0;
 let view = null;
 
 export const isWall = () => choices().wall ?? innerWidth >= WALL_PIXELS;
@@ -49,28 +53,30 @@ function pin(rows) {
   return covered;
 }
 
-/** The scroll position at which each page starts. A row that does not fit whole starts the next page. */
+/** Each page's scroll position, and whether it needs attention. A row that does not fit whole starts the next page. */
 function layOutPages() {
   const covered = pin(worstRows());
   const origin = main.getBoundingClientRect().top - main.scrollTop;
-  const starts = [0];
+  const pages = [{ start: 0, isUrgent: true }];
   for (const row of main.querySelectorAll(`${view.pagedRows}:not(.pinned)`)) {
     const { top, bottom } = row.getBoundingClientRect();
-    if (bottom - origin > starts.at(-1) + main.clientHeight + 1) starts.push(top - origin - covered);
+    const fits = bottom - origin <= pages.at(-1).start + main.clientHeight + 1;
+    const start = Math.min(top - origin - covered, main.scrollHeight - main.clientHeight);
+    if (!fits) pages.push({ start, isUrgent: row.matches(".attention") });
   }
-  return starts.map((start) => Math.min(start, main.scrollHeight - main.clientHeight));
+  return pages;
 }
 
-const presentPage = (starts) => Math.max(starts.findLastIndex((start) => start <= main.scrollTop + 2), 0);
+const presentPage = (pages) => Math.max(pages.findLastIndex(({ start }) => start <= main.scrollTop + 2), 0);
 
 export function showPage(shownView) {
   view = shownView;
   if (!isTurning()) pin([]);
-  const starts = isTurning() ? layOutPages() : [0];
+  const pages = isTurning() ? layOutPages() : [];
   byId("wall").hidden = !view.pagedRows;
   byId("wall").ariaPressed = isWall();
-  byId("page").hidden = starts.length < 2;
-  fill(byId("page"), say("page", { page: presentPage(starts) + 1, pages: starts.length }));
+  byId("page").hidden = pages.length < 2;
+  fill(byId("page"), say("page", { page: presentPage(pages) + 1, pages: pages.length }));
 }
 
 /** Start at once, although the user has only just touched the board to ask for it. */
@@ -78,13 +84,25 @@ export function startTurning() {
   lastUsed = -Infinity;
 }
 
+/** A round shows all the urgent pages, and then the next few of the others. */
+function pageAfter(page, pages) {
+  const following = (page + 1) % pages.length;
+  if (!pages[page].isUrgent) {
+    nextCalmPage = following;
+    return ++calmPagesShown < MOST_CALM_PAGES ? following : 0;
+  }
+  if (pages[following].isUrgent) return following;
+  calmPagesShown = 0;
+  return nextCalmPage < pages.length ? Math.max(nextCalmPage, following) : following;
+}
+
 function turn() {
   if (!isTurning()) return;
-  const starts = layOutPages();
-  const page = presentPage(starts);
+  const pages = layOutPages();
+  const page = presentPage(pages);
   if (page === 0 && ++turnsShown < FIRST_PAGE_TURNS) return;
   turnsShown = 0;
-  main.scrollTop = starts[(page + 1) % starts.length];
+  main.scrollTop = pages[pageAfter(page, pages)].start;
   showPage(view);
 }
 
