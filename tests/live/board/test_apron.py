@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from datetime import timedelta
 
 import polars as pl
 import pytest
@@ -10,6 +11,7 @@ import offblock
 from offblock.core.errors import OffblockError
 from offblock.live.solver_process import SolverProcess
 from offblock.outlook.disruptions import read_disruptions
+from offblock.store.events import time_text
 from offblock.store.logbook import Kind
 from offblock.web.board.apron.situation import HOURS
 from offblock.web.board.apron.tables import ApronTables
@@ -59,6 +61,9 @@ def test_every_figure_is_the_commands(small_bad_day, rule):
     crowded = flights.with_columns(pl.col("stand").replace({"B2": "B1"}))
     day = replace(small_bad_day, ops=replace(small_bad_day.ops, flights=crowded))
     with searching_to_the_end(), serving_day(day, rule) as live:
+        # With an earlier day in the store, a leg has another number in each span that is read.
+        long_ago = {"sobt": time_text(day.at - timedelta(days=3, hours=20))}
+        live.post({"flight": flight() | long_ago, "known_at": long_ago["sobt"], "set": {"destination": "AMS"}})
         outage = tables["disruptions"]
         live.application.service.disruptions = lambda _: read_disruptions(outage)
         shown = settled(live, day.airport)

@@ -42,7 +42,8 @@ class Stays:
     def of(cls, table: pl.DataFrame, outlook: Outlook) -> "Stays":
         """`table` must have been found at the outlook's instant."""
         legs, scenarios = outlook.legs, outlook.scenarios
-        arrival, departure = (_rows_in(outlook, table[name]) for name in ("inbound_leg", "leg"))
+        departure_ids = table.select(pl.when(col("leg").is_not_null()).then("id")).to_series()
+        arrival, departure = _rows_in(outlook, table["inbound_id"]), _rows_in(outlook, departure_ids)
         is_drawn = arrival >= 0
         inblock = _spread(table["expected_in"], is_drawn, scenarios.inblock(arrival[is_drawn]), table["inbound_leg"])
         inblock = np.where(table["on_ground"].to_numpy()[:, None], 0, inblock.clip(0)).astype(np.int16)
@@ -126,11 +127,10 @@ class Stays:
         return np.sort(self.inblock, axis=1, kind="stable"), np.sort(offblock, axis=1, kind="stable")
 
 
-def _rows_in(outlook: Outlook, leg_ids: pl.Series) -> Ints:
-    """Each leg's row in the outlook, or −1."""
-    known = outlook.legs.table["leg_id"]
-    rows = leg_ids.replace_strict(known, pl.int_range(len(known), eager=True), default=-1, return_dtype=pl.Int64)
-    return rows.fill_null(-1).to_numpy()
+def _rows_in(outlook: Outlook, flight_ids: pl.Series) -> Ints:
+    """Each flight's row in the outlook, or −1. Legs' numbers will not do: a store gives new ones for each span."""
+    row_of_id = {name: row for row, name in enumerate(outlook.legs.table["id"])}
+    return np.array([row_of_id.get(name, -1) for name in flight_ids], np.int64)
 
 
 def _spread(expected: pl.Series, is_drawn: np.ndarray, drawn: Minutes, legs: pl.Series) -> Minutes:
