@@ -156,6 +156,17 @@ def test_the_network_shows_each_kind_of_action_and_asking_again_finds_nothing_to
         assert numbers_of(lines_of(desk)) == before
 
 
+def test_aircraft_that_have_changed_their_night_stops_are_not_ferried_back():
+    tomorrow = leg(2, "MKE-ORD", NOW + 25 * 60, NOW + 26 * 60, "N1", **A320)
+    legs = [hub_day()[0], leg(1, "ORD-MKE", 840, 890, "N1", **A320), tomorrow, *hub_day()[-2:]]
+    with desk_of(legs) as desk:
+        desk.declare()
+        offer = desk.ask()
+        assert doings(offer["plans"][0]) == {"1": ("swap", "N3", 0), "31": ("swap", "N1", 0)}
+        desk.accept(offer).raise_for_status()
+        assert desk.ask()["plans"][0]["actions"] == []
+
+
 def test_a_swap_takes_the_late_estimate_and_the_seats_of_the_old_aircraft_off_the_flight():
     legs = [
         each | {"aircraft_type": "A321", "seats": 190} if each["registration"] == "N3" else each for each in hub_day()

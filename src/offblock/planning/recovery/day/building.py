@@ -20,7 +20,7 @@ from offblock.ops.standards import MinimumTurns
 from offblock.outlook.result import Outlook
 from offblock.planning.recovery.day.cautions import cautions_of
 from offblock.planning.recovery.day.duties import crews_of
-from offblock.planning.recovery.day.fleet import UNKNOWN_SEATS, fleet_of
+from offblock.planning.recovery.day.fleet import UNKNOWN_SEATS, fleet_of, wanted_at_the_end
 from offblock.planning.recovery.day.flight_names import FlightNames
 from offblock.planning.recovery.day.flights import flights_of
 from offblock.planning.recovery.day.lines import Line, lines_of
@@ -151,11 +151,7 @@ def day_of(record: Record, outlook: Outlook, assumptions: Assumptions) -> Day:
     crews = crews_of(assumptions.crews, names, places, fleet, outlook.legs.zero, costs.reserve_crew, called)
 
     end = max((flight.latest + flight.block_min for flight in flights), default=round(60 * assumptions.hours))
-    wanted = [
-        WantedAircraft(line.ends_at, aircraft.family, aircraft.model, aircraft.seats)
-        for line, aircraft in zip(lines, fleet, strict=True)
-        if not line.stands_alone
-    ]
+    wanted = wanted_at_the_end(lines, fleet)
     longest_range_min = max((aircraft.range_min for aircraft in fleet if aircraft.may_ferry), default=0)
     problem = Problem(
         start=start,

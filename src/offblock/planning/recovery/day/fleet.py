@@ -11,7 +11,7 @@ from offblock.outlook.limits import Limits
 from offblock.planning.recovery.day.lines import Line
 from offblock.planning.recovery.day.recent_log import RecentLog
 from offblock.planning.recovery.day.schedule import KnownLeg
-from offblock.planning.recovery.problem import Aircraft, Downtime
+from offblock.planning.recovery.problem import Aircraft, Downtime, WantedAircraft
 from offblock.planning.recovery.tables.decisions import NOTICE_MIN, Action
 
 UNKNOWN_SEATS = 150
@@ -67,6 +67,25 @@ def fleet_of(
         )
         fleet.append(aircraft)
     return fleet
+
+
+def wanted_at_the_end(lines: Sequence[Line], fleet: Sequence[Aircraft]) -> list[WantedAircraft]:
+    """Each aircraft is wanted for its next departure, or else where its line ends.
+
+    After swaps, a departure beyond the plan may still name an aircraft that now ends elsewhere. If one of its family
+    ends at that airport with no departure of its own, it is that one which is wanted there, and not both.
+    """
+    pairs = [(line, aircraft) for line, aircraft in zip(lines, fleet, strict=True) if not line.stands_alone]
+    lacking = Counter((line.next_leg.origin, aircraft.family) for line, aircraft in pairs if line.next_leg)
+    lacking.subtract((line.ends_at, aircraft.family) for line, aircraft in pairs if line.next_leg)
+    wanted = []
+    for line, aircraft in pairs:
+        if line.next_leg is None and lacking[line.ends_at, aircraft.family] > 0:
+            lacking[line.ends_at, aircraft.family] -= 1
+        else:
+            airport = line.next_leg.origin if line.next_leg else line.ends_at
+            wanted.append(WantedAircraft(airport, aircraft.family, aircraft.model, aircraft.seats))
+    return wanted
 
 
 def waits_for_outage(leg: KnownLeg, limits: Limits) -> bool:

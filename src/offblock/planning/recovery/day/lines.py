@@ -58,8 +58,6 @@ class Line:
 
     @property
     def ends_at(self) -> str:
-        if self.next_leg:
-            return self.next_leg.origin
         return self.legs[-1].destination if self.legs else self.airport
 
     @property

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from offblock.core.messages import text
 from offblock.ops.airports import zone_of
+from offblock.planning.recovery.problem import LONG_AGO
 from offblock.planning.recovery.results.line_bars import DOWNTIME, SCHEDULED, bars_of, label_of
 from offblock.planning.recovery.results.option import Option
 from offblock.planning.recovery.tables.decisions import Action
@@ -91,11 +92,16 @@ def _bars(option: Option, names: Sequence[str]) -> defaultdict[str, list[_Bar]]:
     day = option.day
     bars: defaultdict[str, list[_Bar]] = defaultdict(list)
     for row, aircraft in enumerate(names):
+        scheduled_until = LONG_AGO
         for bar in bars_of(option, aircraft):
             kind, name, origin, destination, start, end = bar
             label = details = destination
             if kind != DOWNTIME:
                 details = f"{name} {origin} {day.clock(start, origin)} – {destination} {day.clock(end, destination)}"
                 label = destination if kind == Action.FERRY or end - start < SHORT_BAR_MIN else f"{name} {destination}"
+            if bar.is_before:
+                # A log may give one aircraft flights that overlap, and their labels would too.
+                label = "" if start < scheduled_until else label
+                scheduled_until = max(scheduled_until, end)
             bars[kind].append(_Bar(row + (BEFORE if bar.is_before else AFTER), start, end, label, details))
     return bars

@@ -58,7 +58,7 @@ def departures(rows: pl.DataFrame, main_airport: str) -> Table:
         main_airport=pl.lit(main_airport),
     )
     clocks = {"decide_by": "main_airport", "sobt": "origin", "new_sobt": "origin"}
-    shown = _headed(table if table["reserve"].count() else table.drop("reserve"), clocks=clocks)
+    shown = _headed(table if table["reserve"].count() else table.drop("reserve"), clocks=clocks, main="new_sobt")
     return replace(shown, headings={**shown.headings, "decide_by": text("recovery.decide_by_at", airport=main_airport)})
 
 

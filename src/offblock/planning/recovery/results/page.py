@@ -54,6 +54,8 @@ def recovery_page(
     if len(rebookings := best.rebookings()):
         stand_in = rebookings["booking"].has_nulls()
         page.section(text("recovery.rebookings_heading"), text("recovery.stand_ins_text") if stand_in else "")
+        if (rebookings["delay_min"] < 0).any():
+            page.text(text("recovery.earlier_text"))
         _add_table(page, display_tables.rebookings(rebookings), day, ROWS_SHOWN)
     for option in options[1:]:
         _add_other_plan(page, option)

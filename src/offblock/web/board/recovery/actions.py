@@ -1,14 +1,12 @@
 """The actions of a plan that somebody must decide."""
 
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
 import polars as pl
 from polars import col
 
 from offblock.core.messages import Message
-from offblock.ops.local_time import local_time
 from offblock.ops.operations import Operations
 from offblock.planning.recovery.day.building import Day
 from offblock.planning.recovery.day.lines import Line
@@ -87,8 +85,7 @@ def _written_type(line: Line) -> str | None:
 
 
 def _words(row: Row, name: str) -> Message:
-    leaves: datetime | None = row["new_sobt"] and local_time(row["new_sobt"], row["origin"])
     facts = {"flight": name, "route": f"{row['origin']}–{row['destination'] or '?'}"}
     kind = "late_swap" if row["action"] == Action.SWAP and row["delay_min"] else row["action"]
-    words = Message(f"desk.does_{kind}", aircraft=row["new_registration"], time=leaves, **facts)
+    words = Message(f"desk.does_{kind}", aircraft=row["new_registration"], time=row["new_sobt"], **facts)
     return Message("desk.does_with_reserve", action=words, crew=row["reserve"]) if row["reserve"] else words

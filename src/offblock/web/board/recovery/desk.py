@@ -15,7 +15,6 @@ import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
-from offblock.ops.local_time import local_time
 from offblock.store.logbook import ConflictError, Decision
 from offblock.web.board.recovery.accepting import record_plan
 from offblock.web.board.recovery.basis import Basis
@@ -168,7 +167,7 @@ class RecoveryDesk:
                 if causes := standing.overtaken_by(now)[0]:
                     items.append(Message("desk.open_overtaken", carrier=carrier, cause=causes[0]))
                 else:
-                    due = local_time(best.decide_by or now, self.boards.outlooks.main_airport(carrier))
+                    due = best.decide_by or now
                     items.append(Message("desk.open_offer", carrier=carrier, count=len(best.actions), time=due))
         return items
 

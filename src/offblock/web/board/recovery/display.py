@@ -52,6 +52,7 @@ def _plan(recovery: Recovery) -> dict[str, Any]:
         "name": str(option.name),
         "about": text(f"recovery.about_{option.aim}"),
         "broken": [str(breach) for breach in option.broken],
+        "why_dearer": _why_dearer(recovery),
         "warnings": [_worded(each, airport) for each in cautions if each.code in _WARNINGS],
         "cautions": [_worded(each, airport) for each in cautions if each.code not in _WARNINGS],
         "highest_chances": dict(risks.group_by("limit").agg(pl.col("p_broken").max()).iter_rows()),
@@ -64,6 +65,13 @@ def _plan(recovery: Recovery) -> dict[str, Any]:
         "late_anyway": as_text_times(rows_late_anyway(option)).to_dicts(),
         **_lines(option),
     }
+
+
+def _why_dearer(recovery: Recovery) -> str | None:
+    """What a plan that costs more than doing nothing has in its favour."""
+    broken = recovery.nothing.broken
+    is_worth_it = recovery.saving["saving"] < 0 and len(recovery.best.broken) < len(broken)
+    return text("desk.nothing_breaks", count=len(broken), rule=broken[0]) if is_worth_it else None
 
 
 def _actions(option: Option) -> list[dict[str, Any]]:

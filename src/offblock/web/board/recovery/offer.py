@@ -73,6 +73,10 @@ class Choice(NamedTuple):
     def words(self) -> Message:
         return Message(f"desk.choice_{self.stance}", action=self.action.words, author=self.author)
 
+    @property
+    def lapse(self) -> Message:
+        return Message("desk.choice_lapsed", action=self.action.words)
+
     def as_decision(self) -> Decision:
         return self.action.lock() if self.stance == "lock" else self.action.rejection()
 

@@ -22,6 +22,7 @@ from offblock.planning.recovery.day.schedule import State
 from offblock.planning.recovery.results.rechecking import new_breaches
 from offblock.planning.recovery.results.recovery import Effort, Question, Recovery
 from offblock.planning.recovery.tables.plans import read_plan
+from offblock.web.board.boards_words import in_boards_words
 from offblock.web.board.recovery.actions import legs_by_id, offered_plan, state_of
 from offblock.web.board.recovery.display import displayed
 from offblock.web.board.recovery.offer import Choice, Offer, OfferedPlan
@@ -51,7 +52,7 @@ def make_offer(
     offer_id, shown = uuid4().hex, {}
     for language in LANGUAGES:
         with in_language(language):
-            dropped = [str(Message("desk.choice_lapsed", action=choice.action.words)) for choice in lapsed]
+            dropped = [str(in_boards_words(choice.lapse, day.main_airport)) for choice in lapsed]
             shown[language] = to_json({"id": offer_id, "lapsed": dropped, **displayed(recovery)})
     plans = [offered_plan(option, drawn.ops) for option in recovery.options]
     keys = {choice.key for choice in kept}, {choice.key for choice in lapsed}

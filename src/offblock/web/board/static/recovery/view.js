@@ -11,7 +11,7 @@ import { actionSection, furtherSections } from "./details.js";
 import { DeskFeed } from "./feed.js";
 import { lineSection } from "./lines.js";
 
-const PARTS = ["asking", "notices", "cards", "verdict", "actions", "lines", "further"];
+const PARTS = ["notices", "cards", "verdict", "deciding", "actions", "lines", "further"];
 const parts = Object.fromEntries(PARTS.map((name) => [name, html(`div.${name}-part`)]));
 byId("recovery").append(...Object.values(parts));
 
@@ -33,10 +33,12 @@ function show(feed, chosen) {
   const status = feed.heading;
   if (chosen.plan && status && user.may_edit) askAtOnce();
   const offer = status?.offer && feed.offer?.id === status.offer.id ? feed.offer : null;
-  fill(parts.asking, status && asking(status, offer, chosen.utc));
+  fill(byId("groups"), status && title(status, offer, chosen.utc));
   fill(parts.notices, status && notices(status, offer));
   fill(parts.cards, offer && planCards(offer, status.offer, feed.selected));
-  fill(parts.verdict, offer && verdict(status, offer));
+  fill(parts.verdict, offer && verdict(offer.plans[feed.selected], status.offer.plans[feed.selected]));
+  fill(parts.deciding, status && (offer ? deciding(status, offer) : asking(status, say("desk.ask"), true)));
+  parts.deciding.classList.toggle("alone", !offer);
   byId("recovery").classList.toggle("outdated", Boolean(status?.search));
 
   const mayChoose = Boolean(offer) && user.may_edit && status.offer.accepted_plan === null;
@@ -64,17 +66,12 @@ function askAtOnce() {
 const button = (command, words, { isMain = false, key = "" } = {}) =>
   html(`button.${isMain ? "main" : ""}`, { "data-command": command, "data-action": key, "data-key": `${command} ${key}` }, words);
 
-function asking(status, offer, utc) {
-  const standing = offer && status.offer.plans[desk.selected];
-  const needsAsking = !offer || status.choices_changed || standing.overtaken_by.length > 0;
-  const title = offer ? say("desk.plans_as_of", { time: clock(offer.as_of) }) : say("desk.title");
-  return [
-    html("h2", title),
-    html("small", utc ? "UTC" : say("times_of", status)),
-    status.search && progress(status.search),
-    user.may_edit && !status.search && button("ask", say(offer ? "desk.ask_again" : "desk.ask"), { isMain: needsAsking }),
-  ];
-}
+const title = (status, offer, utc) => [
+  html("b", offer ? say("desk.plans_as_of", { time: clock(offer.as_of) }) : say("desk.title")),
+  html("small", utc ? "UTC" : say("times_of", status)),
+];
+
+const asking = (status, words, isMain) => (status.search ? progress(status.search) : user.may_edit && button("ask", words, { isMain }));
 
 const progress = ({ stage, share }) =>
   html("label.progress", html("progress", share === null ? {} : { value: share }), html("span", { role: "status" }, say(`desk.stage_${stage}`)));
@@ -96,29 +93,33 @@ function notices(status, offer) {
   ];
 }
 
-/** Whether the selected plan can be accepted, and its downloads. */
-function verdict(status, offer) {
+/** What must be read before the plan is accepted. */
+function verdict(plan, { overtaken_by: causes }) {
+  const warning = (heading, items) => html("div.warning", { role: "alert" }, html("b", `▲ ${heading}`), html("ul", items.map((words) => html("li", words))));
+  const cautions = [...(plan.type_checks ? [say("desk.type_checks", { count: plan.type_checks })] : []), ...plan.warnings];
+  return [
+    plan.why_dearer && html("p", plan.why_dearer),
+    causes.length > 0 && warning(say("desk.is_overtaken"), causes),
+    plan.broken.length > 0 && warning(say("desk.breaks_rules", { count: plan.broken.length }), plan.broken),
+    cautions.map((words) => html("p.caution", `▲ ${words}`)),
+  ];
+}
+
+/** Accepting, asking again and downloading. These stay in view above a long list of actions. */
+function deciding(status, offer) {
   const plan = offer.plans[desk.selected];
-  const standing = status.offer.plans[desk.selected];
-  const isDecided = status.offer.accepted_plan !== null;
-  const isOvertaken = standing.overtaken_by.length > 0;
-  const isOpen = !isDecided && !isOvertaken && !standing.goes_against_a_choice && plan.actions.length > 0;
-  const warning = (title, causes) => html("div.warning", { role: "alert" }, html("b", `▲ ${title}`), html("ul", causes.map((words) => html("li", words))));
-  const accept = say(plan.broken.length ? "desk.accept_broken" : "desk.accept", plan);
+  const { overtaken_by: causes, goes_against_a_choice: isAgainstChoice, decide_by: decideBy } = status.offer.plans[desk.selected];
+  const isOvertaken = causes.length > 0;
+  const isOpen = status.offer.accepted_plan === null && !isOvertaken && !isAgainstChoice && !status.search && plan.actions.length > 0;
+  const accept = desk.isBusy ? say("desk.wait") : say(plan.broken.length ? "desk.accept_broken" : "desk.accept", plan);
   const download = (kind) => html("a.download", { href: desk.addressOfDownload(kind), download: "", "data-key": kind }, say(`desk.download_${kind}`));
   return [
-    isOvertaken && warning(say("desk.is_overtaken"), standing.overtaken_by),
-    plan.broken.length > 0 && warning(say("desk.breaks_rules", { count: plan.broken.length }), plan.broken),
-    plan.type_checks > 0 && html("p.caution", `▲ ${say("desk.type_checks", { count: plan.type_checks })}`),
-    plan.warnings.map((words) => html("p.caution", `▲ ${words}`)),
+    isOpen && user.may_edit && button("accept", accept, { isMain: true }),
+    isOpen && decideBy && html("b", say("desk.decide_by", { time: clock(decideBy) })),
+    asking(status, say("desk.ask_again"), !isOpen && (isOvertaken || status.choices_changed)),
+    !isOvertaken && isAgainstChoice && !status.search && html("span.caution", say("desk.ask_to_keep_choices")),
+    html("span.downloads", ["workbook", "rebookings", "messages"].map(download)),
     !isOvertaken && desk.refusal && html("p.fault", { role: "alert" }, desk.refusal),
-    html(
-      "div.deciding",
-      isOpen && user.may_edit && !status.search && button("accept", desk.isBusy ? say("desk.wait") : accept, { isMain: true }),
-      isOpen && standing.decide_by && html("b", say("desk.decide_by", { time: clock(standing.decide_by) })),
-      !isOvertaken && standing.goes_against_a_choice && html("span.caution", say("desk.ask_to_keep_choices")),
-      html("span.downloads", ["workbook", "rebookings", "messages"].map(download)),
-    ),
   ];
 }
 
