@@ -34,7 +34,7 @@ def knock_on(model: Model, legs: Cases, in_block: Floats, turns: MinimumTurns) -
     spare_min = departures.planned - in_block - departures.minimum_turn(turns)
 
     late_min, swap_expected = np.zeros(len(legs)), np.zeros(len(legs), bool)
-    if (is_short := spare_min < 0).any():
+    if (is_short := (spare_min < 0) & ~inbound_presumed_in(departures)).any():
         short = departures[is_short]
         off_block = expected_times(model, short, Event.OFFBLOCK).time
         unswapped = with_own_aircraft(short, off_block, in_block[is_short], turns)
@@ -47,4 +47,10 @@ def with_own_aircraft(departures: Cases, off_block: Floats, in_block: Floats, tu
     """When each departure could leave, if its inbound's `in_block` is too late for its forecast. Otherwise NaN."""
     scheduled_turn = departures.sobt - departures.timeline.sibt[departures.inbound]
     leaves = with_its_aircraft(off_block, in_block, departures.minimum_turn(turns), scheduled_turn)
-    return np.where((leaves > off_block) & (in_block > departures.now), np.round(leaves), np.nan)
+    is_awaited = (in_block > departures.now) & ~inbound_presumed_in(departures)
+    return np.where((leaves > off_block) & is_awaited, np.round(leaves), np.nan)
+
+
+def inbound_presumed_in(departures: Cases) -> Bools:
+    """Whether each inbound has probably come in unreported. Its forecast assumes not, and then holds nothing up."""
+    return np.isnan(departures.known("aibt", departures.inbound)) & (departures.in_block < departures.heard_until)

@@ -41,6 +41,13 @@ def test_a_slightly_late_inbound_is_told_at_the_margin_but_is_not_urgent(live, e
     assert (codes(live.row()), live.row()["group"]) == (alerts, group)
 
 
+def test_an_inbound_that_has_probably_come_in_unreported_holds_nothing_up(live):
+    live.post(event("09:40", OUTBOUND, fuelling_start=at("09:20"), fuelling_end=at("09:40")))
+    live.clock.set("09:45")
+    assert (codes(live.row()), live.row()["swap_expected"]) == ([], False)
+    assert rows(live, view="arrivals")["1"]["next_late_min"] == 0
+
+
 def test_a_late_inbound_gives_way_to_the_present_trouble(live):
     live.post(ON_TIME, event("09:55", INBOUND, aibt=at("09:55")))
     assert codes_at(live, "10:00") == ["inbound_too_late"]

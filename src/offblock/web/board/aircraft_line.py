@@ -115,10 +115,9 @@ def _before_and_after(tried: Row, forecast: str | None) -> Row:
     A trial keeps each leg on its aircraft, whereas its forecast may expect another. It then `waits_for_aircraft`, and
     `after` is the trial's own time.
     """
-    times = (forecast, tried["offblock_before"], tried["offblock_after"])
-    if None in times:
+    if not (forecast and tried["offblock_before"] and tried["offblock_after"]):
         return {"before": forecast, "after": tried["offblock_after"], "waits_for_aircraft": False}
-    shown, before, after = map(datetime.fromisoformat, times)
+    shown, before, after = map(datetime.fromisoformat, (forecast, tried["offblock_before"], tried["offblock_after"]))
     waits = abs(before - shown) > SAME_START
     return {
         "before": forecast,

@@ -10,6 +10,7 @@ from polars import col
 from offblock.core.arrays import Bools, Floats, first_known
 from offblock.core.distribution import Distribution
 from offblock.forecast.cases import Cases
+from offblock.forecast.onward import inbound_presumed_in
 from offblock.forecast.protocol import Prediction
 from offblock.forecast.table import LATE_AFTER_MIN
 from offblock.handling.readiness.model import ReadyModel
@@ -73,7 +74,7 @@ class DepartureAlerts:
         self._tsat = cases.known("tsat")
         self._is_ready = ~np.isnan(known_ready_times(cases.timeline, cases.rows, cases.now))
         self._in_block = in_block
-        self._turn_ends = self._in_block + cases.minimum_turn(turns)
+        self._turn_ends = np.where(inbound_presumed_in(cases), np.nan, in_block) + cases.minimum_turn(turns)
 
     def __iter__(self) -> Iterator[AlertCheck]:
         yield from self._aircraft()
@@ -170,7 +171,8 @@ class DepartureAlerts:
         """A task on the critical path is past its latest start."""
         cases = self._cases
         tasks = pl.repeat(None, len(cases), dtype=pl.String, eager=True)
-        inbound_is_to_come = self._in_block > cases.now
+        in_block = self._prediction.in_block_of(cases)
+        inbound_is_to_come = in_block > cases.now
         on_stand = np.flatnonzero(~inbound_is_to_come & (cases.lead < TASKS_WATCHED_MIN))
         if len(on_stand):
             turning = cases[on_stand]
@@ -178,7 +180,7 @@ class DepartureAlerts:
                 turning.timeline,
                 turning.rows,
                 turning.now,
-                self._in_block[on_stand],
+                in_block[on_stand],
                 reporting=turning.period.reporting,
             )
             overdue = bars.filter("overdue").unique("case", keep="first")

@@ -28,7 +28,7 @@ def leg_rows(period: Period, in_lines: pl.DataFrame, now: datetime, sources: Row
     off_block = expected_times(sources.model, legs, Event.OFFBLOCK)
     with_inbounds = Cases(period, np.append(legs.rows, legs.inbound), np.tile(legs.now, 2))
     in_blocks = expected_times(sources.model, with_inbounds, Event.INBLOCK)
-    own_in_block = ExpectedTimes(*(values[: len(legs)] for values in in_blocks))
+    own_in_block = ExpectedTimes._make(values[: len(legs)] for values in in_blocks)
     # Where an aircraft flies its legs out of order, the leg before is not the inbound that the forecast knows of.
     leg_before_is_in = np.where(follows, np.roll(own_in_block.time, 1), np.nan)
     unswapped = first_known(
