@@ -71,3 +71,12 @@ def test_a_usual_day_needs_three_days_and_is_no_storm(late_by_day, usual):
     day = outlook_of(legs, {}, now=1440 * len(late_by_day) + 500, scenarios=20)
     assert day.summary.code == ("outlook.summary_beside_usual" if usual else "outlook.summary")
     assert usual_day(day)["usual_late"] == (usual and pytest.approx(usual / 10))
+
+
+def test_the_page_ranks_a_flight_that_has_probably_left_unreported_last():
+    silent = leg(1, "DEN-ORD", 100, 200, "N1")
+    others = [leg(10 + hour, "DEN-STL", 60 * hour, 60 * hour + 50, f"N1{hour}", aobt=60 * hour) for hour in range(11)]
+    day = outlook_of([silent, *others, leg(2, "DEN-SEA", 660, 800, "N2")], {1: [520], 2: [30]})
+    assert [flight.split("/")[1] for flight in day.may_have_left] == ["1"]
+    page = day.page().html()
+    assert page.index(">XA2<") < page.index(">XA1<")

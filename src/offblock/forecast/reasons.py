@@ -114,7 +114,7 @@ def _own_reasons(cases: Cases, drivers: Mapping[str, Floats], task: pl.Series | 
     on_stand = ~cases.timeline.gone(cases.rows, cases.now)
     stranded = on_stand & cases.stranded
     choices: dict[Reason | None, Bools] = {
-        Reason.STATUS_UNKNOWN: _status_unknown(cases, median, on_stand),
+        Reason.STATUS_UNKNOWN: status_unknown(cases, median, on_stand),
         Reason.INBOUND_CANCELLED: stranded,
         None: delay_min >= NOTABLE_MIN,
         Reason.ABOUT_TO_LEAVE: on_stand & (cases.lead < 0),
@@ -147,7 +147,7 @@ def _largest(drivers: Mapping[str, Floats]) -> tuple[Floats, Floats]:
     return np.where(is_unexplained, codes.index(Reason.UNEXPLAINED), largest), minutes.max(0)
 
 
-def _status_unknown(cases: Cases, median: Floats, on_stand: Bools) -> Bools:
+def status_unknown(cases: Cases, median: Floats, on_stand: Bools) -> Bools:
     """Whether the event has most likely happened already, without the log knowing of it."""
     expected_to_leave = cases.announced_for(cases.rows)
     # Only for a flight that is past its own times does it matter when its aircraft comes in.

@@ -48,9 +48,9 @@ def hours(day: DayInBrief) -> Table:
     return _on_clock(totals.with_columns(clock=pl.lit(day.busiest_airport)), "hour")
 
 
-def flights_to_watch(waiting: pl.DataFrame) -> Table:
+def flights_to_watch(waiting: pl.DataFrame, may_have_left: Sequence[str] = ()) -> Table:
     """From `Outlook.flights`, ranked as on the board. A flight that cannot operate counts as a cancellation."""
-    flights = _named(waiting).with_columns(col("p_late").fill_null(0), is_unknown=False)
+    flights = _named(waiting).with_columns(col("p_late").fill_null(0), is_unknown=col("id").is_in(list(may_have_left)))
     certain_cancellation = col("delay_q50").fill_null(CANCELLATION_MIN)
     ranked = worst_first(flights.with_columns(delay_min=certain_cancellation, next_late_min="passes_on_min"))
     headings = {"delay_q50": text("forecast_page.delay"), "p_late": text("forecast_page.p_late")}

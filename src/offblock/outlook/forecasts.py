@@ -11,6 +11,7 @@ from offblock.forecast.events import Event
 from offblock.forecast.moments import due_in
 from offblock.forecast.off_block import predict_off_block
 from offblock.forecast.protocol import Model
+from offblock.forecast.reasons import status_unknown
 from offblock.ops.instants import minute_of
 from offblock.ops.standards import MinimumTurns
 from offblock.ops.timeline import PLAIN_TAXI_IN_MIN
@@ -34,6 +35,8 @@ class LegForecasts:
     """The model's forecast, where `has_inblock`."""
     has_inblock: Bools
     p_cancel: Floats
+    may_have_left: Bools
+    """Whether a leg that is still to leave has most likely left with no report."""
     earliest: Floats
     """The time before which no action could make the leg leave."""
     retimed: Floats
@@ -59,12 +62,13 @@ def forecast_legs(model: Model, period: Period, legs: Legs, recent: RecentDays, 
     now = minute_of(legs.now)
     cases = Cases(period, legs.array("row"), np.full(len(legs), now))
     p_cancel = (legs.table["status"] == "cancelled").to_numpy().astype(float)
-    offblock = _blank(len(legs))
+    offblock, may_have_left = _blank(len(legs)), np.zeros(len(legs), bool)
     if len(waiting := np.flatnonzero(legs.waiting)):
         departures = cases[waiting]
         prediction = predict_off_block(model, departures)
         _fill(offblock, waiting, prediction.delay, legs.sobt)
         p_cancel[waiting] = prediction.cancellation_chance(departures)
+        may_have_left[waiting] = status_unknown(departures, prediction.delay.median(), np.ones(len(waiting), bool))
 
     has_inblock = np.zeros(len(legs), bool)
     if Event.INBLOCK in model.events:
@@ -87,6 +91,7 @@ def forecast_legs(model: Model, period: Period, legs: Legs, recent: RecentDays, 
         inblock=inblock,
         has_inblock=has_inblock,
         p_cancel=p_cancel,
+        may_have_left=may_have_left,
         earliest=np.fmax(earliest, now + 1) - legs.zero,
         retimed=retimed - legs.zero,
         estimate=np.fmax(cases.known("eobt"), cases.known("tobt")) - legs.zero,

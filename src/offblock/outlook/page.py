@@ -26,6 +26,7 @@ def outlook_page(
     about: About,
     cautions: Sequence[Message],
     disruptions: Sequence[Message],
+    may_have_left: Sequence[str],
 ) -> Page:
     """`lines`, `flights` and `connections` are the tables that `Outlook` gives under those names."""
     page = Page(text("outlook.title"), day.summary, _on_clock(about, day.zone))
@@ -46,7 +47,7 @@ def outlook_page(
         page.section(text("forecast_page.to_watch"), text("forecast_page.to_watch_introduction"))
         if overdue := len(flights.filter(col("sobt") <= day.at)):
             page.text(text("outlook.overdue_text", count=overdue))
-        page.table(display_tables.flights_to_watch(flights), rows=WORST_SHOWN)
+        page.table(display_tables.flights_to_watch(flights, may_have_left), rows=WORST_SHOWN)
     if len(day.airports) > 1:
         order = text("outlook.stations_text" if has_usual_day else "outlook.airports_text")
         page.section(text("outlook.stations_heading"), order)

@@ -88,6 +88,8 @@ class Outlook(Reportable):
     trials: Trials
     simulated: bool = False
     cautions: list[Message] = field(default_factory=list)
+    may_have_left: Sequence[str] = ()
+    """The ids of the departures that have most likely left with no report. The page ranks them last."""
     about: About | None = None
     by: str = "all"
     quantiles: Sequence[float] = QUANTILES
@@ -129,7 +131,10 @@ class Outlook(Reportable):
         trials = Trials.of(legs, forecasts, drawn, limits)
         cautions += knock_on_cautions(legs, drawn, trials.scenarios, limits)
         cautions += maintenance_cautions(trials, 60 * hours)
-        return cls(at, hours, legs, trials.scenarios, recent, drawn, limits, trials, ops.simulated, cautions)
+        silent = np.flatnonzero(forecasts.may_have_left)
+        is_held = (trials.scenarios.offblock[silent] != drawn.offblock[silent]).mean(axis=1) >= 0.5
+        left = legs.table["id"].gather(silent[~is_held]).to_list()
+        return cls(at, hours, legs, trials.scenarios, recent, drawn, limits, trials, ops.simulated, cautions, left)
 
     @property
     def table(self) -> pl.DataFrame:
@@ -241,6 +246,7 @@ class Outlook(Reportable):
             self.about or About(simulated=self.simulated),
             self.cautions,
             self.limits.allowed_for,
+            self.may_have_left,
         )
 
     def plot(self) -> "go.Figure":
