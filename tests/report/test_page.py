@@ -123,6 +123,19 @@ def test_a_page_prints_from_a_phone_with_its_columns_in_order_and_no_legend_over
     assert legend["y"] + legend["height"] <= plot["y"] + 1
 
 
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
+def test_a_heading_and_its_two_paragraphs_are_printed_on_the_sheet_of_their_chart(browser):
+    page = Page("Title").table(pl.DataFrame({"row": range(25)}), rows=25).section("Heading", "First.").text("Second.")
+    page.charts(charts.figure("Tall chart", height=600).add_bar(x=[1], y=[1]))
+    with browser.new_page() as tab:
+        tab.set_content(page.html())
+        tab.wait_for_selector(".drawn")
+        pdf = tab.pdf(prefer_css_page_size=True)
+    sheets = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True).stdout.decode().split("\f")
+    assert sheets[1].startswith("Heading")
+    assert "Tall chart" in sheets[1]
+
+
 def test_sentences_give_their_times_on_the_clock_of_the_page():
     chicago = AUTUMN.astimezone(ZoneInfo("America/Chicago"))
     when = Message("disruptions.span", start=TWICE_HALF_PAST_ONE[0], end=TWICE_HALF_PAST_ONE[1])

@@ -25,6 +25,9 @@ from offblock.punctuality.tally import is_to_come, with_standard_taxi
 
 FACTORS_WITH_ONE_MEANING = ("cause", "delay_code", "day")
 
+ROUTINELY_CODED_SHARE = 0.5
+"""A log that codes more of its late flights than this does so as a routine. A period with none then lacks the codes."""
+
 
 @dataclass(frozen=True)
 class _Counts:
@@ -32,7 +35,14 @@ class _Counts:
     by_factor: dict[str, pl.DataFrame]
     by_code: pl.DataFrame
     tasks: pl.DataFrame
-    evidence: Evidence
+    has_inbound_legs: bool
+
+    @property
+    def coded_share(self) -> float:
+        """The share of the late flights that have a recorded cause."""
+        late = float(self.by_code["late"].sum())
+        uncoded = float(self.by_code.filter(group=groups.NO_CODE)["late"].sum())
+        return 1 - uncoded / late if late else 0
 
 
 @dataclass(frozen=True)
@@ -50,11 +60,11 @@ class Comparer:
         now, before = (self._count(each, measure, Evidence()) for each in (period, earlier))
         if now is None or before is None:
             return None
-        cautions = _one_sided(now.evidence, before.evidence)
+        shared = _shared_evidence(now, before)
+        cautions = [Message(f"change.one_sided_{kind}") for kind in shared._fields if not getattr(shared, kind)]
         if cautions:
-            shared = now.evidence.shared_with(before.evidence)
-            now, before = (self._count(each, measure, shared) for each in (period, earlier))
-            assert now and before
+            now = self._count(period, measure, shared) or now
+            before = self._count(earlier, measure, shared) or before
         totals = [now.period.totals, before.period.totals]
         # The delay codes and the tasks are tested too.
         false_alarm = FALSE_ALARM_DETAILS / (len(now.by_factor) + 2)
@@ -93,7 +103,7 @@ class Comparer:
         kept = SpilledTable()
         by_factor = defaultdict(list)
         by_code, tasks = [], []
-        has_codes = has_inbound_legs = False
+        has_inbound_legs = False
         factor = self._own_factor()
         for ops, legs in month_records(self.log, *period.reach(), self.minimum_turns, text("change.comparing")):
             legs = with_standard_taxi(with_knock_on(legs), self.measures)
@@ -103,7 +113,6 @@ class Comparer:
             if factor:
                 legs = self.grouping.added_to(legs, ops)
             compared, coded = compared_legs(ops, legs, self.measures.by_name[measure], evidence)
-            has_codes |= not coded.is_empty()
             has_inbound_legs |= not compared.filter("counted", kind="turnarounds").is_empty()
             for name, counts in groups.counts_by_factor(compared, factor).items():
                 by_factor[name].append(counts)
@@ -119,7 +128,7 @@ class Comparer:
             by_factor=counts_by_factor,
             by_code=pl.concat(by_code),
             tasks=pl.concat(tasks),
-            evidence=Evidence(has_codes, has_inbound_legs),
+            has_inbound_legs=has_inbound_legs,
         )
 
     def _own_factor(self) -> str | None:
@@ -130,10 +139,11 @@ class Comparer:
         return f"by_{name}" if name in FACTORS_WITH_ONE_MEANING else name
 
 
-def _one_sided(now: Evidence, before: Evidence) -> list[Message]:
-    """A caution for each kind of evidence that only one of the periods has."""
-    kinds = (kind for kind in Evidence._fields if getattr(now, kind) != getattr(before, kind))
-    return [Message(f"change.one_sided_{kind}") for kind in kinds]
+def _shared_evidence(now: _Counts, before: _Counts) -> Evidence:
+    least_coded, most_coded = sorted([now.coded_share, before.coded_share])
+    both_have_late_flights = not (now.by_code.is_empty() or before.by_code.is_empty())
+    one_lacks_codes = both_have_late_flights and least_coded == 0 and most_coded > ROUTINELY_CODED_SHARE
+    return Evidence(delay_codes=not one_lacks_codes, inbound_legs=now.has_inbound_legs == before.has_inbound_legs)
 
 
 def _margin_of_whole(totals: list[pl.DataFrame]) -> float | None:

@@ -27,13 +27,10 @@ REACTIONARY = ("reactionary", "late_aircraft")
 
 
 class Evidence(NamedTuple):
-    """What a period's flights show of their causes. What only one period shows would look like a change."""
+    """What may be used to find the causes. What only one period records would look like a change."""
 
     delay_codes: bool = True
     inbound_legs: bool = True
-
-    def shared_with(self, other: "Evidence") -> "Evidence":
-        return Evidence(self.delay_codes and other.delay_codes, self.inbound_legs and other.inbound_legs)
 
 
 def compared_legs(
