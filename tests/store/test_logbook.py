@@ -170,6 +170,15 @@ def test_a_plan_on_which_a_later_one_builds_stands_until_that_is_taken_back(logb
     assert state(everything(store), "registration") == PLANNED
 
 
+def test_what_had_to_stay_of_a_later_plan_still_holds_an_earlier_one(logbook, store):
+    first = accept(logbook, *SWAP)
+    second = accept(logbook, change(OUT_C, registration=("GCCCC", "GBBBB")), NEW_FERRY)
+    post(store, event("10:00", OUT_C, aobt=at("10:00")))
+    assert causes(logbook.take_back(second.id, author="Ops", now=LATER)) == {"XA5": "decisions.flight_has_left"}
+    with pytest.raises(ConflictError, match="builds on it"):
+        logbook.take_back(first.id, author="Ops", now=LATER)
+
+
 def test_only_the_fields_that_still_hold_the_decided_value_go_back(logbook, store):
     plan = accept(logbook, DELAY, change(OUT_B, stand=("1", "2"), tobt=(None, at("11:20"))))
     post(store, event("09:10", OUT_C, sobt=at("18:30")))

@@ -84,8 +84,7 @@ class Logbook:
         """What taking the decision back at `now` would restore, and what it could not. Nothing is stored."""
         decisions = self.decisions(now)
         place = [each.id for each in decisions].index(decision.id)
-        later = [each for each in decisions[place + 1 :] if each.stands]
-        return restoration_of(decision, later, self._store, now, carried_out)
+        return restoration_of(decision, decisions[place + 1 :], self._store, now, carried_out)
 
     def find(self, decision_id: str, now: datetime) -> Decision:
         self._catch_up()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -85,8 +86,9 @@ def restoration_of(
     """Each field goes back if it still holds the decided value, and its flight has not left.
 
     The swaps, cancellations and ferries of aircraft that have exchanged flights go back together or not at all, since
-    half a swap would leave an aircraft at one airport and its next flight at another. `later` decisions still stand.
+    half a swap would leave an aircraft at one airport and its next flight at another.
     """
+    later = [_what_stands_of(each, store, now) for each in later]
     undoings = [
         _undoing(change, StoredFlight(store, change.flight, now), later, carried_out(change) if carried_out else None)
         for change in decision.changes
@@ -101,6 +103,18 @@ def restoration_of(
         if values and not aircraft & held.keys():
             settings.append((change.flight, values))
     return Restoration(settings, tuple(not_restored))
+
+
+def _what_stands_of(decision: Decision, store: EventStore, now: datetime) -> Decision:
+    """A decision that was taken back has only the changes that could not be restored."""
+    if decision.stands:
+        return decision
+    kept = [
+        change
+        for change in (decision.changes if decision.not_restored else ())
+        if StoredFlight(store, change.flight, now).holds({"cancelled": False} | change.values)
+    ]
+    return replace(decision, changes=tuple(kept))
 
 
 def _undoing(change: Change, flight: StoredFlight, later: Sequence[Decision], settled: Message | None) -> _Undoing:

@@ -68,7 +68,7 @@ def test_times_are_read_on_the_board_s_clock_and_stored_in_utc(live):
     # Chicago's clocks went forward at 08:00 UTC on this day.
     declare(live, **CLOSED, zone="America/Chicago", until="2024-03-10T06:00", **{"from": "2024-03-10T01:00"})
     assert in_force(live, "subject", "from", "until") == [("LHR", at("07:00"), at("11:00"))]
-    assert in_force(live, "words", zone="Asia/Shanghai") == [("LHR is closed from 15:00 until 19:00.",)]
+    assert in_force(live, "words", zone="Asia/Shanghai") == [("LHR is closed until 19:00 CST.",)]
     live.clock.set("11:00")
     assert in_force(live) == []
 
@@ -184,7 +184,7 @@ def test_the_shift_note_has_the_airport_s_own_hours_on_its_own_clock(live, monke
     monkeypatch.setattr(live.application.apron, "open_items", lambda _: [still_open])
 
     paris = note(live, airport="CDG")
-    assert "01:10 Night shift Arrivals at CDG are limited to 6 an hour from 01:10, with no end." in paris["in_force"]
+    assert "01:10 Night shift Arrivals at CDG are limited to 6 an hour until further notice." in paris["in_force"]
     assert paris["decided"].endswith("09:30 <i>Apron</i> The TOBT of XA3 from CDG is 13:20 CET.")
     assert "Desk changed it again at 09:00 CET." in paris["open"]
     assert "other airports or carriers: 1." in paris["all"]

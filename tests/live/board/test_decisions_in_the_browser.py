@@ -61,12 +61,12 @@ def test_an_editor_declares_extends_and_takes_back_while_a_reader_follows(guarde
         tab.dblclick("#declare-submit")
         expect(tab).to_have_url(re.compile("view=recovery.*carrier=XA|carrier=XA.*view=recovery"))
         tab.go_back()
-        expect(tab.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*08:30.*16:30.*{EDITOR}"))
+        expect(tab.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*16:30.*{EDITOR}"))
 
         press("#disruptions", "decisions.extend")
         tab.check('[name="end"][value="2"]')
         tab.click("#declare-submit")
-        expect(reader.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*08:30.*18:30.*{EDITOR}"))
+        expect(reader.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*18:30.*{EDITOR}"))
         picture("strip")
         reader.click("#decision-buttons button")
         expect(reader.locator(".decision")).to_have_count(2)
@@ -105,7 +105,9 @@ def test_on_a_phone_a_flight_s_panel_asks_about_a_tobt_and_fills_in_a_closure(gu
     tab.fill('[name="until"]', "2024-03-10T14:15")
     check_picture(tab, "declare-phone")
     tab.click("#declare-submit")
-    expect(tab.locator("#disruptions")).to_contain_text("CDG is closed")
+    expect(tab).to_have_url(re.compile("view=recovery"))
+    tab.go_back()
+    expect(tab.locator("#disruptions")).to_contain_text("CDG is closed from 12:00 CET until 14:15 CET.")
     (closure,) = guarded.get("/decisions/disruptions")["disruptions"]
     assert (closure["from"], closure["until"]) == (at("11:00"), at("13:15"))
 

@@ -62,12 +62,13 @@ class Declaration:
         return self._words(Message("disruptions.span", start=self.start, end=self.end))
 
     def short_words(self, local_now: datetime) -> Message:
-        """On the clock of `local_now`, and with no date on that day."""
-        start = short_time(self.start.astimezone(local_now.tzinfo), local_now.date())
-        if self.end is None:
-            return self._words(Message("decisions.open_span", start=start))
-        end = short_time(self.end.astimezone(local_now.tzinfo), local_now.date())
-        return self._words(Message("decisions.span", start=start, end=end))
+        """On the clock of `local_now`, with no date on that day, and with no start once that has passed."""
+        start, end = (time and _short_time_with_zone(time, local_now) for time in (self.start, self.end))
+        if self.start <= local_now:
+            code = "decisions.span_begun" if end else "decisions.open_span_begun"
+        else:
+            code = "decisions.span" if end else "decisions.open_span"
+        return self._words(Message(code, start=start, end=end))
 
     def _words(self, when: Message) -> Message:
         code = f"disruptions.{self.kind}"
@@ -124,6 +125,12 @@ def extend(logbook: Logbook, declaration_id: str, new_end: datetime | None, auth
         words = Message("decisions.extended", disruption=new.words)
         content = new.content | {AMENDS: declaration_id}
         return logbook.record(Kind.DISRUPTION, words, author=author, now=now, content=content)
+
+
+def _short_time_with_zone(time: datetime, local_now: datetime) -> str:
+    """The strip stays while the view changes, and the next view may be on another clock."""
+    local = time.astimezone(local_now.tzinfo)
+    return short_time(local, local_now.date()).removesuffix(f" {local:%Z}") + f" {local:%Z}"
 
 
 def _standing(logbook: Logbook, declaration_id: str, now: datetime) -> Declared:

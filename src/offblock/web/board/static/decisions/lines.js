@@ -16,7 +16,7 @@ export function disruptionLine(disruption, now) {
   const origin = [declared, changedBy && say("decisions.changed_by", { author: changedBy })].filter(Boolean).join(" · ");
   return html(
     "div.disruption",
-    html("p", html("b", words), " ", html("small", origin)),
+    html("p", html("b", words), " ", html(id ? "small" : "small.from-file", origin)),
     id && user.may_edit && html("span.actions", actionsOn(disruption, now).map((action) => actionButton(action, { id, words, declares: true }))),
   );
 }
