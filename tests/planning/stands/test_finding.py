@@ -4,7 +4,7 @@ import polars as pl
 
 import offblock
 from offblock.planning.stands.finding import find_stays
-from tests.planning.stands.made_up import AIRPORT, at_minute, turnarounds
+from tests.planning.stands.made_up import AIRPORT, at_minute, stays_of, turnarounds
 
 
 def found(flights, now_min=0, hours=12):
@@ -77,3 +77,10 @@ def test_an_airports_outlook_has_the_arrivals_that_stay_and_the_flights_of_over_
     flights = flights.with_columns(aobt=pl.Series([at_minute(-790), None, None]))
     day = offblock.outlook("base", flights, at=at_minute(0), airport=AIRPORT, scenarios=20)
     assert sorted(day.legs.table["registration"]) == ["B1", "B2"]
+
+
+def test_a_stay_is_expected_in_by_the_scenarios_in_which_it_comes():
+    stays = stays_of(turnarounds((60, 120)))
+    stays.inblock[:, :60] = stays.offblock[:, :60] = 400
+    assert 50 <= stays.expected_inblock()[0] <= 70
+    assert 110 <= stays.offblock_at(0.5)[0] <= 130

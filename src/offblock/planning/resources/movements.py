@@ -9,8 +9,10 @@ from polars import col
 from offblock.core.arrays import Bools, Ints, first_known
 from offblock.forecast.cases import Cases, Period
 from offblock.ops.airlines import airline_code
+from offblock.ops.flight_id import FLIGHT_ID
 from offblock.ops.instants import minute_of
-from offblock.ops.timeline import present
+from offblock.ops.operations import SCHEDULED
+from offblock.ops.timeline import Timeline, present
 from offblock.outlook.result import Outlook
 from offblock.outlook.scenarios import MOST_MINUTES, Minutes, in_every_scenario
 from offblock.planning.resources.needs import FURTHEST_START_MIN
@@ -43,7 +45,7 @@ def departures_from(
     legs = outlook.legs
     is_wanted = legs.table.select(is_of(carrier) & (col("origin") == airport) & col("sobt").is_not_null())
     rows = np.flatnonzero(is_wanted.to_series().fill_null(False).to_numpy())
-    cases = _cases(outlook, period, period.timeline.rows_of(legs.table["leg_id"].gather(rows)))
+    cases = _cases(outlook, period, _rows_in(period.timeline, outlook)[rows])
     drawn = outlook.scenarios[rows].as_forecast()
     table = _described(cases, cases, legs.table["aircraft_type"].gather(rows))
     table = _as_parked(table, parking, cases)
@@ -57,7 +59,7 @@ def arrivals_at(
     """One that the scenarios lack, such as a very long flight, comes in at its plain estimate in all of them."""
     legs, timeline = outlook.legs, period.timeline
     row_in_legs = np.full(len(timeline) + 1, -1)
-    row_in_legs[timeline.rows_of(legs.table["leg_id"])] = np.arange(len(legs))
+    row_in_legs[_rows_in(timeline, outlook)] = np.arange(len(legs))
     every = _cases(outlook, period, np.arange(len(timeline)))
     cases = every[_comes_in(airport, every, carrier) & ((row_in_legs[:-1] >= 0) | _is_under_way_or_ahead(every))]
     rows = row_in_legs[cases.rows]
@@ -81,6 +83,13 @@ def arrivals_at(
     return Movements(
         _as_parked(_described(cases, on_stand, types), parking, named), actual, scheduled, operates, leaves
     )
+
+
+def _rows_in(timeline: Timeline, outlook: Outlook) -> Ints:
+    """The row of each of the outlook's legs, or −1. A store may have numbered its legs anew since they were drawn."""
+    ids = timeline.legs.with_columns(sobt=SCHEDULED).select(FLIGHT_ID).with_row_index().unique("id", keep="first")
+    found = outlook.legs.table.select("id").join(ids, "id", "left", maintain_order="left")
+    return found["index"].cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def _next_departures(every: Cases) -> Ints:

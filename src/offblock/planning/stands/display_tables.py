@@ -39,7 +39,8 @@ def in_brief(plan: pl.DataFrame) -> Table:
 
 
 def without_stand(plan: pl.DataFrame) -> Table:
-    return _shown(plan.filter(pl.col("stand").is_null()), airport_of(plan), *_PLAN[1:-1])
+    names = ("inbound_flight", "expected_in", "flight", "expected_off", "registration", "aircraft_type")
+    return _shown(plan.filter(pl.col("stand").is_null()), airport_of(plan), *names)
 
 
 def tows(plan: pl.DataFrame) -> Table:

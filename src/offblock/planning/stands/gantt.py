@@ -32,8 +32,8 @@ def gantt_chart(parts: Stays, p_conflict: Floats, apron: Apron, zone: str) -> go
         is_likely=p_conflict[parts.array("stay")] >= LIKELY,
         is_contact=col("stand").is_in([stand.name for stand in apron.stands if stand.contact]),
         earliest=parts.times(parts.inblock_at(EARLY_LEVEL)),
-        start=parts.times(parts.inblock_at(0.5)),
-        end=parts.times(np.maximum(parts.offblock_at(0.5), parts.inblock_at(0.5))),
+        start=parts.times(parts.expected_inblock()),
+        end=parts.times(np.maximum(parts.offblock_at(0.5), parts.expected_inblock())),
         latest=parts.times(parts.offblock_at(LATE_LEVEL)),
     ).drop_nulls("place")
     chart = charts.figure(text("stands.chart"), height=190 + ROW_PX * len(names))

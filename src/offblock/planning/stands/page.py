@@ -36,6 +36,7 @@ def stands_page(
         page.section(
             text("stands.existing"), text("stands.existing_text", minutes=existing.conflict_min.mean(), **facts)
         )
+        page.text(_placing(existing, verdict, len(plan)))
         _add(page, display_tables.faults(existing), text("stands.existing_faults"))
         _add(page, display_tables.conflicts(existing), text("stands.existing_conflicts"))
     shown_moves = display_tables.moves(moves, display_tables.airport_of(plan))
@@ -53,6 +54,17 @@ def stands_page(
     page.table(display_tables.in_brief(plan), sheet=None)
     page.table(display_tables.by_stand(plan, apron.names), sheet=text("stands.by_stand"), rows=0)
     return page.table(display_tables.by_arrival(plan), sheet=text("stands.by_arrival"), rows=0)
+
+
+def _placing(existing: Verdict, new: Verdict, count: int) -> str:
+    """A plan that places fewer aircraft has fewer conflicts too, and would look better for that."""
+    sentences = [text("stands.answer", count=count, with_stand=existing.with_stand)]
+    if existing.at_bridge or new.at_bridge:
+        sentences.append(text("stands.answer_bridges", count=existing.at_bridge))
+    is_fuller = (new.with_stand, new.at_bridge) > (existing.with_stand, existing.at_bridge)
+    if is_fuller and new.conflict_min.mean() > existing.conflict_min.mean():
+        sentences.append(text("stands.existing_places_fewer"))
+    return text("stands.between_sentences").join(sentences)
 
 
 def _headlines(verdict: Verdict, count: int, apron: Apron) -> dict[str, str]:

@@ -96,9 +96,14 @@ def _matched(stays: Stays, plan: pl.DataFrame | None, cautions: list[Message]) -
             taken.add(rows[0])
             yield rows[0], given
         else:
-            unmatched.append(given["flight"] or given["id"])
+            unmatched.append(given["flight"] or _flight_of_id(given["id"]))
     if unmatched:
         cautions.append(Message("stands.plan_rows_unmatched", count=len(unmatched), names=_some(unmatched)))
+
+
+def _flight_of_id(flight_id: str) -> str:
+    """XA12, from XA/12/LHR/2024-06-30T18:00:00Z."""
+    return "".join(flight_id.split("/")[:2])
 
 
 def _tow(given: dict[str, Any], stays: Stays, apron: Apron) -> Tow | None:

@@ -65,7 +65,7 @@ class StandPlan(Reportable):
             contact=stands.is_in([stand.name for stand in self.apron.stands if stand.contact]),
             p_conflict=pl.Series(self.after.p_conflict, nan_to_null=True),
             expected_in=stays.times(
-                np.where(stays.array("on_ground"), stays.array("expected_in").clip(max=0), stays.inblock_at(0.5))
+                np.where(stays.array("on_ground"), stays.array("expected_in").clip(max=0), stays.expected_inblock())
             ),
             expected_off=stays.times(stays.offblock_at(0.5)),
             earliest_in=stays.times(stays.inblock_at(EARLY_LEVEL)),

@@ -15,7 +15,8 @@ from offblock.ops.replay import SHORTEST_TURN_MIN
 from offblock.ops.standards import MinimumTurns
 from offblock.outlook.legs import NoSuchFlightError, plain_name
 from offblock.outlook.result import Outlook
-from offblock.outlook.scenarios import Minutes, whole_minutes
+from offblock.outlook.scenarios import Minutes, where_flown, whole_minutes
+from offblock.planning.stands.finding import UNPAIRED_MIN
 
 SURE_LEVEL = 0.1
 SURELY_LATE_MIN = 20
@@ -50,7 +51,10 @@ class Stays:
 
         is_drawn = np.append(legs.waiting, False)[departure]
         offblock = _spread(table["expected_off"], is_drawn, scenarios.offblock[departure[is_drawn]], table["leg"])
-        offblock = np.maximum(offblock, np.where(inblock > 0, inblock + SHORTEST_TURN_MIN, 1))
+        # An arrival with no departure needs its stand for as long when it is late.
+        unpaired_min = pl.when(col("leg").is_null()).then(col("end") - col("start")).fill_null(0)
+        shortest_min = table.select(unpaired_min.clip(SHORTEST_TURN_MIN, UNPAIRED_MIN)).to_numpy()
+        offblock = np.maximum(offblock, np.where(inblock > 0, inblock + shortest_min, 1))
         is_cancelled = np.zeros(inblock.shape, bool)
         is_cancelled[arrival >= 0] = scenarios.cancelled[arrival[arrival >= 0]]
         return cls(table, outlook.at, inblock, np.where(is_cancelled, inblock, offblock).astype(np.int16))
@@ -74,6 +78,11 @@ class Stays:
     def inblock_at(self, level: float) -> Ints:
         """A quantile of each stay's in-block time."""
         return self._ascending[0][:, int(level * self.inblock.shape[1])].astype(np.int64)
+
+    def expected_inblock(self) -> Ints:
+        """The median of each stay's in-block time, if it takes place."""
+        flown = np.sort(where_flown(self.inblock, self.offblock == self.inblock), axis=1)
+        return flown[:, flown.shape[1] // 2].astype(np.int64)
 
     def offblock_at(self, level: float) -> Ints:
         """A quantile of each stay's off-block time, if it takes place."""

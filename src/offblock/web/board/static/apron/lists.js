@@ -5,7 +5,7 @@ import { clock, minuteOf, percent, span, whole } from "../times.js";
 import { say } from "../shared/words.js";
 
 /** On a narrow screen the lists stand above the chart, and must not push it far down. */
-const NARROW = matchMedia("(max-width: 1000px)");
+const NARROW = matchMedia("(max-width: 700px)");
 const mostListed = () => (NARROW.matches ? 3 : 6);
 
 /** The names of the folds that the user has opened. They stay open when the plan changes. */
