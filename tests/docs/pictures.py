@@ -2,8 +2,10 @@
 
 import shutil
 import tempfile
+from io import BytesIO
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from offblock.core.messages import LANGUAGES
@@ -12,12 +14,14 @@ from tests.workbench.helpers import PATIENCE_S, running
 FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
 ANSWERS = ("recover", "stands", "change")
 WINDOW = {"width": 1280, "height": 800}
+COLOURS = 256
 
 
 def take_pictures(tab, address, language):
     def take(name):
         tab.wait_for_timeout(1000)  # Charts are drawn after their page has loaded.
-        tab.screenshot(path=FOLDER / f"{name}.{language}.png")
+        picture = Image.open(BytesIO(tab.screenshot())).convert("RGB")
+        picture.quantize(COLOURS).save(FOLDER / f"{name}.{language}.png", optimize=True)
 
     tab.set_viewport_size(WINDOW)
     tab.goto(f"{address}/?lang={language}")
@@ -43,6 +47,6 @@ if __name__ == "__main__":
                 tempfile.TemporaryDirectory() as folder,
                 running(Path(folder, "offblock-workspace"), None, 200) as bench,
             ):
-                page = browser.new_page()
+                page = browser.new_page(reduced_motion="reduce")
                 page.set_default_timeout(PATIENCE_S * 1000)
                 take_pictures(page, bench.address, each)

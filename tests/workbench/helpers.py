@@ -20,13 +20,16 @@ from offblock.web.workbench.sample import sample_tables
 from offblock.web.workbench.workspace import Workspace
 
 PATIENCE_S = 120
+LONGEST_PAUSE_S = 0.3
 
 
 def wait_for(condition):
     deadline = time.monotonic() + PATIENCE_S
+    pause_s = 0.02
     while not (outcome := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        time.sleep(pause_s)
+        pause_s = min(1.5 * pause_s, LONGEST_PAUSE_S)
     return outcome
 
 

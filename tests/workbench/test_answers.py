@@ -26,7 +26,7 @@ ASKED = {
     "risk": {},
     "change": {},
     "season": {"season": ""},
-    "recover": {"seconds": "2", "hours": "12", "carrier": "XA"},
+    "recover": {"hours": "12", "carrier": "XA"},
     "stands": {"hours": "6"},
     "resources": {"hours": "6"},
 }

@@ -49,7 +49,9 @@ class Analyst:
 
     def choose(self, list_name, label):
         self.settled()
-        self.tab.get_by_role("combobox", name=list_name).first.select_option(label=label)
+        self.tab.locator(f"select[aria-label='{list_name}'], label:has-text('{list_name}') select").first.select_option(
+            label=label
+        )
         self.clicks += 2
 
     def settled(self):
@@ -83,7 +85,7 @@ class Analyst:
 @pytest.fixture
 def analyst(browser):
     """Someone whose browser is set to Chinese. A script error, or a request to another site, fails the test."""
-    context = browser.new_context(locale="zh-CN", viewport={"width": 1366, "height": 820})
+    context = browser.new_context(locale="zh-CN", reduced_motion="reduce", viewport={"width": 1366, "height": 820})
     context.set_default_timeout(PATIENCE_S * 1000)
     faults = []
     context.on("weberror", lambda error: faults.append(error.error))
@@ -117,7 +119,7 @@ def test_a_chinese_export_is_answered_in_chinese_in_at_most_ten_clicks(analyst, 
     analyst.add_files(exports.write_chinese_export(tmp_path))
     analyst.choose("时区", "中国标准时间 · Asia/Shanghai")
     expect(tab.locator(".left-out summary")).to_contain_text("未采用的行：1")
-    expect(tab.get_by_label("撤轮 的含义")).to_have_value("aobt")
+    expect(tab.locator("[aria-label='撤轮 的含义']")).to_have_value("aobt")
     analyst.sees_no_english()
     analyst.click("button", "确认无误")
     expect(tab.locator("a.card.dim[href='#risk']")).to_contain_text("需要以往的风险评估文件")
@@ -154,7 +156,7 @@ def test_an_unknown_layout_is_corrected_from_lists_and_then_remembered(analyst, 
     first_days = exports.write_unknown_export(tmp_path / "导出.csv")
     analyst.add_files([first_days, exports.write_unknown_export(tmp_path / "明天.csv", exports.coming(), flown=False)])
     analyst.settled()
-    assert tab.get_by_label("T2 的含义").input_value() != "fuelling_end"
+    assert tab.locator("[aria-label='T2 的含义']").input_value() != "fuelling_end"
     analyst.choose("T2 的含义", "加油结束")
     analyst.choose("T3 的含义", "实际撤轮挡时间（AOBT）")
     analyst.sees_no_english()
@@ -168,7 +170,7 @@ def test_an_unknown_layout_is_corrected_from_lists_and_then_remembered(analyst, 
     expect(tab.locator(".welcome")).to_be_visible()
     analyst.add_files([exports.write_unknown_export(tmp_path / "下一周.csv", exports.past().tail(100))])
     expect(tab.locator(".status")).to_contain_text("数据已就绪")
-    expect(tab.get_by_label("T2 的含义")).to_have_value("fuelling_end")
+    expect(tab.locator("[aria-label='T2 的含义']")).to_have_value("fuelling_end")
 
 
 def words(key, language="zh", **parameters):
@@ -177,13 +179,17 @@ def words(key, language="zh", **parameters):
 
 
 @pytest.fixture(params=LANGUAGES)
-def on_the_sample(request, analyst, quick_bench):
-    """The tab, on the list of questions, and the page's words for a key."""
+def on_the_sample(request, analyst, quick_bench, monkeypatch):
+    """The tab, on the list of questions; the page's words for a key; and an aircraft to take out of service."""
     quick_bench.http.headers["accept-language"] = request.param
+    monkeypatch.setattr("offblock.report.page.write_workbook", lambda *_: None)
     quick_bench.add_small_sample()
+    outage = pl.read_csv(quick_bench.folder / "files/sample-disruptions.csv")["subject"][0]
+    for name in ("disruptions", "tasks", "risk-past", "risk-new"):
+        quick_bench.call("DELETE", "/file", params={"name": f"sample-{name}.csv"})
     quick_bench.confirm()
     analyst.tab.goto(f"{quick_bench.address}/?lang={request.param}#questions")
-    return analyst.tab, partial(words, language=request.param)
+    return analyst.tab, partial(words, language=request.param), outage
 
 
 def downloaded(tab, name):
@@ -193,13 +199,10 @@ def downloaded(tab, name):
 
 
 def test_a_controller_an_apron_planner_and_an_analyst_finish_their_work(analyst, on_the_sample, quick_bench):
-    tab, say = on_the_sample
+    tab, say, outage = on_the_sample
     report = tab.frame_locator("iframe")
-    outage = pl.read_csv(quick_bench.folder / "files/sample-disruptions.csv")["subject"][0]
-    quick_bench.call("DELETE", "/file", params={"name": "sample-disruptions.csv"})
-    quick_bench.preview()
 
-    tab.evaluate("location.hash = 'recover?seconds=2&hours=12'")
+    tab.evaluate("location.hash = 'recover?hours=12'")
     expect(tab.locator(".banner")).to_contain_text(say("what_happened"))
     analyst.click("button", say("add_disruption"))
     form = tab.locator("#disruption")

@@ -1,7 +1,7 @@
 """Doing the workbench's jobs in the test's own process, which spares each worker its start."""
 
 import json
-from contextlib import chdir, closing
+from contextlib import chdir, closing, contextmanager
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
@@ -53,5 +53,11 @@ class ThreadWorker:
             yield from (json.dumps(each, default=str) + "\n" for each in news)
 
 
+@contextmanager
 def thread_workers():
-    return patch("offblock.web.workbench.job_queue.subprocess", SimpleNamespace(Popen=ThreadWorker, PIPE=None))
+    """A recovery then searches for the shortest time that it can."""
+    with (
+        patch("offblock.web.workbench.job_queue.subprocess", SimpleNamespace(Popen=ThreadWorker, PIPE=None)),
+        patch("offblock.web.workbench.tasks.offers.USUAL_SEARCH_SECONDS", 0.5),
+    ):
+        yield

@@ -30,6 +30,9 @@ FEWEST_DAYS_TO_TEST = 4
 FEWEST_DAYS_TO_COMPARE = 8
 FEWEST_DAYS_TO_SCHEDULE = 7
 
+SEARCH_SECONDS = (5, 15, 30, 120)
+USUAL_SEARCH_SECONDS = 15
+
 MOST_AIRCRAFT_AT_ONCE = 150
 """In a larger log, a recovery is for the busiest carrier unless the user chooses otherwise."""
 
@@ -111,7 +114,7 @@ def _recover_offer(contents: Contents, tables: Tables) -> Offer:
         *moment_options(contents),
         filter_by("carrier", contents.carriers, contents.carriers[0] if is_large else ""),
         option("hours", (6, 12, 24, 36), 24),
-        option("seconds", (2, 5, 15, 30, 120), 15),
+        option("seconds", SEARCH_SECONDS, USUAL_SEARCH_SECONDS),
         *(table_option(kind, tables) for kind in ("disruptions", "bookings", "crews", "costs")),
         *({"name": name, "values": None, "default": ""} for name in ("revises", "decided")),
     )
