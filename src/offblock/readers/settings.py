@@ -100,8 +100,9 @@ class Settings:
         """Read a TOML file of settings."""
         saved = load_toml(path, _SettingsFile)
         try:
-            files = {name: cls(**dict(own)) for name, own in saved.files.items()}
-            return cls(**dict(saved) | {"files": files})
+            values: dict[str, Any] = dict(saved)
+            values["files"] = {name: cls(**dict(own)) for name, own in saved.files.items()}
+            return cls(**values)
         except OffblockError as error:
             raise OffblockError("reading.in_file", path=path, problem=error.message) from None
 

@@ -32,7 +32,7 @@ def group_view(group: Group, skipped: list[str]) -> dict[str, Any]:
     """Its `settings` are those to remember, if the user confirms them."""
     choices = _choices(group)
     layouts = [_layout_view(layout, group, skipped) for layout in group.layouts]
-    certainties = [each.certainty for each in (*group.suggestion.columns, *choices)]
+    certainties = [each.certainty for each in group.suggestion.columns] + [each.certainty for each in choices]
     is_confirmed = all(layout.remembered.is_confirmed for layout in group.layouts)
     return {
         "files": group.names,
