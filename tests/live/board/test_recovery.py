@@ -284,7 +284,7 @@ def test_a_real_process_makes_and_checks_the_plans(desk):
     planner.search_s = 1
     desk.declare()
     offer = desk.ask()
-    assert offer["plans"][0]["saving"] > 0
+    assert {"1", "2"} <= doings(offer["plans"][0]).keys()
     desk.accept(offer).raise_for_status()
 
 

@@ -28,14 +28,14 @@ def crews_of(
     fleet: Sequence[Aircraft],
     zero: float,
     reserve_cost: float,
-    reserves_called: Mapping[str, str],
+    reserves_called: Mapping[str, str] | None = None,
 ) -> Crews:
     """`places` has the place among the problem's flights for each row of the legs that is one of them.
 
     A reserve that has been called is no longer one. It has the rest of its duty as its own.
     """
     reserve_rows = [row for row in table.rows if not row["flights"]]
-    called = _called(reserves_called, reserve_rows, names)
+    called = _called(reserves_called, reserve_rows, names) if reserves_called else {}
     rows_of_duty = defaultdict(list)
     for row, flights in zip(table.rows, names.in_cells(row["flights"] for row in table.rows), strict=True):
         if flights:
