@@ -174,7 +174,9 @@ def test_first_stands_are_given_together_also_to_an_aircraft_with_no_next_flight
     with serving_apron(store, sharp, stands=STANDS, apron="LHR") as live:
         live.post(*day(stand=None), last_leg)
         changes = [change for each in settled(live)["stands"]["proposals"] for change in each["changes"]]
-        accept(live, changes).raise_for_status()
+        left_since = changes[0] | {"id": "XA/99/LHR/2024-03-10T08:20:00Z"}
+        assert accept(live, [left_since]).status_code == 409
+        accept(live, [left_since, *changes]).raise_for_status()
         plan = settled(live)
         assert stands_of(plan) == {change["flight"]: change["stand"] for change in changes}
         assert len(changes) == 3

@@ -74,7 +74,7 @@ def test_the_quick_trial_and_the_free_stands_agree_with_a_check_of_the_whole_day
         stands = [apron.names[place] if other == row else name for other, name in enumerate(now.allocation.stands)]
         whole = check(now.stays, apron, Allocation(stands), GAP_MIN)
         trial = Trial.of({row: apron.names[place]}, now, apron, GAP_MIN)
-        assert list(trial.faults.values()) == [fault.message for fault in whole.faults if row in fault.stays]
+        assert list(trial.faults.values()) == [fault for fault in whole.faults if row in fault.stays]
         assert trial.changes[0].p_conflict == whole.p_conflict[row]
         assert not (reviewed.free[row, place] and trial.faults)
 

@@ -42,7 +42,7 @@ class Trial:
     """What the checker says of the aircraft that are moved."""
 
     changes: list[StandChange]
-    faults: dict[str, Message]
+    faults: dict[str, Fault]
     """The rules that they would break, each under a name that lasts for as long as the same flights break it."""
     conflicts: pl.DataFrame
     """Their likely conflicts."""
@@ -56,7 +56,7 @@ class Trial:
         is_moved = col("stay").is_in(list(moves)) | col("other_stay").is_in(list(moves))
         return cls(
             changes=[StandChange.of(now, row, stand, after) for row, stand in moves.items()],
-            faults={_name(fault, now): fault.message for fault in after.faults if moves.keys() & fault.stays},
+            faults={_name(fault, now): fault for fault in after.faults if moves.keys() & fault.stays},
             conflicts=after.likely_pairs.filter(is_moved),
         )
 
@@ -76,23 +76,29 @@ def why_outdated(change: StandChange, now: Present) -> Message | None:
     return None
 
 
-def why_overtaken(
+def overtaken_changes(
     changes: Sequence[StandChange], now: Present, apron: Apron, gap_min: int, despite: Collection[str] = ()
-) -> Message | None:
-    """Why these changes should no longer be made together. `despite` names faults that were seen and accepted.
+) -> dict[str, Message]:
+    """By id, each of these changes that should no longer be made with the others, and why.
 
-    News that leaves the changes as good as they looked overtakes nothing.
+    News that leaves a change as good as it looked overtakes nothing. `despite` names faults that were accepted.
     """
-    for change in changes:
-        if reason := why_outdated(change, now):
-            return reason
-    trial = Trial.of({now.stays.row_of_id[change.id]: change.stand for change in changes}, now, apron, gap_min)
-    if new_faults := [fault for name, fault in trial.faults.items() if name not in despite]:
-        return new_faults[0]
-    for shown, present in zip(changes, trial.changes, strict=True):
-        if present.p_conflict and present.p_conflict > (shown.p_conflict or 0) + MOST_RISE:
-            return Message("stands.overtaken_chance", flight=shown.flight, stand=shown.stand, chance=present.p_conflict)
-    return None
+    reasons = {change.id: reason for change in changes if (reason := why_outdated(change, now))}
+    shown = {now.stays.row_of_id[change.id]: change for change in changes if change.id not in reasons}
+    trial = Trial.of({row: change.stand for row, change in shown.items()}, now, apron, gap_min)
+    for name, fault in trial.faults.items():
+        if name not in despite:
+            reasons |= {shown[row].id: fault.message for row in fault.stays if row in shown}
+    for then, tried in zip(shown.values(), trial.changes, strict=True):
+        if tried.p_conflict and tried.p_conflict > (then.p_conflict or 0) + MOST_RISE:
+            risen = Message("stands.overtaken_chance", flight=tried.flight, stand=tried.stand, chance=tried.p_conflict)
+            reasons.setdefault(then.id, risen)
+    return reasons
+
+
+def why_overtaken(changes: Sequence[StandChange], now: Present, apron: Apron, gap_min: int) -> Message | None:
+    """The first reason why these changes should no longer be made together."""
+    return next(iter(overtaken_changes(changes, now, apron, gap_min).values()), None)
 
 
 def _with_neighbours(stands: set[str | None], apron: Apron) -> set[str | None]:

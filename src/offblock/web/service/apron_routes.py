@@ -82,7 +82,7 @@ def check_move(
     trial, stands = application.apron.try_move(airport, id, stand)
     return {
         "change": trial.changes[0]._asdict(),
-        "faults": [{"name": name, **fault.to_dict()} for name, fault in trial.faults.items()],
+        "faults": [{"name": name, **fault.message.to_dict()} for name, fault in trial.faults.items()],
         "conflicts": conflicts_shown(trial.conflicts, stands.stays.table["id"]),
     }
 

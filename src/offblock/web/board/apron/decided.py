@@ -16,7 +16,7 @@ from offblock.store.events import key_of
 from offblock.store.logbook import Change, Decision, Kind, Logbook
 from offblock.store.values import Value
 
-MOST_NAMED = 6
+MOST_NAMED = 4
 
 _KEPT = pl.Schema({"id": pl.String(), "stand": pl.String(), "locked": pl.Boolean()})
 

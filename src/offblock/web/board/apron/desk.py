@@ -18,7 +18,7 @@ from offblock.ops.local_time import local_time
 from offblock.outlook.legs import NoSuchFlightError
 from offblock.planning.resources.plan import ResourceProblem
 from offblock.planning.stands.review import review
-from offblock.planning.stands.trial import StandChange, Trial, why_overtaken
+from offblock.planning.stands.trial import StandChange, Trial, overtaken_changes
 from offblock.store.logbook import ConflictError, Decision
 from offblock.web.board.apron.decided import record_changes
 from offblock.web.board.apron.edition import Edition, Overtaken
@@ -123,17 +123,23 @@ class ApronDesk:
         return Trial.of({row: stand}, stands.present, stands.apron, stands.wishes.gap_min), stands
 
     def accept(self, airport: str, changes: Sequence[StandChange], despite: Collection[str], author: str) -> Decision:
-        """Record the changes as one decision, if they are still what they looked on the present state."""
+        """Record the changes as one decision, if they are still what they looked on the present state.
+
+        First stands do not depend on each other, so those that are overtaken are left for the next plan.
+        """
         logbook = self._service.logbook
         with logbook.lock:
             now = self._service.clock.now()
             stands = _stands_of(self._situation(airport, now), [change.stand for change in changes])
             present = stands.present
-            if reason := why_overtaken(changes, present, stands.apron, stands.wishes.gap_min, despite):
+            reasons = overtaken_changes(changes, present, stands.apron, stands.wishes.gap_min, despite)
+            good = [change for change in changes if change.id not in reasons]
+            are_independent = all(change.old_stand is None for change in changes)
+            if reasons and not (good and are_independent):
                 self._end_rest(airport)
-                raise ConflictError("apron.overtaken", reason=reason)
+                raise ConflictError("apron.overtaken", reason=next(iter(reasons.values())))
             # The logbook gets each flight's name from the record, and not from the request.
-            named = [each._replace(flight=present.stays.name(present.stays.row_of_id[each.id])) for each in changes]
+            named = [each._replace(flight=present.stays.name(present.stays.row_of_id[each.id])) for each in good]
             decision = record_changes(named, stands.stays, stands.apron, logbook, author=author, now=now)
         self.latest(airport, self._service.clock.now())
         return decision

@@ -88,6 +88,8 @@ def _notices(situation: Situation) -> list[dict[str, Message | None]]:
         notices.append((Message("apron.whose_tables"), Message("apron.how_to_name_airport", airport=airport)))
     elif owner not in (None, airport):
         notices.append((Message("apron.tables_elsewhere", airport=airport, owner=owner), None))
+        if not situation.stand_names:
+            notices.append((Message("apron.no_stands", airport=airport), None))
     else:
         if tables.apron is None:
             lack = "apron.only_own_stands" if situation.stand_names else "apron.no_stands"

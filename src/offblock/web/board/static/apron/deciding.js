@@ -47,12 +47,18 @@ export class Deciding {
     return this.#send(`decisions/${id}/take-back`, {}, outcomeOf);
   }
 
+  dismiss() {
+    this.#outcome = null;
+    this.#changed();
+  }
+
   outcome() {
     if (this.isBusy) return html("p", say("apron.working"));
     if (!this.#outcome) return null;
     const { words, fault, decision } = this.#outcome;
     const undo = decision && html("button", { "data-action": "take-back", "data-key": "take-back" }, say("apron.undo"));
-    return fault ? html("p.fault", fault) : html("p", html("span", words), undo);
+    const dismiss = html("button", { "data-action": "dismiss", "aria-label": say("close") }, "✕");
+    return html("p", html(fault ? "span.fault" : "span", fault ?? words), undo, dismiss);
   }
 
   #move(content) {

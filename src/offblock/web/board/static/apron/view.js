@@ -158,6 +158,7 @@ function accept(name) {
 
 const ACTIONS = {
   close: closeChoice,
+  dismiss: () => feed.deciding.dismiss(),
   move: () => decide(async (deciding, choice) => ((await deciding.moveByHand(choice.trial)) ? choice.choose(null) : choice.renew())),
   "take-back": () => decide((deciding) => deciding.takeBack()),
 };
