@@ -162,3 +162,20 @@ def test_signing_in_can_be_cancelled_and_signing_out_ends_the_session(crowded, t
     expect(dialog).to_be_visible()
     tab.context.add_cookies(cookies)
     assert tab.request.get(f"{crowded.http.base_url}/airports").status == 401
+
+
+def test_a_user_with_no_token_is_asked_for_their_name_once(live, store, tab, visit):
+    visit(live, f"airport=LHR&utc=1&flight=XA/2/LHR/{at('10:00')}")
+    before = store.offset()
+    tab.fill("#tobt-time", "10:10")
+    tab.press("#tobt-time", "Enter")
+    tab.click("#naming .cancel")
+    assert store.offset() == before
+    tab.press("#tobt-time", "Enter")
+    tab.fill("#own-name", " Apron ")
+    tab.press("#own-name", "Enter")
+    expect(tab.locator(".times tbody tr").first).to_contain_text(re.compile("10:10.*Apron"))
+    expect(tab.locator("#session")).to_have_text("Apron: change name")
+    tab.fill("#tobt-time", "10:15")
+    tab.press("#tobt-time", "Enter")
+    expect(tab.locator(".times tbody tr").first).to_contain_text(re.compile("10:15.*Apron"))

@@ -34,6 +34,8 @@ def airport(simulated, rule):
     """A simulated hub in the afternoon, with handling tasks."""
     model = replace(rule, model=Sharp(rule.model, handling=ReadyModel.fit(simulated)))
     with serving(simulated, model, instant("2024-01-10T20:00Z")) as live:
+        # As in a paused replay, the store holds the future.
+        live.clock.speed = 0
         yield live
 
 

@@ -175,7 +175,6 @@ byId("carrier").onchange = (event) => go({ carrier: event.target.value });
 byId("local").onclick = () => adjust({ utc: "" });
 byId("utc").onclick = () => adjust({ utc: "1" });
 byId("search").oninput = (event) => filterBy({ find: event.target.value });
-byId("unused-open").onclick = () => byId("unused").showModal();
 byId("wall").onclick = () => {
   startTurning();
   adjust({ wall: isWall() ? "0" : "1" });

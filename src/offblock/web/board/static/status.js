@@ -75,7 +75,11 @@ export function showUnused({ messages, events, files }) {
   ];
   byId("unused-open").hidden = !rows.length;
   byId("unused-open").textContent = say("unused_count", { count: rows.length });
-  if (byId("unused").open) return;
+  byId("unused-open").onclick = () => openUnused(rows);
+}
+
+function openUnused(rows) {
   const lines = rows.map(([source, content, reason]) => html("tr", cells(source, html("pre", content), reason)));
   fill(byId("unused-list"), table([say("unused_from"), say("unused_content"), say("why")], lines));
+  byId("unused").showModal();
 }
