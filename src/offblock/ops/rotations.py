@@ -63,7 +63,7 @@ class Rotations:
         aircraft = as_codes(np.concatenate([registration.values, moves.values]))
         if is_reordered:
             due = np.concatenate([timeline.scheduled, self.due_in_line.at(moves.rows, moves.known)])
-            order = np.lexsort((leg, due, aircraft))
+            order: Ints = np.lexsort((leg, due, aircraft))
         else:
             # Legs are in scheduled order, so one integer sorts by aircraft and then by time.
             order = sort_order(aircraft * count + leg)

@@ -21,7 +21,7 @@ def record_plan(service: Service, offer: Offer, place: int, author: str, now: da
     plan = offer.plans[place]
     changes = [_change(action, StoredFlight(service.store, action.flight_key, now).values) for action in plan.actions]
     reserves = {action.flight_id: action.reserve for action in plan.actions if action.reserve}
-    counts = Counter(action.kind for action in plan.actions if action.kind is not Action.KEEP)
+    counts = Counter[Action](action.kind for action in plan.actions if action.kind is not Action.KEEP)
     parts = [Message(f"desk.count_{kind}", count=counts[kind]) for kind in Action if counts[kind]]
     parts += [Message("desk.count_reserve", crew=crew) for crew in reserves.values()]
     listed = reduce(lambda first, second: Message("recovery.listed", first=first, second=second), parts)
@@ -49,7 +49,7 @@ def _change(action: PlannedAction, stored: Values) -> Change:
 def _ferry(action: PlannedAction) -> Values:
     values: Values = {
         "destination": action.destination,
-        "sibt": action.new_sibt and time_text(action.new_sibt),
+        "sibt": time_text(action.new_sibt) if action.new_sibt else None,
         "registration": action.new_registration,
         "aircraft_type": action.aircraft_type,
         "seats": action.seats,
