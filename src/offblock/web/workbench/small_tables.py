@@ -1,19 +1,20 @@
 """The small tables that go with the flights, such as stands and crews: how each is recognised and checked."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
 from offblock.handling.compliance import reading as standards
 from offblock.ops.airports import iata
+from offblock.ops.milestones import usual_milestone
 from offblock.outlook import disruption_table
 from offblock.outlook.disruptions import read_disruptions
 from offblock.planning.recovery.tables import bookings, costs, crews
 from offblock.planning.resources import needs, roster
 from offblock.planning.stands import reading as stands
-from offblock.readers.layouts.dialects import TASK_EVENTS
 from offblock.readers.layouts.headers import dialect_of, listed
-from offblock.readers.layouts.recognition import layout_of
 from offblock.readers.layouts.vocabulary import topics_of
 from offblock.readers.own_results import is_own_result
 from offblock.readers.settings import Settings
@@ -22,6 +23,7 @@ from offblock.readers.tables.sheets import Sheet
 from offblock.readers.tables.table import read_table
 
 _TOPICS_OF_FLIGHTS = {"scheduled", "actual", "departure", "arrival"}
+_DUTIES_LOOKED_AT = 200
 
 
 class SmallTable(NamedTuple):
@@ -52,7 +54,14 @@ WITH_TIMES = ("disruptions", "crews", "stands", "roster")
 def kind_of_sheet(sheet: Sheet) -> str | None:
     """As `kind_of_table`. A log of tasks may have the headings of a table of crews, so its cells decide."""
     kind = kind_of_table(sheet.header)
-    return None if kind == "crews" and layout_of(sheet, Settings())[0] is TASK_EVENTS else kind
+    if kind != "crews":
+        return kind
+    heading = headings_in(sheet.header, crews.COLUMNS)["duty"]
+    with suppress(OffblockError):
+        duties = sheet.load([heading])[heading].drop_nulls().head(_DUTIES_LOOKED_AT)
+        if 2 * sum(usual_milestone(str(duty)) is not None for duty in duties) > len(duties):
+            return None
+    return kind
 
 
 def kind_of_table(header: list[str]) -> str | None:
