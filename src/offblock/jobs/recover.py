@@ -164,7 +164,7 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
         from offblock.ops.standards import MinimumTurns
         from offblock.outlook.day_ahead import needed_days
         from offblock.planning.recovery.day.building import Assumptions
-        from offblock.planning.recovery.day.drawing import drawn_day
+        from offblock.planning.recovery.day.drawing import draw
         from offblock.planning.recovery.tables.bookings import read_bookings
         from offblock.planning.recovery.tables.costs import read_costs
         from offblock.planning.recovery.tables.crews import read_crews
@@ -182,7 +182,8 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
             **self.pick("hours", "interchangeable", "decide_within"),
         )
         ops = self.record(self.source, needed_days=needed_days(model, at))
-        return drawn_day(model, ops, at, disruptions, assumptions, **self.pick("carrier", "scenarios", "seed"))
+        drawn = draw(model, ops, at, disruptions, assumptions, **self.pick("carrier", "scenarios", "seed"))
+        return drawn.day(assumptions)
 
 
 def _start_and_exit_s() -> float:

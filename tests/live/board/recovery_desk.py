@@ -71,7 +71,8 @@ class Desk:
         return self.offer()
 
     def offer(self):
-        wait_until(lambda: self.status()["search"] is None)
+        case = self.live.application.recovery.look_at(CARRIER["carrier"], self.live.clock.now())
+        wait_until(lambda: case.search is None)
         status = self.status()
         assert status["failure"] is None
         return self.live.get("/recovery/offer", offer=status["offer"]["id"], **CARRIER)

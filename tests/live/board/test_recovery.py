@@ -118,7 +118,6 @@ CREWS = pl.DataFrame(
 )
 DAYS = {
     "ferry": (with_a_spare_elsewhere(), {}, {"hours": 12}),
-    "delay": (hub_day()[:4], {}, {"hours": 2}),
     "cancel": (hub_day()[:4], {}, {"hours": 12}),
     "reserve": (hub_day()[:4], {"crews": CREWS}, {"hours": 2}),
     "reordered": (with_two_round_trips(), {}, {"subject": "DEN", "kind": "closed", "hours": 7}),

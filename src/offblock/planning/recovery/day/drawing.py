@@ -31,21 +31,6 @@ class Drawn(NamedTuple):
         return day_of(self.ops, self.outlook, assumptions)
 
 
-def drawn_day(
-    model: Forecaster,
-    record: Record,
-    at: datetime,
-    disruptions: Disruptions | None,
-    assumptions: Assumptions,
-    *,
-    carrier: str | None = None,
-    scenarios: int = SCENARIOS,
-    seed: int = 0,
-) -> Day:
-    drawn = draw(model, record, at, disruptions, assumptions, carrier=carrier, scenarios=scenarios, seed=seed)
-    return drawn.day(assumptions)
-
-
 def draw(
     model: Forecaster,
     record: Record,
