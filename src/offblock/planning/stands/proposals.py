@@ -17,10 +17,7 @@ from offblock.planning.stands.checker import Verdict, check
 from offblock.planning.stands.moves import Move, moves_between
 from offblock.planning.stands.present import Present, is_a_plan
 from offblock.planning.stands.solver import CHANGE_MIN
-from offblock.planning.stands.trial import StandChange, why_outdated
-
-DEPENDS_FROM = 0.05
-"""One move depends on another if, made alone, it has this chance of meeting the aircraft that the other takes away."""
+from offblock.planning.stands.trial import StandChange, Trial, why_outdated
 
 KEPT_FROM_MIN = CHANGE_MIN / 2
 """A proposal stands while each of its moves saves this much conflict. That is less than it took to propose it."""
@@ -54,9 +51,17 @@ def proposals_between(
     groups: dict[int, list[Move]] = {}
     for move, group in zip(moves, _groups([move.stay for move in moves], now, apron, new, gap_min), strict=True):
         groups.setdefault(group, []).append(move)
+
+    def changes_of(group: list[Move]) -> list[StandChange]:
+        """Moves have their chances if made with no others. First stands have theirs in the whole plan."""
+        stands = {move.stay: new.stands[move.stay] for move in group}
+        if any(now.allocation.stands[row] for row in stands):
+            return Trial.of(stands, now, apron, gap_min).changes
+        return [StandChange.of(now, row, stand, after) for row, stand in stands.items()]
+
     return [
         Proposal(
-            changes=tuple(StandChange.of(now, move.stay, new.stands[move.stay], after) for move in group),
+            changes=tuple(changes_of(group)),
             reasons=tuple(move.reason for move in group),
             decide_by=now.stays.times(np.array([group[0].by_min]))[0],
         )
@@ -79,8 +84,8 @@ def with_worthwhile(proposed: Sequence[Proposal], now: Present, apron: Apron, be
 def _groups(moved: list[int], now: Present, apron: Apron, new: Allocation, gap_min: int) -> list[int]:
     """A number for each moved row, which those that depend on each other share.
 
-    The new plan is checked with a double of each moved aircraft on its old stand. An aircraft that would meet
-    another's double cannot be moved without that other.
+    The new plan is checked with a double of each moved aircraft on its old stand. An aircraft that would break a
+    rule with another's double, or is likely to meet it, cannot be moved without that other.
     """
     if not moved:
         return []
@@ -88,7 +93,7 @@ def _groups(moved: list[int], now: Present, apron: Apron, new: Allocation, gap_m
     rows = np.append(np.arange(count), moved)
     stands = [*new.stands, *(now.allocation.stands[row] for row in moved)]
     verdict = check(now.stays[rows], apron, Allocation(stands), gap_min)
-    meetings = verdict.pairs.filter(col("p_conflict") >= DEPENDS_FROM).select("stay", "other_stay").rows()
+    meetings = verdict.likely_pairs.select("stay", "other_stay").rows()
     meetings += [fault.stays for fault in verdict.faults if len(fault.stays) == 2]
     one, other = np.sort(np.array(meetings, np.int64).reshape(-1, 2), axis=1).T
     depends = np.isin(one, moved) & (other >= count)
