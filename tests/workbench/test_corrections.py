@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import offblock
+from offblock.web.workbench.remembered import RememberedLayout, layout_id
 from tests.workbench.helpers import running, typed_in
 from tests.workbench.thread_worker import thread_workers
 
@@ -67,17 +68,19 @@ def flights_read(bench):
 
 
 def with_june(bench, days=5):
-    bench.add_text("june.csv", month_log(date(2024, 6, 1), days), modified_ms=LAST_WEEK_MS)
-    bench.choose("timezone", "Asia/Shanghai")
+    """The user has chosen its time zone, and has said that its actual time is the off-block."""
+    log = month_log(date(2024, 6, 1), days)
+    chosen = RememberedLayout(settings={"timezone": "Asia/Shanghai", "columns": {"实际离港": "aobt"}})
+    bench.coordinator.workspace.index.layouts[layout_id(log.partition("\n")[0].split(","))] = chosen
+    bench.add_text("june.csv", log, modified_ms=LAST_WEEK_MS)
     return bench
 
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("no_workbooks")]
 
 
 def test_a_correction_changes_only_that_column(quick_bench):
     bench = with_june(quick_bench)
-    bench.choose("columns", "aobt", "实际离港")
     before = meanings(bench.preview())
     assert (before["航班状态"], before["打印时间"]) == ("status", "")
 
@@ -95,7 +98,6 @@ def test_a_correction_changes_only_that_column(quick_bench):
 
 def test_a_meaning_that_is_moved_leaves_its_old_column_unused(quick_bench):
     bench = with_june(quick_bench)
-    bench.choose("columns", "aobt", "实际离港")
     before = meanings(bench.preview())
     bench.choose("columns", "aobt", "打印时间")
     assert meanings(bench.preview()) == before | {"实际离港": "", "打印时间": "aobt"}
@@ -103,7 +105,6 @@ def test_a_meaning_that_is_moved_leaves_its_old_column_unused(quick_bench):
 
 def test_two_corrections_on_one_preview_both_hold(quick_bench):
     bench = with_june(quick_bench)
-    bench.choose("columns", "aobt", "实际离港")
     shown = bench.preview()
     corrections = {"实际离港": "atot", "打印时间": "aobt"}
     for word, value in corrections.items():
@@ -113,7 +114,6 @@ def test_two_corrections_on_one_preview_both_hold(quick_bench):
 
 def test_the_last_month_is_the_default_and_any_period_can_be_chosen(quick_bench, run):
     bench = with_june(quick_bench, days=30 + 31 + 2)
-    bench.choose("columns", "aobt", "实际离港")
     bench.confirm()
     july = bench.answer("punctuality")
     assert "--from 2024-07-01 --to 2024-08-01" in july["commands"][0]
