@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Annotated
 
 import polars as pl
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Query, Request, Response, params
 from pydantic import AfterValidator, Field, StringConstraints
 
 from offblock.core.errors import OffblockError
@@ -68,6 +68,17 @@ async def _take_turn(request: Request) -> AsyncIterator[None]:
     queue: SlowRequests = request.app.state.slow_requests
     async with queue.turn(MOST_QUEUED, "service.busy"):
         yield
+
+
+def in_turn_to_plan(most_queued: int, busy_code: str) -> params.Depends:
+    """A route with this dependency waits until no other plan is being made. No forecast waits in that queue."""
+
+    async def take_turn(request: Request) -> AsyncIterator[None]:
+        queue: SlowRequests = request.app.state.plan_requests
+        async with queue.turn(most_queued, busy_code):
+            yield
+
+    return params.Depends(take_turn, scope="function")
 
 
 async def _application(request: Request) -> Application:

@@ -1,11 +1,10 @@
 """The route that recovers a disrupted day. It stores nothing."""
 
 import time
-from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 import polars as pl
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from offblock.ops.standards import MinimumTurns
@@ -22,7 +21,7 @@ from offblock.planning.recovery.tables.plans import MOST_ROWS as MOST_PLAN_ROWS
 from offblock.store.events import LONGEST_TEXT
 from offblock.web.board.recovery.planner import SOLVING
 from offblock.web.bodies import Body
-from offblock.web.service.dependencies import At, SlowRequests, TheApplication, json_response
+from offblock.web.service.dependencies import At, TheApplication, in_turn_to_plan, json_response
 from offblock.web.service.outlook_routes import MOST_SCENARIOS
 from offblock.web.service.row_bodies import Row, table_of
 
@@ -70,16 +69,9 @@ def _table(rows: list[dict[str, Any]] | None) -> pl.DataFrame | list[dict[str, A
     return table_of(rows) if rows else rows
 
 
-async def _take_turn(request: Request) -> AsyncIterator[None]:
-    """One plan is made at a time, on one core. Plans have a queue of their own, so no forecast waits for a search."""
-    queue: SlowRequests = request.app.state.plan_requests
-    async with queue.turn(MOST_QUEUED, "recovery.busy"):
-        yield
-
-
 @router.post(
     "/recover",
-    dependencies=[Depends(RecoveryBody.of), Depends(_take_turn, scope="function")],
+    dependencies=[Depends(RecoveryBody.of), in_turn_to_plan(MOST_QUEUED, "recovery.busy")],
     openapi_extra=RecoveryBody.described(),
 )
 def recover(

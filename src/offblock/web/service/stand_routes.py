@@ -1,18 +1,17 @@
 """The route of the stand plan. It stores nothing."""
 
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
 from offblock.planning.stands import planner, reading
 from offblock.planning.stands.day import HOURS, StandDay
 from offblock.planning.stands.planner import GAP_MIN, PLAN_SECONDS, Wishes
 from offblock.readers.settings import Settings
-from offblock.web.service.dependencies import Airport, SlowRequests, TheApplication
+from offblock.web.service.dependencies import Airport, TheApplication, in_turn_to_plan
 from offblock.web.service.outlook_bodies import Cell, WithDisruptions
 from offblock.web.service.outlook_routes import TheChoice
 from offblock.web.service.row_bodies import Row, table_of
@@ -39,15 +38,9 @@ class StandsBody(WithDisruptions):
     seconds: float | None = Field(None, ge=0, le=PLAN_SECONDS)
 
 
-async def _take_turn(request: Request) -> AsyncIterator[None]:
-    queue: SlowRequests = request.app.state.plan_requests
-    async with queue.turn(MOST_QUEUED, "service.busy"):
-        yield
-
-
 @router.post(
     "/stands",
-    dependencies=[Depends(StandsBody.of), Depends(_take_turn, scope="function")],
+    dependencies=[Depends(StandsBody.of), in_turn_to_plan(MOST_QUEUED, "service.busy")],
     openapi_extra=StandsBody.described(),
 )
 def plan_stands(
