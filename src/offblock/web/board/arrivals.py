@@ -9,9 +9,8 @@ from offblock.core.arrays import Floats, first_known
 from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
 from offblock.forecast.expected_times import expected_times
-from offblock.forecast.off_block import predict_off_block
 from offblock.forecast.onward import KnockOn, knock_on
-from offblock.forecast.protocol import Model, Prediction
+from offblock.forecast.protocol import Prediction
 from offblock.ops.timeline import PLAIN_TAXI_IN_MIN, present
 from offblock.web.board import rows
 from offblock.web.board.alerts import LIKELY, AlertCheck
@@ -19,18 +18,17 @@ from offblock.web.board.departure_alerts import EOBT_MARGIN_MIN, SERIOUS_DELAY_M
 from offblock.web.board.leg_names import flight_names, leg_names
 from offblock.web.board.ranking import Row
 from offblock.web.board.rows import Columns, RowSources, time_texts, whole_numbers
-from offblock.web.board.stand_conflicts import stand_conflicts
 
 
-def expected_arrivals(cases: Cases, sources: RowSources, departures: Cases) -> list[Row]:
-    """The arrivals that are not yet in block, each with its forecast and its alerts. They are not yet ranked.
-
-    `departures` are those still to leave the same airports, which may be in the way.
-    """
+def expected_arrivals(cases: Cases, sources: RowSources) -> list[Row]:
+    """The arrivals that are not yet in block, each with its forecast and its alerts. They are not yet ranked."""
     if not len(cases):
         return []
     columns = rows.identity(cases, sources)
-    checks = [sources.connection_risks.of_arrivals(columns["id"]), _stand_occupied(cases, departures, sources.model)]
+    checks = [
+        sources.connection_risks.of_arrivals(columns["id"]),
+        sources.stand_conflicts.of_arrivals(cases, columns["id"]),
+    ]
     if Event.INBLOCK in sources.model.events:
         prediction = sources.model.predict(cases, explain=True)
         prediction = replace(prediction, p_cancel=prediction.cancellation_chance(cases))
@@ -115,21 +113,3 @@ def _timing_alerts(cases: Cases, onward: KnockOn) -> Iterator[AlertCheck]:
     # A log of one airport never hears of off-blocks elsewhere, and their silence means nothing.
     has_not_left &= cases.chance_unreported("aobt", cases.rows, np.where(has_not_left, cases.planned, np.nan)) < LIKELY
     yield AlertCheck("not_departed", has_not_left, {"minutes": overdue}, urgent=False)
-
-
-def _stand_occupied(cases: Cases, departures: Cases, model: Model) -> AlertCheck:
-    """A departure will probably still be on the arrival's stand. That departure has the alert `stand_needed`."""
-    departures = departures[~np.isnan(departures.known("stand"))]
-    blocked = {}
-    if len(departures):
-        in_block = expected_times(model, replace(departures, rows=departures.inbound), Event.INBLOCK).time
-        conflicts = stand_conflicts(departures, predict_off_block(model, departures).delay, in_block)
-        names = flight_names(departures.period, departures.rows)
-        for case in np.flatnonzero(conflicts.chance >= LIKELY).tolist():
-            percent = 100 * conflicts.chance[case]
-            blocked[conflicts.arrival[case]] = {
-                "stand": conflicts.stand[case],
-                "flight": names[case],
-                "percent": percent,
-            }
-    return AlertCheck.from_lookup("stand_occupied", [blocked.get(row) for row in cases.rows])

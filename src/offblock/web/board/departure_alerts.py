@@ -18,7 +18,6 @@ from offblock.ops.ready import known_ready_times
 from offblock.ops.standards import SLOT_CLOSES_MIN, MinimumTurns
 from offblock.ops.timeline import PLAIN_TAXI_OUT_MIN
 from offblock.web.board.alerts import LIKELY, AlertCheck
-from offblock.web.board.stand_conflicts import stand_conflicts
 
 TARGET_MARGIN_MIN = 5
 """A-CDM: an aircraft must be ready within this long of its TOBT, and start up within this long of its TSAT."""
@@ -73,7 +72,6 @@ class DepartureAlerts:
         self._tobt = cases.known("tobt")
         self._tsat = cases.known("tsat")
         self._is_ready = ~np.isnan(known_ready_times(cases.timeline, cases.rows, cases.now))
-        self._in_block = in_block
         self._turn_ends = np.where(inbound_presumed_in(cases), np.nan, in_block) + cases.minimum_turn(turns)
 
     def __iter__(self) -> Iterator[AlertCheck]:
@@ -83,7 +81,6 @@ class DepartureAlerts:
         yield from self._plans()
         yield from self._forecasts()
         yield self._slot()
-        yield self._stand()
         yield self._boarding()
         if self._handling:
             yield self._tasks(self._handling)
@@ -160,12 +157,6 @@ class DepartureAlerts:
         latest = self._slot_off_block + SLOT_CLOSES_MIN - self._cases.sobt
         chance = np.where(np.isnan(latest), 0, self._prediction.delay.chance_over(np.nan_to_num(latest)))
         return AlertCheck("slot_at_risk", chance >= LIKELY, {"percent": 100 * chance})
-
-    def _stand(self) -> AlertCheck:
-        """The next arrival will probably find this aircraft still on the stand."""
-        conflicts = stand_conflicts(self._cases, self._prediction.delay, self._in_block)
-        parameters = {"stand": conflicts.stand, "arrival": conflicts.arrival_name, "percent": 100 * conflicts.chance}
-        return AlertCheck("stand_needed", conflicts.chance >= LIKELY, parameters)
 
     def _tasks(self, handling: ReadyModel) -> AlertCheck:
         """A task on the critical path is past its latest start."""

@@ -54,6 +54,7 @@ def waiting_departures(cases: Cases, sources: RowSources) -> list[Row]:
 
     checks = [
         *DepartureAlerts(cases, prediction, in_block, sources.minimum_turns, sources.model.handling),
+        sources.stand_conflicts.of_departures(cases, columns["id"]),
         sources.connection_risks.of_departures(columns["id"]),
     ]
     # After hours of silence a flight has very probably left, and its alerts would only crowd out the others.

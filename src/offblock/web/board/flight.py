@@ -24,11 +24,11 @@ from offblock.ops.instants import minute_of, time_of, to_times
 from offblock.ops.schema import ACTUALS, ESTIMATES
 from offblock.outlook.legs import NoSuchFlightError
 from offblock.store.events import from_micros, key_of, time_text
-from offblock.web.board.leg_names import leg_names, rows_named
+from offblock.web.board.leg_names import rows_named
 from offblock.web.board.periods import HISTORY
 from offblock.web.board.ranking import Row
 from offblock.web.board.rows import time_texts
-from offblock.web.board.snapshot import Boards, Channel
+from offblock.web.board.snapshot import Boards
 
 HISTORY_STEP_MIN = 5
 DISRUPTED_HISTORY_STEP_MIN = 30
@@ -62,11 +62,7 @@ class Flight:
     @cached_property
     def departure(self) -> Row:
         """Its row on its origin's board."""
-        channel = Channel(leg_names(self.leg.period, self.leg.rows)[0].origin or "")
-        # Only among the airport's other departures does it have its alert about the stand.
-        has_stand = len(self.waiting) and not np.isnan(self.leg.known("stand")[0])
-        on_board = self.boards.of([channel])[channel].flights.get(self.id) if has_stand else None
-        row = on_board or self.boards.row_alone(self.leg, "departures", self.now)
+        row = self.boards.row_alone(self.leg, "departures", self.now)
         assert row is not None
         return row
 

@@ -20,6 +20,7 @@ from offblock.web.board.decided import Decided
 from offblock.web.board.leg_names import flight_names, leg_names
 from offblock.web.board.published_time import Publisher
 from offblock.web.board.ranking import Row
+from offblock.web.board.stand_conflicts import StandConflicts
 
 CLOSED_SHOWN_MIN = 30
 """A flight that has left, arrived or been cancelled stays on the board this long."""
@@ -39,6 +40,7 @@ class RowSources:
     minimum_turns: MinimumTurns
     publisher: Publisher
     connection_risks: Risks
+    stand_conflicts: StandConflicts
     decided: Decided
 
 

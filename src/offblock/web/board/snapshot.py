@@ -37,6 +37,7 @@ from offblock.web.board.published_time import Publisher
 from offblock.web.board.ranking import Row
 from offblock.web.board.rows import RowSources, time_texts
 from offblock.web.board.settings import BoardSettings
+from offblock.web.board.stand_conflicts import StandConflicts
 
 STALE_AFTER_MIN = 10
 """The feed is stale after this long with no word of any flight, once a departure is overdue. A quiet night is not."""
@@ -70,6 +71,7 @@ class Boards:
         self.settings = settings or BoardSettings()
         self.acknowledgements = Acknowledgements(service.store)
         self.outlooks = Outlooks(service, self.settings)
+        self.stand_conflicts = StandConflicts()
         self._connection_risks = Risks()
         self._decided = Decided()
         self._logbook_version = 0
@@ -100,6 +102,7 @@ class Boards:
                 for row in self._arrival_rows(expected, others, sources, now):
                     rows[Channel(row["destination"], "arrivals")].append(row)
 
+            self.stand_conflicts.want(each.airport for each, its in rows.items() if any(row["stand"] for row in its))
             boards = {}
             for channel, heading in self._headings(channels, ops, period, now).items():
                 boards[channel] = Board(heading, {row["id"]: row for row in sorted(rows[channel], key=ranking.order)})
@@ -185,19 +188,13 @@ class Boards:
             self.renew_connection_risks()
             self._decided, self._logbook_version = Decided(logbook.decisions(now)), version
         model, turns = self.service.model_at(now), self.outlooks.minimum_turns
-        return RowSources(model, turns, self._publisher, self._connection_risks, self._decided)
+        return RowSources(model, turns, self._publisher, self._connection_risks, self.stand_conflicts, self._decided)
 
     def _departure_rows(self, waiting: Cases, closed: Cases, sources: RowSources, now: datetime) -> list[Row]:
         return self._ranked(waiting_departures(waiting, sources), closed_departures(closed, sources), "departures", now)
 
     def _arrival_rows(self, expected: Cases, others: Cases, sources: RowSources, now: datetime) -> list[Row]:
-        departures = expected[:0]
-        # Departures matter to an arrival only if they may hold its stand.
-        if len(expected.timeline.names("stand")):
-            airports = expected.destination.drop_nulls().unique().to_list()
-            departures, _ = _flights_of(expected.period, now, Event.OFFBLOCK, airports)
-        to_come = expected_arrivals(expected, sources, departures)
-        return self._ranked(to_come, closed_arrivals(others, sources), "arrivals", now)
+        return self._ranked(expected_arrivals(expected, sources), closed_arrivals(others, sources), "arrivals", now)
 
     def _ranked(self, to_come: list[Row], closed: list[Row], view: View, now: datetime) -> list[Row]:
         self.acknowledgements.apply_to([*to_come, *closed], view, now)

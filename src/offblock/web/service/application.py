@@ -79,6 +79,7 @@ class Application:
         self._loaded_span: Span | None = None
         self._intake_task = PeriodicTask(self._take_in, after=self.stored)
         steps = [self.track_record.step, self._renew_model, self.boards.renew_context, service.renew_holds]
+        steps.append(self.apron.row_alerts.step)
         if self.boards.settings.connections:
             steps.append(self.boards.renew_connection_risks)
         self._webhook = Webhook(receiver, self.boards) if (receiver := self.boards.settings.webhook) else None

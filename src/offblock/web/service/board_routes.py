@@ -15,6 +15,7 @@ from offblock.store.events import LONGEST_TEXT
 from offblock.web.board import edits
 from offblock.web.board.aircraft_line import AircraftLine
 from offblock.web.board.flight import Flight
+from offblock.web.board.leg_names import leg_names
 from offblock.web.board.network import network_view
 from offblock.web.board.push import Hub, changes
 from offblock.web.board.snapshot import Channel, View, busiest
@@ -60,6 +61,7 @@ def get_airports(application: TheApplication) -> dict[str, list[str]]:
 @router.get("/board")
 def get_board(application: TheApplication, airport: Airport, view: View = "departures") -> Response:
     """An airport's departures or arrivals by urgency, with their forecasts and alerts."""
+    application.apron.row_alerts.catch_up(airport)
     channel = Channel(airport, view)
     return json_response(changes(application.boards.of([channel])[channel]))
 
@@ -108,6 +110,9 @@ def get_advice(application: TheApplication, carrier: Carrier) -> Response:
 def get_flight(application: TheApplication, flight_id: FlightId) -> Response:
     """One flight's row, its later events, its aircraft's legs, its tasks, and who set each of its times."""
     flight = Flight.find(application.boards, flight_id)
+    (name,) = leg_names(flight.leg.period, flight.leg.rows)
+    for airport in (name.origin, name.destination):
+        application.apron.row_alerts.catch_up(airport)
     return _encoded(flight.details() | AircraftLine(flight).details())
 
 

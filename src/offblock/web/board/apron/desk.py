@@ -22,15 +22,12 @@ from offblock.planning.stands.trial import StandChange, Trial, overtaken_changes
 from offblock.store.logbook import ConflictError, Decision
 from offblock.web.board.apron.decided import record_changes
 from offblock.web.board.apron.edition import Edition, Overtaken
-from offblock.web.board.apron.situation import Inputs, Situation, Stands
+from offblock.web.board.apron.row_alerts import RowAlerts
+from offblock.web.board.apron.situation import Inputs, Situation, Stands, minute_start, rest_after
 from offblock.web.board.apron.tables import ApronTables
 from offblock.web.board.snapshot import Boards
 
 MOST_AIRPORTS = 8
-
-REST_FACTOR = 5
-LONGEST_REST_S = 30
-"""Routine news starts the next plan only after a rest that is this many times as long as the last plan took."""
 
 OVERTAKEN_SHOWN = timedelta(minutes=10)
 MOST_OVERTAKEN = 3
@@ -67,6 +64,7 @@ class ApronDesk:
         self._boards = boards
         self._service = boards.service
         self._tables = ApronTables(boards.settings)
+        self.row_alerts = RowAlerts(boards, self._tables)
         self._solver = SolverProcess()
         self._worker = ThreadPoolExecutor(1, "apron")
         self._lock = Lock()
@@ -92,7 +90,7 @@ class ApronDesk:
         inputs = Inputs.of(self._boards, self._tables, now)
         with self._lock:
             watched = self._watched.setdefault(airport, _Watched())
-            is_outdated = watched.planned_for != (inputs, _minute(now))
+            is_outdated = watched.planned_for != (inputs, minute_start(now))
             is_routine = watched.planned_for is not None and watched.planned_for[0].decided == inputs.decided
             is_resting = is_routine and time.monotonic() < watched.rests_until_s
             if is_outdated and not (watched.is_being_planned or is_resting):
@@ -189,20 +187,21 @@ class ApronDesk:
         except Exception:
             fault = Message("apron.planning_failed")
             log.exception("%s", fault)
-        ended_s = time.monotonic()
         with self._lock:
             watched.fault, watched.is_being_planned = fault, False
-            watched.rests_until_s = ended_s + min(REST_FACTOR * (ended_s - began_s), LONGEST_REST_S)
+            watched.rests_until_s = rest_after(began_s)
 
     def _plan(self, airport: str, watched: _Watched) -> bool:
         """Publish the stands, and then the vehicles. It is false if a decision came in between."""
         now = self._service.clock.now()
-        watched.planned_for = (Inputs.of(self._boards, self._tables, now), _minute(now))
+        watched.planned_for = (Inputs.of(self._boards, self._tables, now), minute_start(now))
         situation = self._situation(airport, now)
         edition = self._with_stands(situation, watched.edition)
         if Inputs.of(self._boards, self._tables, self._service.clock.now()).decided != situation.inputs.decided:
             return False
         watched.edition = edition
+        if edition.review:
+            self.row_alerts.take_from_view(situation, edition.review.plan.before)
         if vehicles := situation.vehicles():
             watched.edition = replace(edition, vehicles=self._solver.run(ResourceProblem.plan_for, *vehicles))
         return True
@@ -233,7 +232,3 @@ def _stands_of(situation: Situation, wanted: Sequence[str | None]) -> Stands:
         if name is not None and name not in stands.apron.place:
             raise OffblockError("apron.no_such_stand", stand=name, airport=situation.airport)
     return stands
-
-
-def _minute(now: datetime) -> datetime:
-    return now.replace(second=0, microsecond=0)

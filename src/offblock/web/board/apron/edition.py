@@ -14,6 +14,7 @@ from offblock.core.messages import Message
 from offblock.ops.local_time import local_time
 from offblock.planning.resources.result import ResourcePlan
 from offblock.planning.stands.apron import Stand
+from offblock.planning.stands.blocking import SERIOUS
 from offblock.planning.stands.checker import LIKELY, Verdict
 from offblock.planning.stands.proposals import Proposal
 from offblock.planning.stands.review import Review
@@ -21,9 +22,6 @@ from offblock.report.plain_words import without_commands
 from offblock.store.events import time_text
 from offblock.web.board.apron.decided import in_words
 from offblock.web.board.apron.situation import HOURS, Situation
-
-SERIOUS = 0.5
-"""From this chance a conflict is marked as strongly as a broken rule. A tight apron has many that are only likely."""
 
 _OF_STAY = (
     "id", "carrier", "number", "destination", "inbound_flight", "inbound_origin", "registration", "aircraft_type",

@@ -1,5 +1,6 @@
 """One airport's apron at one instant, as the planners are given it."""
 
+import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,6 +22,19 @@ from offblock.web.board.snapshot import Boards
 
 HOURS = 12
 """The view is what `offblock stands` and `offblock resources` give for this many hours."""
+
+REST_FACTOR = 5
+LONGEST_REST_S = 30
+
+
+def rest_after(began_s: float) -> float:
+    """Until when routine news waits after work that has just ended, by `time.monotonic`. Long work rests longer."""
+    ended_s = time.monotonic()
+    return ended_s + min(REST_FACTOR * (ended_s - began_s), LONGEST_REST_S)
+
+
+def minute_start(now: datetime) -> datetime:
+    return now.replace(second=0, microsecond=0)
 
 
 class Inputs(NamedTuple):
