@@ -20,10 +20,15 @@ MOST_AIRPORTS = 6
 MOST_CONNECTIONS = 6
 
 
-def network_view(boards: Boards, carrier: str) -> dict[str, Any]:
+def clock_airport(boards: Boards, carrier: str, chosen: str | None) -> str:
+    """Whose clock a carrier's view shows. It is the airport that the user has chosen, so that the clock never jumps."""
+    return chosen if chosen and zone_of(chosen) else boards.outlooks.main_airport(carrier)
+
+
+def network_view(boards: Boards, carrier: str, chosen_airport: str | None = None) -> dict[str, Any]:
     now = boards.service.clock.now()
     outlook = boards.outlooks.of_carrier(carrier)
-    airport = boards.outlooks.main_airport(carrier)
+    airport = clock_airport(boards, carrier, chosen_airport)
     airports = outlook.totals("airport").sort("delay_min_q50", "late_q50", "airport", descending=[True, True, False])
     connections = boards.renew_connection_risks().at_risk_among(outlook.legs.table.filter("selected")["id"].to_list())
     lines = boards.outlooks.recent(("lines", carrier), lambda at: _lines(boards, outlook, at), may_lag=False)

@@ -12,7 +12,7 @@ from offblock.store.events import LONGEST_TEXT
 from offblock.web.board.recovery.offer import Stance
 from offblock.web.board.recovery.status import recovery_status
 from offblock.web.bodies import Body
-from offblock.web.service.dependencies import IN_TURN, Signed, TheApplication
+from offblock.web.service.dependencies import IN_TURN, AirportOrAll, Signed, TheApplication
 
 LONGEST_KEY = 8 * LONGEST_TEXT
 
@@ -52,9 +52,14 @@ class Accepting(Signed):
 
 
 @router.get("")
-def get_status(application: TheApplication, carrier: Carrier, utc: bool = False) -> dict[str, Any]:
-    """The running search, the locks and rejections, the offer's id, and what has overtaken each of its plans."""
-    return recovery_status(application.recovery, carrier, utc)
+def get_status(
+    application: TheApplication, carrier: Carrier, airport: AirportOrAll, utc: bool = False
+) -> dict[str, Any]:
+    """The running search, the locks and rejections, the offer's id, and what has overtaken each of its plans.
+
+    Times in sentences are on the clock of `airport`, which by default is the carrier's busiest.
+    """
+    return recovery_status(application.recovery, carrier, utc, airport)
 
 
 @router.get("/offer")

@@ -86,6 +86,7 @@ class ShiftNote:
         self._zone = zone or ZoneInfo(zone_of(clock_airport or "") or "UTC")
         ours = every.of(airport=airport, carrier=carrier)
         self._airports = {airport} if airport else ours.airports
+        self._carriers = {carrier} if carrier else set(ours.legs["carrier"])
         # What is about nothing that the board knows, such as a flight by its number, is in every note.
         self._others = _names_of(every, every.airports) - _names_of(ours, self._airports)
 
@@ -95,7 +96,7 @@ class ShiftNote:
         ours = [*filter(self._concerns_us, decisions)]
         sections = [
             Section("in_force", [self._disruption(each) for each in disruptions if each.subject not in self._others]),
-            Section("open", [Item(worded(words, self._zone)) for words in self._open_items]),
+            Section("open", [Item(worded(words, self._zone)) for words in self._our_open_items()]),
             Section("alerts", [*self._unacknowledged_alerts()]),
             Section("decided", [*map(self._decision, ours)]),
         ]
@@ -120,6 +121,14 @@ class ShiftNote:
             yield text("decisions.note_simulated_model")
         if heading["replay_speed"] is not None:
             yield text("decisions.note_replay")
+
+    def _our_open_items(self) -> Iterator[Message]:
+        """An item names its carrier or its airport. One that names neither is in every note."""
+        is_about_all = not (self._airport or self._carrier)
+        for words in self._open_items:
+            carrier, airport = words.parameters.get("carrier"), words.parameters.get("airport")
+            if is_about_all or (carrier in {None, *self._carriers} and airport in {None, *self._airports}):
+                yield words
 
     def _concerns_us(self, decision: Decision) -> bool:
         if decision.kind is Kind.DISRUPTION:

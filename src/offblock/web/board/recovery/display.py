@@ -1,11 +1,13 @@
 """A recovery as the view draws it, in the present language. Each figure is read from the `Recovery`."""
 
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
 
 from offblock.core.export import as_text_times
 from offblock.core.messages import Message, text
+from offblock.planning.recovery.results.disrupted_aircraft import answers_disruptions
 from offblock.planning.recovery.results.line_bars import bars_of, changed_aircraft, label_of
 from offblock.planning.recovery.results.option import Aim, Option
 from offblock.planning.recovery.results.recovery import Recovery
@@ -16,6 +18,7 @@ from offblock.web.board.recovery.actions import action_key, rows_late_anyway, ro
 
 MOST_LINES = 40
 MOST_RISKS = 8
+URGENT_WITHIN = timedelta(hours=1)
 
 _REWORDED = {
     "recovery.caution_short_search": "desk.caution_short_search",
@@ -57,6 +60,7 @@ def _plan(recovery: Recovery) -> dict[str, Any]:
         "name": str(option.name),
         "about": text(f"recovery.about_{option.aim}"),
         "broken": [str(breach) for breach in option.broken],
+        "is_best": len(recovery.options) > 1 and all(option.merit <= other.merit for other in recovery.options),
         "why_dearer": _why_dearer(recovery),
         "warnings": [_worded(each, airport) for each in cautions if each.code in _WARNINGS],
         "cautions": [_worded(each, airport) for each in cautions if each.code not in _WARNINGS],
@@ -73,22 +77,31 @@ def _plan(recovery: Recovery) -> dict[str, Any]:
 
 
 def _why_dearer(recovery: Recovery) -> str | None:
-    """What a plan that costs more than doing nothing has in its favour."""
-    broken = recovery.nothing.broken
-    is_worth_it = recovery.saving["saving"] < 0 and len(recovery.best.broken) < len(broken)
-    return text("desk.nothing_breaks", count=len(broken), rule=broken[0]) if is_worth_it else None
+    """Why a plan that costs more than doing nothing is on offer."""
+    option, broken = recovery.best, recovery.nothing.broken
+    if recovery.saving["saving"] >= 0:
+        return None
+    if len(option.broken) < len(broken):
+        return text("desk.nothing_breaks", count=len(broken), rule=broken[0])
+    if option.aim is Aim.REVISED:
+        return text("desk.dearer_for_choices")
+    return text("desk.dearer_for_aim", about=Message(f"recovery.about_{option.aim}"))
 
 
 def _actions(option: Option) -> list[dict[str, Any]]:
     rows = rows_to_decide(option)
     unknown = {sector.aircraft.name for sector in option.swaps_of_unknown_types}
+    answers = answers_disruptions(rows, option.day.outlook)
+    urgent_until = option.day.outlook.at + URGENT_WITHIN
     return [
         shown
         | {
             "key": action_key(row),
             "needs_type_check": row["action"] == Action.SWAP and row["new_registration"] in unknown,
+            "answers_disruptions": is_answer,
+            "is_urgent": row["decide_by"] is not None and row["decide_by"] <= urgent_until,
         }
-        for row, shown in zip(rows.to_dicts(), as_text_times(rows).to_dicts(), strict=True)
+        for row, shown, is_answer in zip(rows.to_dicts(), as_text_times(rows).to_dicts(), answers, strict=True)
     ]
 
 

@@ -11,6 +11,7 @@ from offblock.ops.airports import zone_of
 from offblock.report.clock import on_clock
 from offblock.store.events import time_text
 from offblock.store.logbook import Kind
+from offblock.web.board.network import clock_airport
 from offblock.web.board.recovery.basis import decisions_for
 from offblock.web.board.recovery.desk import OFFER_KEPT, Case, RecoveryDesk, Search
 
@@ -20,10 +21,12 @@ FORECASTING_SHARE, SEARCHING_SHARE = 0.15, 0.8
 """Of the progress bar."""
 
 
-def recovery_status(desk: RecoveryDesk, carrier: str, in_utc: bool = False) -> dict[str, Any]:
+def recovery_status(
+    desk: RecoveryDesk, carrier: str, in_utc: bool = False, chosen_airport: str | None = None
+) -> dict[str, Any]:
     boards = desk.boards
     now = boards.service.clock.now()
-    airport = boards.outlooks.main_airport(carrier)
+    airport = clock_airport(boards, carrier, chosen_airport)
     zone = zone_of(airport) or "UTC"
     case = desk.look_at(carrier, now)
 

@@ -8,6 +8,7 @@
 // - `searches`: whether it follows the search box.
 // - `pagedRows`: a selector of the rows by which a wall screen turns its pages. Without one, no page is turned.
 
+import { choices } from "./address.js";
 import { view as stands } from "./apron/view.js";
 import { view as recovery } from "./recovery/view.js";
 import { BoardFeed, PolledFeed } from "./service.js";
@@ -37,7 +38,7 @@ const network = {
   keyCode: "key_network",
   searches: true,
   pagedRows: "#network .line",
-  open: (carrier, changed) => new PolledFeed("network", { carrier }, changed, OUTLOOK_EVERY_MS),
+  open: (carrier, changed) => new PolledFeed("network", { carrier, airport: choices().airport }, changed, OUTLOOK_EVERY_MS),
   show: (feed, chosen) => showNetwork(feed.heading, chosen),
 };
 

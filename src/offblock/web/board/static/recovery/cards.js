@@ -17,7 +17,7 @@ export function planCards(offer, standing, selected) {
     html(
       `article.plan.${place === selected ? "selected" : ""}`,
       { "data-plan": place },
-      html("h3", html("button", { "aria-pressed": place === selected, "data-key": `plan ${place}`, title: plan.about }, plan.name), badge(standing, place)),
+      html("h3", html("button", { "aria-pressed": place === selected, "data-key": `plan ${place}`, title: plan.about }, plan.name), badge(plan, standing, place)),
       html("p.cost", html("b", whole(plan.expected_cost)), html("small", ` ${offer.currency}`), saving(plan)),
       html("div.spread", rangeBar(plan, x), html("small", say("eight_in_ten", { range: `${whole(plan.cost_q10)}–${whole(plan.cost_q90)}` }))),
       html(
@@ -30,10 +30,10 @@ export function planCards(offer, standing, selected) {
   );
 }
 
-function badge({ accepted_plan: accepted, plans }, place) {
+function badge(plan, { accepted_plan: accepted, plans }, place) {
   if (accepted !== null) return accepted === place && html("span.tag.good", say("desk.badge_accepted"));
   if (plans[place].overtaken_by.length) return html("span.tag.bad", say("desk.badge_overtaken"));
-  return place === 0 && plans.length > 1 && html("span.tag.good", say("desk.badge_best"));
+  return plan.is_best && html("span.tag.good", say("desk.badge_best"));
 }
 
 const saving = (plan) =>

@@ -12,8 +12,23 @@ export function actionSection(plan, choices, mayChoose) {
   if (!plan.actions.length) return section("to-decide", say("desk.nothing_to_decide"), null, say("desk.nothing_to_decide_note"));
   const stances = new Map(choices.map(({ key, stance }) => [key, stance]));
   const headings = [...COLUMNS.map((name) => say(`desk.column_${name}`)), ...(mayChoose ? [html("span.unseen", say("desk.column_choice"))] : [])];
-  const rows = plan.actions.map((action) => actionRow(action, stances.get(action.key), mayChoose));
-  return section("to-decide", say("desk.actions", { name: plan.name, count: plan.actions.length }), table(headings, rows));
+  const answers = plan.actions.filter((action) => action.answers_disruptions);
+  const others = plan.actions.filter((action) => !action.answers_disruptions);
+  const isSplit = answers.length > 0 && others.length > 0;
+  const group = (name, actions) =>
+    actions.length > 0 &&
+    html(
+      `div.${name}`,
+      html("h4", say(`desk.group_${name}`, { count: actions.length }), isSplit && urgentCount(actions)),
+      table(headings, actions.map((action) => actionRow(action, stances.get(action.key), mayChoose))),
+    );
+  const title = [say("desk.actions", { name: plan.name, count: plan.actions.length }), urgentCount(plan.actions)];
+  return section("to-decide", title, [group("disruptions", answers), group("rest", others)]);
+}
+
+function urgentCount(actions) {
+  const count = actions.filter((action) => action.is_urgent).length;
+  return count > 0 && html("span.urgent", ` ▲ ${say("desk.urgent", { count })}`);
 }
 
 function actionRow(action, stance, mayChoose) {
@@ -21,7 +36,7 @@ function actionRow(action, stance, mayChoose) {
   const reserve = action.reserve && html("b", say("desk.reserve_takes_over", { crew: action.reserve }), " ");
   return html(
     `tr.${kind}.${stance ?? ""}`,
-    html("td.decide-by", action.decide_by && html("span.phone", `${say("desk.column_decide_by")} `), clockNodes(action.decide_by)),
+    html("td.decide-by", action.decide_by && html("span.phone", `${say("desk.column_decide_by")} `), decideBy(action)),
     html("td.kind", html("span.mark", say(`desk.action_${kind}`)), stance && !mayChoose && html("span.tag", say(`desk.is_${stance}`))),
     html("td.which", action.id ? flightLink(action) : html("b", nameOf(action)), " ", routeOf(action)),
     html("td.leaves", leaves(action)),
@@ -30,6 +45,8 @@ function actionRow(action, stance, mayChoose) {
     mayChoose && html("td.choice", kind !== "reserve" && ["lock", "reject"].map((each) => choiceButton(action, each, stance === each))),
   );
 }
+
+const decideBy = ({ decide_by: time, is_urgent: isUrgent }) => (isUrgent ? html("span.urgent", "▲ ", clockNodes(time)) : clockNodes(time));
 
 function leaves({ action, sobt, new_sobt: time, delay_min: minutes }) {
   if (action === "cancel") return html("s", clockNodes(sobt));

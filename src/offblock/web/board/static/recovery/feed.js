@@ -27,7 +27,7 @@ export class DeskFeed {
   constructor(carrier, changed) {
     this.#carrier = carrier;
     this.#changed = changed;
-    this.#query = { carrier, utc: Boolean(choices().utc) };
+    this.#query = { carrier, airport: choices().airport, utc: Boolean(choices().utc) };
     this.#status = new PolledFeed("recovery", this.#query, () => this.#heard(), STATUS_EVERY_MS);
   }
 

@@ -13,6 +13,9 @@ import { say } from "../shared/words.js";
 const SIGNS = { attention: "▲", late: "◆", on_time: "●", cancelled: "✕", diverted: "↪", unknown: "?", left: "↗", arrived: "↘" };
 const RANKED = ["attention", "late"];
 
+const OUTAGES = ["aircraft_out", "maintenance"];
+const OTHER_DISRUPTIONS = ["closed", "arrival_rate", "departure_rate", "flight_delay", "flight_cancelled"];
+
 /** The row last drawn for each flight. The feed replaces a flight's object whenever the flight changes. */
 const drawnRows = new WeakMap();
 
@@ -67,17 +70,25 @@ export const standColumn = {
   cell: (flight) => [flight.stand, html("small", flight.registration)],
 };
 
-/** The most pressing alert, or else the reason for the forecast. The rest follows in small print. */
+/** Whether the reason is a disruption that says more than the row's first alert. */
+function disruptionLeads({ reason_code: code, alert_details: [alert] }) {
+  if (!alert) return false;
+  return OUTAGES.includes(code) || (OTHER_DISRUPTIONS.includes(code) && alert.code === "long_delay");
+}
+
+const marked = (alert, words) => html(`strong.${alertClass(alert)}`, alert.acknowledged && "✓ ", words);
+
+/** An outage, or else the most pressing alert, or else the reason for the forecast. The rest follows in small print. */
 export function why(flight) {
+  const reasonLeads = disruptionLeads(flight);
   // The row's own figures already show a long delay, so that alert is worded only where it is the headline.
-  const worded = flight.alert_details.filter((alert, place) => place === 0 || alert.code !== "long_delay");
-  const alerts = worded.map((alert) =>
-    html(`strong.${alertClass(alert)}`, alert.acknowledged && "✓ ", alertWords(alert)),
-  );
+  const worded = flight.alert_details.filter((alert, place) => (place === 0 && !reasonLeads) || alert.code !== "long_delay");
+  const alerts = worded.map((alert) => marked(alert, alertWords(alert)));
+  if (reasonLeads) alerts.unshift(marked(flight.alert_details[0], reasonWords(flight)));
   const acknowledged = flight.alert_details.find((alert) => alert.acknowledged)?.acknowledged;
   const note = acknowledged && html("em", say(acknowledged.note ? "note_by" : "seen_by", acknowledged));
   const passesOn = flight.next_late_min > 0 && flight.group !== "on_time" && !worded.some(({ code }) => code === "next_departure_late");
   const passedOn = passesOn && knockOnWords(flight);
-  const [first, ...rest] = [alerts[0], note, ...alerts.slice(1), reasonWords(flight), passedOn].filter(Boolean);
+  const [first, ...rest] = [alerts[0], note, ...alerts.slice(1), !reasonLeads && reasonWords(flight), passedOn].filter(Boolean);
   return [html("div", first, tagsOf(flight)), html("small", rest.map((part, place) => [place > 0 && " · ", part]))];
 }
