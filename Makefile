@@ -11,10 +11,15 @@ demo: .venv/.package
 test: lint pytest
 
 # The tests start many Python processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the package again.
-# The test workers already fill the cores, so BLAS gets no threads of its own, which would spin while they wait.
+# The test workers already fill the cores, so BLAS and Polars get no threads of their own, which would spin while they wait.
+# Many tests fit networks of the same shape, which JAX then compiles only once.
+pytest: export OPENBLAS_NUM_THREADS = 1
+pytest: export POLARS_MAX_THREADS = 1
+pytest: export JAX_COMPILATION_CACHE_DIR = $(CURDIR)/.venv/jax-cache
+pytest: export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS = 0.05
 pytest: .venv/.tests
 	$(BIN)/python -m compileall -q src
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope --no-loadscope-reorder
 
 lint: .venv/.tests
 	$(BIN)/ruff check .

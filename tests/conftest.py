@@ -17,6 +17,9 @@ settings.load_profile("quick")
 
 gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
 
+BROWSERS = ("chromium-headless-shell", "chromium", "google-chrome")
+"""The first is the same engine without the browser's own windows, and opens a tab far more cheaply."""
+
 SLOWEST_FILES = (
     # This one compiles the recovery search, for which the other workers would otherwise have to wait.
     "tests/planning/recovery/test_search.py",
@@ -100,7 +103,7 @@ def need_program(name, path):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    chromium = need_program("Chromium", shutil.which("chromium") or shutil.which("google-chrome"))
+    chromium = need_program("Chromium", next(filter(None, map(shutil.which, BROWSERS)), None))
     quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=quiet)
