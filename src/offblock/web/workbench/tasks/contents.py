@@ -13,10 +13,12 @@ from offblock.core.messages import text
 from offblock.forecast.events import Event
 from offblock.ops.airports import zone_of
 from offblock.ops.flight_columns import flight_column, own_column_names
+from offblock.ops.local_time import local_times
 from offblock.ops.operations import SCHEDULED, Operations
 from offblock.punctuality.change.periods import FEWEST_DAYS_IN_A_MONTH
 from offblock.report.about import span_text
 from offblock.report.numbers import number
+from offblock.web.workbench.tasks.log_end import overtaken_day_begins
 
 MOST_LISTED = 50
 """Of the airports and carriers, the busiest are offered as filters."""
@@ -77,7 +79,10 @@ class Contents(BaseModel):
     last_month: date | None = None
     """The last of those that is nearly whole, if there are several."""
     last_movement: datetime | None = None
-    """The latest actual time that can be believed, which is about when the files were exported."""
+    """The latest actual time that can be believed, which is about when the files were exported.
+
+    In a log of whole days, it is no later than the hour from which the next day is planned.
+    """
     coming_days: dict[date, ComingDay] = {}
     """The first few days that have flights still to come, on the clock of the busiest airport."""
     tomorrow: date | None = None
@@ -101,13 +106,17 @@ class Contents(BaseModel):
         legs = legs.select(
             day=SCHEDULED.dt.convert_time_zone(zone.key).dt.date(),
             scheduled=SCHEDULED,
+            airport=col(event.airport).cast(pl.String),
             moved=_LAST_MOVEMENT,
             is_open=_LAST_MOVEMENT.is_null() & ~col("cancelled").fill_null(False),
         )
         flown_days = _flown_days(legs)
         last_movement = _last_movement(legs, flown_days)
-        to_come = legs.filter("is_open", col("scheduled") > last_movement) if last_movement else legs.filter("is_open")
         today = (last_movement.astimezone(zone) - NIGHT_ENDS).date() if last_movement else date.min
+        if last_movement and (first_due := overtaken_day_begins(legs, last_movement)):
+            today = last_movement.astimezone(zone).date() - timedelta(days=1)
+            last_movement = hour_before(first_due)
+        to_come = legs.filter("is_open", col("scheduled") > last_movement) if last_movement else legs.filter("is_open")
         tomorrow = _tomorrow(to_come, today, latest_schedule)
         days = sorted({*to_come["day"].unique().sort().head(COMING_DAYS_OFFERED), *filter(None, [tomorrow])})
         planned = departures.filter(col("sobt") >= to_come["scheduled"].min()) if tomorrow else departures
@@ -180,7 +189,10 @@ def _last_movement(legs: pl.DataFrame, flown_days: list[date]) -> datetime | Non
 
 def _tomorrow(to_come: pl.DataFrame, today: date, latest_schedule: tuple[datetime, datetime] | None) -> date | None:
     in_latest = to_come.filter(col("scheduled").is_between(*latest_schedule)) if latest_schedule else to_come
-    days: list[date] = (to_come if in_latest.is_empty() else in_latest)["day"].unique().sort().to_list()
+    legs = to_come if in_latest.is_empty() else in_latest
+    # The evening flights of airports far to the west fall on the next day of this clock, and make no day of their own.
+    on_their_day = legs.filter(col("day") == local_times(legs["scheduled"], legs["airport"]).dt.date())
+    days: list[date] = (legs if on_their_day.is_empty() else on_their_day)["day"].unique().sort().to_list()
     return next((day for day in days if day > today), days[0] if days else None)
 
 

@@ -18,6 +18,7 @@ from offblock.ops.fields import INBOUND_PREFIX, MOVEMENTS, TIME
 from offblock.ops.operations import SCHEDULED, Operations
 from offblock.readers.parts import Part, combine
 from offblock.readers.withdrawn import FLIGHT_AND_TIME, without_withdrawn
+from offblock.web.workbench.tasks.log_end import overtaken_day_begins
 
 LONGEST_RETIMING = timedelta(hours=6)
 """A flight that the later schedule has within this of its old time is the same flight."""
@@ -63,7 +64,10 @@ class Schedules:
         if not schedules:
             return
         self.latest = legs[schedules[-1]].select(first=col("scheduled").min(), last=col("scheduled").max()).row(0)
-        last_movement = pl.concat(legs.values()).select(col("moved").max()).item()
+        all_legs = pl.concat(legs.values())
+        last_movement = all_legs.select(col("moved").max()).item()
+        if last_movement and (first_due := overtaken_day_begins(all_legs, last_movement)):
+            last_movement = first_due - timedelta(minutes=1)
         file_of_export = {export.name: name for name, export in exports.items()}
         in_order = [file_of_export[export.name] for export in oldest_first(exports.values())]
         for later in schedules:
