@@ -35,6 +35,8 @@ _DOUBTFULLY_EARLY_IN_MIN = 150
 """A bare clock that is earlier than this is as likely to be nearly a day late."""
 
 _UNLIKELY_DELAY_MIN = 3 * 60
+_LONG_TAXI_MIN = 60
+_OTHER_END_OF_TAXI = {"aobt": "atot", "atot": "aobt", "aldt": "aibt", "aibt": "aldt"}
 
 # What is expected where a row says nothing. These only choose the day of a clock, so they can be rough.
 _USUAL_TAXI_OUT_MIN = 20
@@ -204,6 +206,9 @@ class LegTimes:
         """For a flight that never moved, many systems write 00:00. That shows as too many midnights."""
         written = self.times.written(ours)
         is_zero: Bools = (written.clock == 0) & ~written.has_date
+        if not is_zero.any():
+            return is_zero
+        is_zero &= ~self._taxied_around_midnight(ours)
         unlikely_zeros = (is_zero & (np.abs(delay_min) > _UNLIKELY_DELAY_MIN)).sum()
         a_minute_off = (np.isin(written.clock, (1, DAY_MIN - 1)) & (np.abs(delay_min) > _UNLIKELY_DELAY_MIN)).sum()
         if unlikely_zeros <= 2 * a_minute_off:
@@ -211,6 +216,15 @@ class LegTimes:
         reason = Message("tables.zero_is_no_time", column=self.columns.meant[ours])
         self.columns.bad_cells(ours, reason, is_zero & ~self._is_cancelled)
         return is_zero
+
+    def _taxied_around_midnight(self, ours: str) -> Bools:
+        """Whether the other end of the taxi has a clock that bears out a time of 00:00."""
+        other = _OTHER_END_OF_TAXI[ours]
+        if other not in self.columns:
+            return np.zeros(len(self.columns), bool)
+        clock = self.times.written(other).clock % DAY_MIN
+        is_near: Bools = (clock > 0) & (np.minimum(clock, DAY_MIN - clock) <= _LONG_TAXI_MIN)
+        return is_near
 
     @cached_property
     def _is_irregular(self) -> Bools:
