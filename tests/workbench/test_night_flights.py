@@ -1,6 +1,6 @@
 """A log of whole days, whose last flights land after the next day's first ones are due out."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 import polars as pl
 
@@ -14,7 +14,7 @@ NIGHT = ("XA90", "HNL", "LAS", 23, 9)
 
 def rows_of(day, flights, *, is_flown):
     for flight, origin, destination, hour, hours_by_the_clocks in flights:
-        leaves = datetime(day.year, day.month, day.day, hour)
+        leaves = datetime.combine(day, time(hour))
         arrives = leaves + timedelta(hours=hours_by_the_clocks)
         named = {"flight": flight, "origin": origin, "destination": destination, "sobt": leaves, "sibt": arrives}
         yield named | ({"aobt": leaves, "aibt": arrives} if is_flown else {"aobt": None, "aibt": None})
@@ -33,6 +33,12 @@ def test_the_next_days_first_flights_are_still_to_come():
     contents = contents_of([*flown_days(), *rows_of(PLANNED, [*MORNING, NIGHT], is_flown=False)])
     assert (contents.still_to_come, contents.tomorrow) == (len(MORNING) + 1, PLANNED)
     assert contents.moment == contents.coming_days[PLANNED].as_of == datetime(2024, 6, 6, 10, tzinfo=UTC)
+
+
+def test_the_next_days_first_flights_are_no_part_of_past_punctuality():
+    rows = [*flown_days(), *rows_of(PLANNED, MORNING, is_flown=False)]
+    found = offblock.punctuality(pl.DataFrame(rows), timezone="local")
+    assert (found.overall["flights"], found.not_yet_flown) == (len(flown_days()), len(MORNING))
 
 
 def test_a_day_that_has_begun_is_planned_from_the_last_movement():

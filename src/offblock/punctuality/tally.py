@@ -10,6 +10,7 @@ import polars.selectors as cs
 from polars import col
 
 from offblock.ops.fields import MOVEMENTS
+from offblock.ops.unflown_days import is_of_an_unflown_day
 from offblock.punctuality.legs import flight_name, minutes
 from offblock.punctuality.measures import Measures
 
@@ -54,9 +55,10 @@ def is_unreported() -> pl.Expr:
 
 
 def is_to_come() -> pl.Expr:
-    """A flight with no times that is due after the log's last movement has simply not flown yet."""
+    """A flight with no times that is due after the log's last movement, or its last day, has simply not flown yet."""
     last_movement = pl.max_horizontal(col(*MOVEMENTS).max())
-    return is_unreported() & (col("scheduled") > last_movement).fill_null(True)
+    is_after_last_day = is_of_an_unflown_day(col("local"), pl.any_horizontal(col(*MOVEMENTS).is_not_null()))
+    return is_unreported() & ((col("scheduled") > last_movement).fill_null(True) | is_after_last_day)
 
 
 def with_standard_taxi(legs: pl.DataFrame, measures: Measures) -> pl.DataFrame:

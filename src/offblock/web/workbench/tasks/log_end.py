@@ -6,6 +6,7 @@ import polars as pl
 from polars import col
 
 from offblock.ops.local_time import local_times
+from offblock.ops.unflown_days import is_of_an_unflown_day
 
 _LOOKED_BACK = timedelta(days=2)
 
@@ -17,7 +18,7 @@ def overtaken_day_begins(legs: pl.DataFrame, last_movement: datetime) -> datetim
     it last `moved`.
     """
     recent = legs.filter(col("scheduled").is_between(last_movement - _LOOKED_BACK, last_movement))
-    recent = recent.with_columns(local_day=local_times(recent["scheduled"], recent["airport"]).dt.date())
-    last_flown_day = col("local_day").filter(col("moved").is_not_null()).max()
-    first: datetime | None = recent.select(col("scheduled").filter(col("local_day") > last_flown_day).min()).item()
+    recent = recent.with_columns(local=local_times(recent["scheduled"], recent["airport"]))
+    is_unflown = is_of_an_unflown_day(col("local"), col("moved").is_not_null())
+    first: datetime | None = recent.select(col("scheduled").filter(is_unflown).min()).item()
     return first
