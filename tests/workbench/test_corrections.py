@@ -101,6 +101,8 @@ def test_a_meaning_that_is_moved_leaves_its_old_column_unused(quick_bench):
     before = meanings(bench.preview())
     bench.choose("columns", "aobt", "打印时间")
     assert meanings(bench.preview()) == before | {"实际离港": "", "打印时间": "aobt"}
+    bench.choose("columns", "", "打印时间")
+    assert meanings(bench.preview()) == before
 
 
 def test_two_corrections_on_one_preview_both_hold(quick_bench):

@@ -52,6 +52,7 @@ def confirm(index: Index, groups: list[GroupView]) -> None:
             earlier = index.layouts.get(layout["id"], RememberedLayout())
             confirmed = RememberedLayout.confirmed(settings, layout["header"])
             confirmed.unused = _unused_among(layout["columns"])
+            confirmed.displaced = earlier.displaced
             confirmed.airports = list(dict.fromkeys([*earlier.airports, *filter(None, [station])]))
             index.layouts[layout["id"]] = confirmed
 

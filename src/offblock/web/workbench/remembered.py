@@ -28,6 +28,8 @@ class RememberedLayout(BaseModel):
     """The columns that were shown without a meaning, and are not to be given one by a later guess."""
     doubted: list[str] = []
     """The columns whose meaning was a guess when another column was corrected, and which are still to be checked."""
+    displaced: dict[str, str] = {}
+    """For each meaning that a correction took from a column, that column. Undoing the correction restores it."""
     airports: list[str] = []
     """Those that its files have been for, if it names none itself. They are offered for the next file."""
 
@@ -37,16 +39,23 @@ class RememberedLayout(BaseModel):
         table = self.settings if word is None else self.settings.setdefault(setting, {})
         key = setting if word is None else word
         if setting == "columns":
-            # Only one column can have each meaning, so the one that had it loses it.
-            displaced = [name for name, meaning in table.items() if value and meaning == value]
-            for name in displaced:
-                del table[name]
-            self.unused = [name for name in (*self.unused, *displaced) if name != word]
-            self.doubted = [name for name in self.doubted if name not in (word, *displaced)]
+            self._make_room(table, key, value)
         if value is None:
             table.pop(key, None)
         else:
             table[key] = value
+
+    def _make_room(self, meanings: dict[str, Any], column: str, new: object) -> None:
+        """Only one column can have each meaning. The one that had the new one loses it, and the old one goes back."""
+        old = meanings.get(column)
+        losers = [name for name, meaning in meanings.items() if new and meaning == new and name != column]
+        self.displaced = {meaning: name for meaning, name in self.displaced.items() if name != column}
+        for name in losers:
+            self.displaced[meanings.pop(name)] = name
+        if old != new and old in self.displaced:
+            meanings[self.displaced.pop(old)] = old
+        self.unused = [name for name in (*self.unused, *losers) if name != column and not meanings.get(name)]
+        self.doubted = [name for name in self.doubted if name not in (column, *losers)]
 
     @classmethod
     def confirmed(cls, settings: Mapping[str, Any], header: list[str]) -> "RememberedLayout":
