@@ -140,6 +140,7 @@ def test_the_board_is_given_the_tables(sample, monkeypatch):
     for kind in ("disruptions", "bookings", "crews", "costs", "stands", "neighbours", "needs", "roster"):
         assert served[kind] == f"files/sample-{kind}.csv"
     assert (served["apron"], served["speed"], f"{served['start']:%F}") == ("ORD", 0, "2024-06-11")
+    assert (sample.folder / served["db"]).parent == sample.folder / "boards"
 
 
 def test_the_example_standards_can_be_edited_and_tried_on_the_sample(sample, tmp_path):

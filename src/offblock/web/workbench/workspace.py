@@ -36,6 +36,7 @@ MOST_FILES = 200
 LONGEST_NAME_BYTES = 150
 """File systems allow 255, and a number may have to be added."""
 
+BOARDS = "boards"
 FILES = "files"
 MODELS = "models"
 PREPARED = "prepared"

@@ -25,11 +25,13 @@ from offblock.web.workbench.remembered import digest
 from offblock.web.workbench.tasks import Task
 from offblock.web.workbench.tasks.contents import Contents
 from offblock.web.workbench.tasks.offers import FEWEST_DAYS_TO_LEARN, FEWEST_TO_LEARN
-from offblock.web.workbench.workspace import FILES, MODELS, PREPARED, SETTINGS
+from offblock.web.workbench.workspace import BOARDS, FILES, MODELS, PREPARED, SETTINGS
 
+BOARDS_KEPT = 10
 MODELS_KEPT = 10
 PREPARED_KEPT = 200
 
+_OUR_BOARD = re.compile(r"board-[0-9a-f]{12}\.db")
 _OUR_MODEL = re.compile(r"forecast-[0-9a-f]{12}\.model")
 _OUR_TABLE = re.compile(r"[a-z]+-[0-9a-f]{12}\.(csv|parquet)")
 _NEEDS_NO_QUOTES = re.compile(r"[\w./:=+-]+")
@@ -113,6 +115,15 @@ class Inputs:
         _delete_old(self.task.workspace / PREPARED, _OUR_TABLE, PREPARED_KEPT)
         return name
 
+    def board_store(self) -> str:
+        """The path from the workspace of the store that keeps what is decided on the board about these flights."""
+        folder = self.task.workspace / BOARDS
+        folder.mkdir(exist_ok=True)
+        name = f"board-{self.data['flights_version']}.db"
+        (folder / name).touch()
+        _delete_old(folder, _OUR_BOARD, BOARDS_KEPT)
+        return f"{BOARDS}/{name}"
+
     def add_command(self, *words: str, **options: object) -> None:
         """Note a command. The options have their Python names, and one that is None or False is left out."""
         line = ["offblock", *words]
@@ -141,7 +152,9 @@ def _delete_old(folder: Path, our_names: re.Pattern[str], kept: int) -> None:
     """Only the names that the workbench gives are looked at, in case the user keeps files here too."""
     ours = [path for path in folder.iterdir() if our_names.fullmatch(path.name)]
     for old in sorted(ours, key=lambda path: path.stat().st_mtime)[:-kept]:
-        old.unlink()
+        # SQLite keeps further files beside a store, under longer names.
+        for path in folder.glob(f"{old.name}*"):
+            path.unlink()
 
 
 def _option_text(value: object) -> str:
