@@ -1,6 +1,7 @@
 // The page follows the workbench's state, which it asks for often while work is under way. Its address names the view.
 
 import { byId, fill, focusOn, html } from "./shared/dom.js";
+import { askForToken } from "./shared/sign_in.js";
 import { language, wordPage } from "./shared/words.js";
 import { showMatches } from "./airport_search.js";
 import { answerView, boardAddress } from "./answer_view.js";
@@ -21,6 +22,7 @@ const app = { state: null, lists: null, preview: null, previewId: null, isCurren
 const results = new Map();
 let notices = [];
 let unreachable = null;
+let needsToken = false;
 let activity = null;
 let shown = null;
 let pointedOut = null;
@@ -32,7 +34,8 @@ const inTurn = (work) => (queue = queue.then(work).catch(showFault).then(refresh
 
 function showFault(error) {
   if (error.status === undefined && error.message !== say("unreachable")) reportError(error);
-  else if (error.status !== 401) notify("bad", error.message);
+  else if (error.status === 401) needsToken = true;
+  else notify("bad", error.message);
 }
 
 function notify(tone, words) {
@@ -130,6 +133,7 @@ function showNotices() {
     byId("notices"),
     activity && html("div.banner.info", html("span.spinner"), html("strong", activity)),
     unreachable && banner("bad", unreachable),
+    needsToken && banner("warn", say("token"), button("primary", "signIn", say("sign_in"))),
     notices.filter(({ words }) => words !== unreachable).map(({ tone, words }) => banner(tone, words, dismiss(words))),
   );
 }
@@ -206,6 +210,7 @@ const ACTIONS = {
 /** Browsers allow these only during the click itself. */
 const AT_ONCE = {
   chooseFiles: () => byId("file-chooser").click(),
+  signIn: askForToken,
   openDisruption: () => openForm(app),
   openBoard() {
     window.open(`${location.search}#board?${STRAIGHT_ON}`, "offblock-board");
