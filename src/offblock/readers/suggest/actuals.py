@@ -107,7 +107,8 @@ class Actuals:
 
     def _delays(self, end: str) -> Floats:
         """How late the best actual time of one end is. Rows that a status says are still to come do not count."""
-        column = min((each for each in self.ends if self.ends[each] == end), key=_is_estimate, default=None)
+        columns = [each for each in self.ends if self.ends[each] == end]
+        column = min(columns, key=lambda each: (_is_estimate(each), _is_on_runway(each)), default=None)
         if not column:
             return np.full(len(self.outline.scheduled.texts), np.nan)
         statuses = [column] if column.has_status_words else [c for c in self.sample.profiles if c.about("status")]
