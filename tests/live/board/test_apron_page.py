@@ -67,7 +67,7 @@ def test_a_move_is_made_by_keyboard_on_a_phone_in_chinese_and_taken_back(store, 
         tab.keyboard.press("R")
         expect(tab.locator(".verdict")).to_contain_text("未违反任何规则")
         check_picture(tab, "stands-phone-zh")
-        assert english_words(tab) - {"tug", "Europe", "London"} == set()
+        assert english_words(tab) - {"Europe", "London"} == set()
         tab.keyboard.press("Tab")
         tab.keyboard.press("Enter")
         expect(bar(tab, SECOND, "R1")).to_be_visible()

@@ -1,4 +1,4 @@
-"""The rows' alerts about stands are the Stands view's conflicts."""
+"""The rows' alerts about stands are the Stands view's conflicts, and its vehicles follow its stands."""
 
 from dataclasses import replace
 from unittest.mock import patch
@@ -7,7 +7,16 @@ import polars as pl
 
 from offblock.outlook.result import Outlook
 from offblock.web.board.snapshot import Channel
-from tests.live.board.apron import FIRST_OUT, SECOND_OUT, STANDS, day, searching_to_the_end, serving_apron, settled
+from tests.live.board.apron import (
+    FIRST_OUT,
+    NEEDS,
+    SECOND_OUT,
+    STANDS,
+    day,
+    searching_to_the_end,
+    serving_apron,
+    settled,
+)
 from tests.live.board.helpers import codes, rows, serving_day
 from tests.live.helpers import wait_until
 from tests.store.helpers import at, event
@@ -69,3 +78,12 @@ def test_nothing_is_drawn_for_an_airport_whose_flights_name_no_stand(store, shar
         assert "11" in rows(live, "CDG")
         assert live.application.boards.stand_conflicts.wanted() == []
         assert not draw.called
+
+
+def test_buses_go_to_the_stands_that_the_table_calls_remote_under_a_name_in_the_readers_language(store, sharp):
+    needs = NEEDS.with_columns(resource=pl.lit("bus"), remote_stand=True)
+    with serving_apron(store, sharp, stands=STANDS, needs=needs, apron="LHR") as live:
+        live.post(*day(stand="R1"))
+        (buses,) = settled(live)["vehicles"]["resources"]
+        assert (buses["name"], buses["most"]) == ("bus", 2)
+        assert live.get("/apron", airport="LHR", lang="zh")["plan"]["vehicles"]["resources"][0]["name"] == "摆渡车"

@@ -23,7 +23,12 @@ class Parking:
     @classmethod
     def read(cls, source: TableSource, settings: Settings | None = None) -> "Parking":
         """From what `offblock stands` wrote, or any table of `flight`, `stand` and `contact`."""
-        plan = read_plan(source, settings).drop_nulls("stand")
+        return cls.of_plan(read_plan(source, settings))
+
+    @classmethod
+    def of_plan(cls, plan: pl.DataFrame) -> "Parking":
+        """From the columns `id`, `flight`, `stand` and `contact`."""
+        plan = plan.drop_nulls("stand")
         table = plan.select("stand", name=plain_name(pl.coalesce("id", "flight")), remote_stand=~col("contact"))
         return cls(table.unique("name", keep="first"))
 

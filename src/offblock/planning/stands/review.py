@@ -14,7 +14,7 @@ from offblock.planning.stands.problem import Problem
 from offblock.planning.stands.proposals import Proposal, proposals_between
 from offblock.planning.stands.result import StandPlan
 from offblock.planning.stands.stays import Stays
-from offblock.planning.stands.trial import why_overtaken
+from offblock.planning.stands.trial import in_prospect, why_overtaken
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ def _is_made(proposal: Proposal, now: Present) -> bool:
 
 def _why_dropped(proposal: Proposal, plan: StandPlan) -> Message:
     if reason := why_overtaken(proposal.changes, plan.present, plan.apron, plan.gap_min):
-        return reason
+        return in_prospect(reason)
     rows = [plan.present.stays.row_of_id[change.id] for change in proposal.changes]
     if any(plan.allocation.stands[row] != plan.present.allocation.stands[row] for row in rows):
         return Message("stands.overtaken_by_better")

@@ -101,6 +101,11 @@ def why_overtaken(changes: Sequence[StandChange], now: Present, apron: Apron, ga
     return next(iter(overtaken_changes(changes, now, apron, gap_min).values()), None)
 
 
+def in_prospect(reason: Message) -> Message:
+    """A broken rule is worded as a fact. As the reason against a move, it must say that it has not happened."""
+    return Message("stands.overtaken_by_rule", fault=reason) if reason.code.startswith("stands.fault_") else reason
+
+
 def _with_neighbours(stands: set[str | None], apron: Apron) -> set[str | None]:
     rules = [{one.stand, other.stand} for one, other in apron.neighbour_rules]
     return stands.union(*(pair for pair in rules if pair & stands))

@@ -98,7 +98,7 @@ def _as_known(legs: Cases, onward: KnockOn) -> Columns:
 def _forecast_alerts(cases: Cases, prediction: Prediction) -> Iterator[AlertCheck]:
     p_cancel = prediction.cancellation_chance(cases)
     yield AlertCheck("cancellation_likely", p_cancel >= LIKELY, {"percent": 100 * p_cancel})
-    yield long_delay(prediction.delay)
+    yield long_delay(prediction.delay, np.nan_to_num(cases.known("sibt") - cases.due))
 
 
 def _timing_alerts(cases: Cases, onward: KnockOn) -> Iterator[AlertCheck]:

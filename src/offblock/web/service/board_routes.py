@@ -20,7 +20,7 @@ from offblock.web.board.network import network_view
 from offblock.web.board.push import Hub, changes
 from offblock.web.board.snapshot import Channel, View, busiest
 from offblock.web.guard import Visitor
-from offblock.web.service.dependencies import Airport, OneLine, Signed, TheApplication, json_response
+from offblock.web.service.dependencies import Airport, AirportOrAll, OneLine, Signed, TheApplication, json_response
 
 LONGEST_HOLD_MIN = 720
 LONGEST_ID = 6 * LONGEST_TEXT
@@ -95,9 +95,9 @@ def get_about(
 
 
 @router.get("/network")
-def get_network(application: TheApplication, carrier: Carrier) -> Response:
+def get_network(application: TheApplication, carrier: Carrier, airport: AirportOrAll) -> Response:
     """One carrier's outlook for the rest of its day, and the line of each of its aircraft."""
-    return _encoded(network_view(application.boards, carrier))
+    return _encoded(network_view(application.boards, carrier, airport))
 
 
 @router.get("/network/advice")

@@ -18,7 +18,7 @@ from offblock.ops.local_time import local_time
 from offblock.outlook.legs import NoSuchFlightError
 from offblock.planning.resources.plan import ResourceProblem
 from offblock.planning.stands.review import review
-from offblock.planning.stands.trial import StandChange, Trial, overtaken_changes
+from offblock.planning.stands.trial import StandChange, Trial, in_prospect, overtaken_changes
 from offblock.store.logbook import ConflictError, Decision
 from offblock.web.board.apron.decided import record_changes
 from offblock.web.board.apron.edition import Edition, Overtaken
@@ -135,7 +135,7 @@ class ApronDesk:
             are_independent = all(change.old_stand is None for change in changes)
             if reasons and not (good and are_independent):
                 self._end_rest(airport)
-                raise ConflictError("apron.overtaken", reason=next(iter(reasons.values())))
+                raise ConflictError("apron.overtaken", reason=in_prospect(next(iter(reasons.values()))))
             # The logbook gets each flight's name from the record, and not from the request.
             named = [each._replace(flight=present.stays.name(present.stays.row_of_id[each.id])) for each in good]
             decision = record_changes(named, stands.stays, stands.apron, logbook, author=author, now=now)

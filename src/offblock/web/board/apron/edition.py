@@ -23,6 +23,9 @@ from offblock.store.events import time_text
 from offblock.web.board.apron.decided import in_words
 from offblock.web.board.apron.situation import HOURS, Situation
 
+_USUAL_RESOURCES = {"tug": "tug", "fuel truck": "fuel_truck", "loader": "loader", "bus": "bus"}
+"""These names are shown in the reader's language. Any other stays as the table of needs has it."""
+
 _OF_STAY = (
     "id", "carrier", "number", "destination", "inbound_flight", "inbound_origin", "registration", "aircraft_type",
     "on_ground", "locked", "earliest_in", "expected_in", "expected_off", "latest_off",
@@ -72,7 +75,9 @@ class Edition:
         items = _open_stands(self.review, airport) if self.review else []
         for shortfall in self.vehicles.shortfalls.filter(col("end") > now).to_dicts() if self.vehicles else ():
             times = {name: local_time(shortfall[name], airport) for name in ("start", "end")}
-            items.append(Message("apron.open_shortfall", **shortfall | times))
+            items.append(
+                Message("apron.open_shortfall", **shortfall | times | {"resource": _title(shortfall["resource"])})
+            )
         return items
 
 
@@ -158,14 +163,19 @@ def _proposal(proposal: Proposal) -> dict[str, Any]:
 def _vehicles(plan: ResourcePlan) -> dict[str, Any]:
     quarters = as_text_times(plan.table)
     resources = [
-        {"name": name, "most": most, "quarters": quarters.filter(resource=name).select(_OF_QUARTER).to_dicts()}
+        {"name": _title(name), "most": most, "quarters": quarters.filter(resource=name).select(_OF_QUARTER).to_dicts()}
         for name, most in plan.peaks().select("resource", "to_cover").iter_rows()
     ]
+    shortfalls = as_text_times(plan.shortfalls.drop("airport")).to_dicts()
     return {
         "level": plan.level,
         "resources": resources,
-        "shortfalls": as_text_times(plan.shortfalls.drop("airport")).to_dicts(),
+        "shortfalls": [each | {"resource": _title(each["resource"])} for each in shortfalls],
     }
+
+
+def _title(resource: str) -> Message | str:
+    return Message(f"apron.resource_{_USUAL_RESOURCES[resource]}") if resource in _USUAL_RESOURCES else resource
 
 
 def _open_stands(review: Review, airport: str) -> list[Message]:

@@ -7,9 +7,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+import polars as pl
+from polars import col
+
 from offblock.core.messages import Message
 from offblock.ops.record import Record
 from offblock.outlook.result import Outlook
+from offblock.planning.resources.parking import Parking
 from offblock.planning.resources.plan import ResourceProblem, Workload
 from offblock.planning.stands.apron import Apron
 from offblock.planning.stands.day import DEPARTURES_DRAWN_HOURS, StandDay
@@ -116,9 +120,19 @@ class Situation:
     def vehicles(self) -> tuple[ResourceProblem, Workload] | None:
         if self.stand_names is None or self.tables.needs is None:
             return None
-        problem = ResourceProblem(self.airport, self.tables.needs, self.tables.roster, HOURS)
+        problem = ResourceProblem(self.airport, self.tables.needs, self.tables.roster, HOURS, parking=self._parking())
         record = self.boards.service.record(self.now, problem.outlook_hours)
         return problem, problem.workload(self._outlook(record, problem.outlook_hours), record)
+
+    def _parking(self) -> Parking | None:
+        """The table of stands tells which are remote, for the flights that do not say so themselves."""
+        stands = self.stands
+        if stands is None or not any(stand.contact for stand in stands.apron.stands):
+            return None
+        has_bridge = {stand.name: stand.contact for stand in stands.apron.stands}
+        plan = stands.stays.table.with_columns(stand=pl.Series(stands.present.allocation.stands, dtype=pl.String))
+        unsaid = plan.filter(col("holder").struct.field("remote_stand").is_null())
+        return Parking.of_plan(unsaid.with_columns(contact=col("stand").replace_strict(has_bridge, default=None)))
 
     def _outlook(self, record: Record, hours: float) -> Outlook:
         service = self.boards.service

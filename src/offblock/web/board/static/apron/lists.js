@@ -50,6 +50,7 @@ export function totals({ totals: now, totals_if_accepted: then }) {
     figure("conflicts", say("apron.total_conflicts")),
     figure("conflict_min", say("apron.total_minutes")),
     Boolean(now.without_stand || then?.without_stand) && figure("without_stand", say("apron.total_without_stand")),
+    Boolean(then && then.at_bridge !== now.at_bridge) && figure("at_bridge", say("apron.total_at_bridge")),
   ];
   return [html("dl.figures", figures), then && html("p.note", say("apron.if_accepted"))];
 }
