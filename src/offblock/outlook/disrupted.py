@@ -34,6 +34,7 @@ def planned_routing(legs: Legs, scenarios: Scenarios, limits: Limits) -> Routing
         cancelled=scenarios.cancelled,
         has_left=~legs.waiting,
         is_dropped=limits.cancelled,
+        retimed_sibt=legs.retimed_sibt,
     )
 
 

@@ -18,6 +18,7 @@ class Hours:
         self.spans = Spans(spans, routing.destination if self.is_arrival else routing.origin)
         self.left = np.repeat(self.spans.value[:, None], routing.own.shape[1], axis=1)
         self.block = routing.block
+        self.retimed_sibt = routing.retimed_sibt if self.is_arrival else None
 
     def hour_of(self, legs: Ints, columns: Ints, offblock: Ints) -> tuple[Ints, Bools]:
         """For legs that leave at these times, the place of their hour, and whether it has a rate at all."""
@@ -41,5 +42,7 @@ class Hours:
     def past_full_hour(self, legs: Ints, columns: Ints, offblock: Ints) -> Ints:
         hour, has_rate = self.hour_of(legs, columns, offblock)
         is_full = has_rate & (self.left[hour, columns] <= 0)
+        if self.retimed_sibt is not None:
+            is_full |= has_rate & (self.spans.end[hour] <= self.retimed_sibt[legs])
         next_hour = self.spans.end[hour] - (self.block[legs, columns] if self.is_arrival else 0)
         return np.where(is_full, next_hour, offblock)

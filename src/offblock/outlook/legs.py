@@ -44,7 +44,7 @@ class Legs:
 
     Beside FLIGHT_COLUMNS, `table` has these columns:
 
-    - `sibt`, `ctot` and `aircraft_type`.
+    - `sibt`, `ctot` and `aircraft_type`, and `retimed_sibt` where the leg has been given a later one.
     - `status`: scheduled (still to leave), departed, arrived or cancelled. A leg of which the log holds only the
       arrival counts as departed.
     - `diverted`: whether it has been diverted, and is not known to have come in block since.
@@ -88,6 +88,10 @@ class Legs:
     @cached_property
     def sibt(self) -> Floats:
         return self._minutes("sibt")
+
+    @cached_property
+    def retimed_sibt(self) -> Floats:
+        return self._minutes("retimed_sibt")
 
     @cached_property
     def line(self) -> Ints:
@@ -164,12 +168,14 @@ def legs_around(waiting: Cases, now: datetime, hours: float) -> Legs:
 
     rows, starts_line = in_flying_order(waiting.period.rotations, np.flatnonzero(wanted), minute)
     legs = every[rows]
+    sibt = legs.known("sibt")
     follows = ~starts_line & np.isin(rows, waiting.rows)
     table = timeline.legs.select(*KEY, "sibt", "destination", "registration")[rows]
     table = table.with_columns(
         table.with_columns(sobt=SCHEDULED).select(FLIGHT_ID).to_series(),
         destination=legs.destination,
         registration=legs.text("registration"),
+        retimed_sibt=to_times(np.where(sibt > timeline.sibt[rows], sibt, np.nan)),
         ctot=to_times(legs.known("ctot")),
         aircraft_type=aircraft_types(legs),
         status=status.gather(rows),

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from offblock.core.arrays import Bools, Ints
+from offblock.core.arrays import Bools, Floats, Ints
 from offblock.outlook.limits import NEVER, Downtime, Limits
 from offblock.outlook.scenarios import Minutes
 
@@ -32,6 +32,8 @@ class Routing:
     """For each leg, whether it is cancelled and its aircraft stays where it is."""
     rank: Ints | None = None
     """Of legs that are ready in the same minute, the lowest is served first. By default, the first row."""
+    retimed_sibt: Floats | None = None
+    """A leg that has been given a new SIBT takes no place in an earlier hour, which may be another's. Otherwise NaN."""
 
 
 class Limit(IntEnum):

@@ -108,6 +108,7 @@ class Trials:
             has_left=planned.has_left[rows],
             is_dropped=self.limits.cancelled[rows],
             rank=rows,
+            retimed_sibt=self.legs.retimed_sibt[rows],
         )
         flown = fly(
             routing, self.limits if queues_again and self.may_queue[rows].any() else replace(self.limits, rates=())

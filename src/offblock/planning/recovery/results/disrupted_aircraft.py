@@ -20,23 +20,29 @@ _REASONS_OF_DISRUPTIONS = (
     "arrival_rate",
     "departure_rate",
 )
+_REASONS_OF_FREEING = ("frees", "frees_for_ferry")
 
 
-def answers_disruptions(actions: pl.DataFrame, outlook: Outlook) -> pl.Series:
+def answers_disruptions(actions: pl.DataFrame, outlook: Outlook) -> list[bool]:
     """For each action, whether it concerns an aircraft that a disruption holds, or one that stands in for such.
 
-    An aircraft that stands in leaves its own flights to others, so those stand in too.
+    An aircraft that stands in leaves its own later flights to others, so those stand in too.
     """
     held = _held_legs(outlook)
     is_held = col("id").is_in(held["id"].to_list()) | col("reason_code").is_in(_REASONS_OF_DISRUPTIONS)
-    aircraft = {*held["registration"].drop_nulls(), *actions.filter(is_held)["registration"].drop_nulls()}
-    while True:
-        needs_stand_in = is_held | col("registration").is_in(list(aircraft))
-        stand_ins = set(actions.filter(needs_stand_in)["new_registration"].drop_nulls())
-        if stand_ins <= aircraft:
-            is_concerned = needs_stand_in | col("new_registration").is_in(list(aircraft))
-            return actions.select(is_concerned.fill_null(False)).to_series()
-        aircraft |= stand_ins
+    rows = actions.with_columns(is_held=is_held.fill_null(False)).with_row_index("place").sort("sobt").to_dicts()
+    aircraft: set[str] = set(held["registration"].drop_nulls())
+    answers = set()
+    for row in rows:
+        if row["is_held"] or row["registration"] in aircraft:
+            answers.add(row["place"])
+            aircraft |= {row["registration"], row["new_registration"]} - {None}
+    for row in rows:
+        brings_one = row["new_registration"] in aircraft
+        frees_one = row["registration"] in aircraft and row["reason_code"] in _REASONS_OF_FREEING
+        if brings_one or frees_one:
+            answers.add(row["place"])
+    return [place in answers for place in range(len(rows))]
 
 
 def _held_legs(outlook: Outlook) -> pl.DataFrame:

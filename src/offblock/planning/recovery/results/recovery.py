@@ -49,6 +49,8 @@ class Effort:
     seconds: float = SECONDS
     seed: int = 0
     threads: int = 2
+    least_search_s: float = SHORTEST_SEARCH_S
+    """The search gets this long even if the work around it has used up `seconds`."""
 
 
 @dataclass(frozen=True)
@@ -262,7 +264,7 @@ def _options(day: Day, problem: Problem, effort: Effort, previous: Plan | None) 
         return [nothing], []
     now = time.monotonic()
     seconds = max(
-        effort.seconds - (now - started) - JUDGINGS_AFTER_THE_SEARCH * (now - judging_started), SHORTEST_SEARCH_S
+        effort.seconds - (now - started) - JUDGINGS_AFTER_THE_SEARCH * (now - judging_started), effort.least_search_s
     )
     if previous:
         revised = solve(problem, seconds=seconds, seed=effort.seed, start=previous, threads=effort.threads)

@@ -165,13 +165,18 @@ class ShiftNote:
                 words = text(
                     f"decisions.note_{channel.view}",
                     airport=channel.airport,
-                    alerts=" · ".join(map(alerts.worded, unseen)),
+                    alerts=" · ".join([*_disruption_holding(row), *map(alerts.worded, unseen)]),
                 )
                 flight = f"{row['carrier'] or ''}{row['number'] or ''}"
                 yield Item(words, self._clock(datetime.fromisoformat(scheduled)) if scheduled else "", flight)
 
     def _clock(self, time: datetime) -> str:
         return short_time(time.astimezone(self._zone), self._now.astimezone(self._zone).date())
+
+
+def _disruption_holding(row: ranking.Row) -> list[str]:
+    """Only the reason of a disruption has a subject."""
+    return [text(f"reasons.{row['reason_code']}", subject=row["reason_subject"])] if row["reason_subject"] else []
 
 
 def _names_of(subjects: Subjects, airports: set[str]) -> set[str]:

@@ -20,17 +20,13 @@ MOST_LINES = 40
 MOST_RISKS = 8
 URGENT_WITHIN = timedelta(hours=1)
 
-_REWORDED = {
-    "recovery.caution_short_search": "desk.caution_short_search",
-    "recovery.caution_aircraft_held": "desk.caution_aircraft_held",
-}
+_REWORDED = {"recovery.caution_aircraft_held": "desk.caution_aircraft_held"}
 """The command's wording of these names its flags and columns."""
 
 _SHOWN_ELSEWHERE = ("recovery.breaks_rule", "recovery.breaks_more_rules", "recovery.caution_unknown_types")
 _WARNINGS = (
     "recovery.caution_likely_too_late",
     "recovery.caution_broken_rotations",
-    "recovery.caution_short_search",
     "recovery.caution_slow_search",
 )
 """These stand beside the button that accepts the plan. The other cautions are below its actions."""

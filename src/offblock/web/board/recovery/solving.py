@@ -30,6 +30,9 @@ from offblock.web.board.recovery.offer import Choice, Offer, OfferedPlan
 THREADS = 1
 """The other cores are the service's."""
 
+LEAST_SEARCH_S = 4
+"""A busy service answers later. With no time for the search, it would offer only to do nothing."""
+
 
 def make_offer(
     carrier: str,
@@ -44,7 +47,8 @@ def make_offer(
     day = replace(drawn.day(assumptions), names_zones=True)
     kept, lapsed = _still_possible(day, choices)
     question = Question([choice.as_decision() for choice in kept], read_plan(previous) if kept else None)
-    recovery = question.answer(day, Effort(deadline - time.monotonic(), threads=THREADS))
+    effort = Effort(deadline - time.monotonic(), threads=THREADS, least_search_s=LEAST_SEARCH_S)
+    recovery = question.answer(day, effort)
     # Flights have left since the previous plan, which is no news to its reader.
     notes = [note for note in recovery.notes if note.code != "recovery.plan_rows_unused"]
     recovery = replace(recovery, notes=notes)

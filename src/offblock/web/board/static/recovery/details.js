@@ -18,7 +18,7 @@ export function actionSection(plan, choices, mayChoose) {
   const group = (name, actions) =>
     actions.length > 0 &&
     html(
-      `div.${name}`,
+      "div",
       html("h4", say(`desk.group_${name}`, { count: actions.length }), isSplit && urgentCount(actions)),
       table(headings, actions.map((action) => actionRow(action, stances.get(action.key), mayChoose))),
     );
