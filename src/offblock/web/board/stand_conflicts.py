@@ -1,7 +1,8 @@
 """The stand planner's conflicts as alerts on the rows. `apron/row_alerts.py` renews them between ticks."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,16 +24,6 @@ class StandConflict(NamedTuple):
     p_conflict: float
     rests_on: Mapping[str, str | None]
     """The stand that each aircraft's departure had when this was found, by that departure's id."""
-
-    def has_lapsed(self, cases: Cases) -> bool:
-        """Whether either aircraft has since left or got another stand, or the arrival has come in."""
-        rows = rows_named(cases.period, [*self.rests_on, self.arrival_id or ""])
-        legs = Cases(cases.period, rows, np.full(len(rows), cases.now[0]))
-        departures, arrival = legs[:-1], legs[-1:]
-        is_moved = departures.text("stand").to_list() != list(self.rests_on.values())
-        has_left = not cases.timeline.on_stand(departures.rows, departures.now).all()
-        has_come_in = bool(np.isfinite(arrival.known("aibt")).any())
-        return is_moved or has_left or has_come_in
 
 
 class StandConflicts:
@@ -64,12 +55,25 @@ class StandConflicts:
             found.setdefault(each.arrival_id, _parameters(each, flight=each.departure))
         return AlertCheck.from_lookup("stand_occupied", [found.get(flight) for flight in ids])
 
-    def _standing(self, cases: Cases, ids: Sequence[str]) -> Iterator[StandConflict]:
+    def _standing(self, cases: Cases, ids: Sequence[str]) -> list[StandConflict]:
         shown = set(ids)
-        for conflicts in self._of_airport.values():
-            for each in conflicts:
-                if shown & {each.departure_id, each.arrival_id} and not each.has_lapsed(cases):
-                    yield each
+        conflicts = chain.from_iterable(self._of_airport.values())
+        theirs = [each for each in conflicts if each.departure_id in shown or each.arrival_id in shown]
+        return _without_lapsed(theirs, cases) if theirs else []
+
+
+def _without_lapsed(conflicts: list[StandConflict], cases: Cases) -> list[StandConflict]:
+    """A conflict lapses as soon as either aircraft has left or got another stand, or the arrival has come in."""
+
+    def legs(ids: list[str]) -> Cases:
+        return Cases(cases.period, rows_named(cases.period, ids), np.full(len(ids), cases.now[0]))
+
+    departure_ids = [flight for each in conflicts for flight in each.rests_on]
+    departures = legs(departure_ids)
+    is_waiting = cases.timeline.on_stand(departures.rows, departures.now)
+    waiting = set(compress(zip(departure_ids, departures.text("stand"), strict=True), is_waiting))
+    is_coming = np.isnan(legs([each.arrival_id or "" for each in conflicts]).known("aibt"))
+    return [each for each in compress(conflicts, is_coming) if waiting.issuperset(each.rests_on.items())]
 
 
 def _parameters(conflict: StandConflict, **other_flight: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
@@ -78,8 +78,8 @@ class Application:
 
         self._loaded_span: Span | None = None
         self._intake_task = PeriodicTask(self._take_in, after=self.stored)
-        steps = [self.track_record.step, self._renew_model, self.boards.renew_context, service.renew_holds]
-        steps.append(self.apron.row_alerts.step)
+        steps: list[Callable[[], object]] = [self.track_record.step, self._renew_model, self.boards.renew_context]
+        steps += [service.renew_holds, self.apron.row_alerts.step]
         if self.boards.settings.connections:
             steps.append(self.boards.renew_connection_risks)
         self._webhook = Webhook(receiver, self.boards) if (receiver := self.boards.settings.webhook) else None
