@@ -49,7 +49,7 @@ def decided_stands(decisions: Sequence[Decision], airport: str, stays: pl.DataFr
     latest = {
         decided["id"]: decided
         for decision in decisions
-        if decision.kind is Kind.STAND and decision.stands and decision.content["airport"] == airport
+        if decision.kind is Kind.STAND and decision.stands and decision.content.get("airport") == airport
         for decided in decision.content["stands"]
     }
     holding = [
