@@ -229,7 +229,7 @@ def test_a_controller_an_apron_planner_and_an_analyst_finish_their_work(analyst,
     tab.evaluate("location.hash = 'season?season='")
     expect(tab.locator("main[data-view=season] iframe")).to_be_visible()
     expect(report.locator("footer")).to_be_attached()
-    expect(report.locator("h1")).not_to_be_in_viewport()
+    expect(report.locator(".answer")).to_contain_text("A14")
 
     # A template, dropped on the open answer as it is.
     template = quick_bench.http.get("/templates/roster.csv").text

@@ -179,6 +179,7 @@ def measure(
         periods=periods,
         comparer=comparer,
         leads_with_change=has_before or against is not None,
+        leads_with_schedule=bool(wishes and wishes.wants_timetable),
     )
     if against and not (found.comparison and found.why):
         raise OffblockError("change.nothing_to_compare", first=log_start, last=log_end)

@@ -57,6 +57,8 @@ class PunctualityFindings:
     comparer: Comparer
     leads_with_change: bool
     """Whether the user named a period or asked for a comparison, so that the change is the first thing to say."""
+    leads_with_schedule: bool
+    """Whether a new timetable was asked for, so that the page opens with the proposal."""
     propose_schedule: Callable[[], Proposal] = field(kw_only=True)
 
     @cached_property

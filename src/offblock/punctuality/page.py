@@ -12,7 +12,7 @@ from offblock.punctuality.change import page as change_page
 from offblock.punctuality.findings import PunctualityFindings
 from offblock.punctuality.knock_on import STAGES
 from offblock.punctuality.legs import flight_name
-from offblock.punctuality.schedule.page import add_proposal
+from offblock.punctuality.schedule.page import add_proposal, proposal_answer
 from offblock.punctuality.tally import GROUPS
 from offblock.report import charts, numbers
 from offblock.report.about import joined, span_text
@@ -32,8 +32,13 @@ FEWEST_RANKED_FLIGHTS = 10
 
 def page(found: PunctualityFindings) -> Page:
     why = found.why
-    opening = why if found.leads_with_change else None
-    report = Page(text("punctuality.title"), opening.sentence if opening else found.answer, found.about)
+    opening = why if found.leads_with_change and not found.leads_with_schedule else None
+    if found.leads_with_schedule:
+        report = Page(text("punctuality.title"), proposal_answer(found), found.about)
+        add_proposal(report, found)
+        report.section(text("punctuality.title"), found.answer)
+    else:
+        report = Page(text("punctuality.title"), opening.sentence if opening else found.answer, found.about)
     if opening:
         change_page.add_waterfall(report, opening)
         report.text(found.answer_beside_change)
@@ -55,7 +60,8 @@ def page(found: PunctualityFindings) -> Page:
         _add_group(report, found, group)
     if found.knock_on.total_min:
         _add_knock_on(report, found)
-    add_proposal(report, found)
+    if not found.leads_with_schedule:
+        add_proposal(report, found)
     _add_definitions(report, found)
     return report
 

@@ -25,12 +25,24 @@ _TURN_PERCENTILES = ("turn_q50_min", "turn_q80_min")
 _WORTH = ("flights", "gain_arrivals", "cost_min")
 
 
+def proposal_answer(found: PunctualityFindings) -> str:
+    """The proposal in one sentence, or why the log allows none."""
+    try:
+        return str(found.schedule.answer)
+    except OffblockError as lack:
+        return str(lack).splitlines()[0]
+
+
 def add_proposal(report: Page, found: PunctualityFindings) -> None:
     """The block times and turn times by route, and then the timetable with its retimings, if it was asked for."""
+    report.section(text("schedule.blocks"))
+    if not found.leads_with_schedule:
+        report.text(proposal_answer(found))
     try:
         proposal = found.schedule
     except OffblockError as lack:
-        report.section(text("schedule.blocks"), str(lack).splitlines()[0])
+        if found.leads_with_schedule:
+            report.text(str(lack))
     else:
         _add_blocks(report, proposal, found.about)
         _add_turns(report, proposal)
@@ -42,7 +54,7 @@ def add_proposal(report: Page, found: PunctualityFindings) -> None:
 
 
 def _add_blocks(report: Page, proposal: Proposal, about: About) -> None:
-    report.section(text("schedule.blocks"), proposal.answer).cautions(proposal.cautions)
+    report.cautions(proposal.cautions)
     routes = proposal.blocks.with_columns(route_name())
     changed = routes.filter(col("change_min") != 0)
     if len(changed):

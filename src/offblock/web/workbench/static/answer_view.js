@@ -21,15 +21,12 @@ export function answerView(app, job, result) {
       html("div.disruptions", offer && offer.tables.includes("disruptions") && disruptionsBar(app)),
     ),
     html("div.remarks", result?.remarks?.map((remark) => html("p.remark", remark))),
-    isReport ? report(job, result, question) : html("div.page", status(app, job, result)),
+    isReport ? report(job, question) : html("div.page", status(app, job, result)),
     html("footer", result?.actions && actionsFold(job, result), result && commandsFold(result.commands, app.state.workspace)),
   );
 }
 
-function report(job, result, question) {
-  const section = result.opens_at ? `#${encodeURIComponent(result.opens_at)}` : "";
-  return html("iframe", { src: `jobs/${job.id}/report.html${section}`, title: say(`question_${question}`) });
-}
+const report = (job, question) => html("iframe", { src: `jobs/${job.id}/report.html`, title: say(`question_${question}`) });
 
 function status(app, job, result) {
   const lacks = lacksOf(app, app.view);

@@ -70,10 +70,8 @@ def _change(inputs: Inputs, options: Options) -> Result[Any]:
 
 
 def _season(inputs: Inputs, options: Options) -> Result[Any]:
-    """The proposal is the last part of the punctuality report, so the page is opened there."""
     asked = _with_days(options) | {"block_budget": float(options["block_budget"])}
     outputs = {"schedule_out": "timetable.ssim", "blocks_out": "blocks.xlsx", "turns_out": "turns.xlsx"}
-    inputs.extras["opens_at"] = text("schedule.blocks")
     try:
         return inputs.run(PunctualityRequest, "season.html", asked, outputs)
     except OffblockError as error:
