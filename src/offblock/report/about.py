@@ -88,11 +88,14 @@ class About:
 
     def _filters_text(self) -> str:
         chosen = [
-            text("report.labelled", label=label, value=_value_text(value))
+            text("report.labelled", label=label, value=_value_text(self._on_own_clock(value)))
             for label, value in self.filters.items()
             if value is not None
         ]
         return text("report.clause_separator").join(chosen) or text("report.none")
+
+    def _on_own_clock(self, value: object) -> object:
+        return value.astimezone(self.zone) if isinstance(value, datetime) and value.tzinfo and self.zone else value
 
 
 def file_names(sources: Iterable[object]) -> list[str]:

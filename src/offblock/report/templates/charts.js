@@ -19,6 +19,8 @@ async function draw(chart) {
   await Plotly.newPlot(chart, data, layout, { displayModeBar: false, responsive: true, doubleClick: false });
   makeScalable(chart);
   chart.on("plotly_afterplot", () => makeScalable(chart));
+  // After a change of width, as when a phone is turned, a legend that has lost or gained a row would lie over the plot.
+  chart.on("plotly_relayout", (change) => change.autosize && Plotly.redraw(chart));
   chart.classList.add("drawn");
 }
 
