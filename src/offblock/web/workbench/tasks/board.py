@@ -51,7 +51,8 @@ def run(task: Task, question: str, options: object, data: dict[str, Any], host: 
         "plan": {"start": contents.moment, "speed": 0},
         "replay": {},
     }
-    options = clocks[shows] | tables | {"db": inputs.board_store()}
+    options = clocks[shows] | tables
+    options["db"] = inputs.board_store()
     # This runs nothing. The page shows the user the command that would do the same.
     inputs.add_command("serve", model_name, "--replay", *inputs.file_arguments, **options)
 
