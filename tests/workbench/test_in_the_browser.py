@@ -309,6 +309,8 @@ def test_a_restart_in_mid_job_keeps_the_workspace_and_leaves_no_worker(analyst, 
     with running(folder, token=TOKEN) as second:
         tab = analyst.tab
         tab.goto(f"{second.address}/#punctuality")
+        tab.locator("#sign-in-cancel").click()
+        tab.locator("#notices").get_by_role("button", name="登录").click()
         tab.get_by_label("令牌").fill(TOKEN)
         analyst.click("button", "登录")
         expect(tab.locator("main")).to_contain_text(words("state_interrupted"))

@@ -133,7 +133,7 @@ function showNotices() {
     byId("notices"),
     activity && html("div.banner.info", html("span.spinner"), html("strong", activity)),
     unreachable && banner("bad", unreachable),
-    needsToken && banner("warn", say("token"), button("primary", "signIn", say("sign_in"))),
+    needsToken && !byId("sign-in").open && banner("warn", say("token"), button("primary", "signIn", say("sign_in"))),
     notices.filter(({ words }) => words !== unreachable).map(({ tone, words }) => banner(tone, words, dismiss(words))),
   );
 }
@@ -210,7 +210,10 @@ const ACTIONS = {
 /** Browsers allow these only during the click itself. */
 const AT_ONCE = {
   chooseFiles: () => byId("file-chooser").click(),
-  signIn: askForToken,
+  signIn() {
+    askForToken();
+    showNotices();
+  },
   openDisruption: () => openForm(app),
   openBoard() {
     window.open(`${location.search}#board?${STRAIGHT_ON}`, "offblock-board");
@@ -241,6 +244,7 @@ addEventListener("click", (event) => {
 addEventListener("change", (event) => event.target.matches("select[data-action]") && act(event.target));
 addEventListener("input", ({ target }) => target.dataset.search && showMatches(target, app.lists.airports));
 addEventListener("keydown", ({ target, key }) => key === "Enter" && target.dataset.search && target.nextElementSibling.querySelector("button")?.click());
+byId("sign-in").onclose = showNotices;
 addEventListener("hashchange", () => inTurn());
 
 byId("file-chooser").onchange = ({ target }) => {
