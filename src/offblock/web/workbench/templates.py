@@ -29,17 +29,18 @@ _EXAMPLES = {
         "R1,,,2024-06-17 22:00,,ORD,2024-06-17 10:00",
     ),
     "stands": (
-        "stand,contact,size_code,types,carriers",
-        "101,yes,E,,",
-        "102,yes,C,,XA XB",
-        "501,no,C,A320 A321 B738,",
+        "stand,contact,size_code,types,carriers,closed_from,closed_until",
+        "101,yes,E,,,,",
+        "102,yes,C,,XA XB,,",
+        "501,no,C,A320 A321 B738,,22:00,06:00",
     ),
     "neighbours": ("stand,other_stand,type,other_type", "101,102,B77W,A321", "102,501,,"),
     "needs": (
-        "resource,anchor,start,minutes,count",
-        "tug,offblock,-10,20,1",
-        "fuel truck,sobt,-45,20,1",
-        "loader,inblock,0,25,3",
+        "resource,anchor,start,minutes,count,remote_stand",
+        "tug,offblock,-10,20,1,",
+        "fuel truck,sobt,-45,20,1,",
+        "loader,inblock,0,25,3,",
+        "bus,offblock,-35,25,2,yes",
     ),
     "roster": (
         "resource,count,start,end",
@@ -47,6 +48,7 @@ _EXAMPLES = {
         "fuel truck,3,05:00,23:00",
         "loader,12,05:00,14:00",
         "loader,9,14:00,23:00",
+        "bus,4,05:00,23:00",
     ),
 }
 """Our names for the columns, and then made-up rows."""
