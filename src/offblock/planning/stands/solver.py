@@ -33,7 +33,7 @@ PART_REACH_MIN = 400
 PARTS_IN_A_ROUND, CHAINS_IN_A_ROUND = 4, 300
 ODDS_WITHOUT_STAND = 4
 
-CHANGE_MIN = 8.0
+CHANGE_MIN = 11.0
 CHANGE_MIN_PER_HOUR = 10.0
 """A change of stand must save this many minutes of expected conflict, and more for each hour until the arrival.
 
