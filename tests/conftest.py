@@ -27,6 +27,7 @@ SLOWEST_FILES = (
     "tests/live/board/test_pages.py",
     "tests/workbench/test_answers.py",
     "tests/forecast/test_cluster.py",
+    "tests/forecast/test_net.py",
     "tests/live/board/test_real_day.py",
     "tests/live/test_exported_days.py",
     "tests/true_days/test_routes.py",
