@@ -79,7 +79,7 @@ def _disruptions(coming: pl.DataFrame, of_carrier: pl.DataFrame, airport: str, a
     if most := arrivals.group_by(col("sibt").dt.truncate("1h")).len().select(col("len").max()).item():
         rows.append(("arrival_rate", airport, start, end, max(round(most * RATE_CUT_SHARE), 1)))
     time = coming.schema["sobt"]
-    columns = {"kind": pl.String, "subject": pl.String, "from": time, "until": time, "value": pl.Int64}
+    columns = pl.Schema({"kind": pl.String(), "subject": pl.String(), "from": time, "until": time, "value": pl.Int64()})
     return pl.DataFrame(rows, columns, orient="row")
 
 
