@@ -40,6 +40,23 @@ def test_a_day_written_after_a_clock_counts(read_text):
     assert between(read_text(text, timezone="local"), "sobt", "aobt") == [24 * 60 + 5, 30]
 
 
+@pytest.mark.parametrize(
+    ("others", "delay"), [(["7:20"], 5), (["7:20", "7:08"], None), (["7:15"], None)], ids=["bare", "padded", "open"]
+)
+def test_one_digit_of_minutes_is_read_only_if_the_column_leaves_no_doubt(read_text, others, delay):
+    clocks = ["7:5", *others, "7:25", "7:35"]
+    rows = [f"XA{number},FRA,MUC,2024-10-20,07:00,{clock}" for number, clock in enumerate(clocks, 1)]
+    ops = read_text("\n".join([DAY, *rows]), timezone="local")
+    assert between(ops, "sobt", "aobt")[0] == delay
+    assert len(ops.emptied) == (delay is None)
+
+
+def test_starred_out_flights_at_one_time_are_told_apart_by_their_aircraft(read_text):
+    rows = [f"*****,FRA,***,2024-10-20T07:00Z,{registration}" for registration in ("DAXXA", "DAXXB")]
+    ops = read_text("\n".join(["flight,origin,destination,sobt,registration", *rows]))
+    assert ops.flights.select("number", "destination").rows() == [(None, None)] * 2
+
+
 def test_a_route_of_several_legs_is_read_from_the_airport_that_all_rows_share(read_text):
     first = "2024-03-20,XA1,XA2,B1,ZSSS-ZBAA-ZGGG,08:30,08:40,09:40,09:50\n"
     second = "2024-03-20,XA3,XA4,B2,ZYTX-ZBAA-ZJSY,10:30,10:40,11:40,11:50\n"

@@ -12,6 +12,9 @@ MISSING = [*MISSING_WORDS, *NOTHING_WORDS]
 _AIRPORTS_LIKE_MISSING = ["NAN", "NAT"]
 """Nadi and Natal. Programs write NaN and NaT with small letters."""
 
+_STARRED_OUT = r"^\*{3,}$"
+"""A flight or airport that is not known yet. One star may mean "any"."""
+
 _LARGEST_FLIGHT_NUMBER = 99_999
 
 # A number with any marks in it, such as -1,234.5, 1'234, ,5 or 1e3.
@@ -64,7 +67,8 @@ def texts(column: pl.Series) -> pl.Series:
 def _cleaned(distinct: pl.Series) -> pl.Series:
     # NFKC makes full-width letters and digits plain. Cf is the invisible characters, such as a zero-width space.
     clean = trimmed(distinct.str.normalize("NFKC").str.replace_all(r"[\x00\p{Cf}]", ""))
-    return clean.set(clean.str.to_lowercase().is_in(MISSING) & ~clean.is_in(_AIRPORTS_LIKE_MISSING), None)
+    is_missing = clean.str.to_lowercase().is_in(MISSING) & ~clean.is_in(_AIRPORTS_LIKE_MISSING)
+    return clean.set(is_missing | clean.str.contains(_STARRED_OUT), None)
 
 
 def numbers(column: pl.Series, *, whole: bool = False) -> pl.Series:

@@ -214,6 +214,7 @@ def _from_texts(texts: pl.Series) -> WrittenTimes:
     # A column of only such cells as 8.15 and 23.40 holds clocks, unless they are whole numbers written as 8.00.
     if texts.str.contains(r"^([01]?\d|2[0-4])\.[0-5]\d$").all() and not texts.str.ends_with(".00").all():
         texts = texts.str.replace(".", ":", literal=True)
+    texts = _with_padded_minutes(texts)
     numbers = texts.str.replace(",", ".").cast(pl.Float64, strict=False)
     day, clock, offset = _from_numbers(numbers.to_numpy())
     # Of all numbers, only Unix times are given an offset.
@@ -230,6 +231,14 @@ def _from_texts(texts: pl.Series) -> WrittenTimes:
         clock[worded], offset[worded] = clocks_and_offsets.T
     unreadable = texts.is_not_null().to_numpy() & np.isnan(day) & np.isnan(day_if_month_first) & np.isnan(clock)
     return WrittenTimes(day, day_if_month_first, clock, offset, unreadable, is_certain=is_unix_time)
+
+
+def _with_padded_minutes(texts: pl.Series) -> pl.Series:
+    """7:5 as 7:05, if the column shows that it never pads its minutes, and that it writes 7:50 in full."""
+    minutes = texts.str.extract(r"(?:^| )\d{1,2}:(\d{1,2})$")
+    if minutes.str.contains(r"^0\d$").any() or not minutes.str.contains(r"^[1-5]0$").any():
+        return texts
+    return texts.str.replace(r"((?:^| )\d{1,2}):(\d)$", "${1}:0$2")
 
 
 def _from_words(texts: pl.Series) -> tuple[Floats, Floats]:
