@@ -253,6 +253,8 @@ def test_a_log_that_skips_a_month_compares_the_two_parts_that_it_has(shifted, tm
     flights = shifted.with_columns(col(pl.Datetime) + skipped)
     offblock.punctuality(flights, change_out=tmp_path / "change.csv", **period)
     assert_adds_up(pl.read_csv(tmp_path / "change.csv"), plain_points(shifted))
+    unasked, asked = (offblock.punctuality(flights, against=each, **period) for each in (None, "previous"))
+    assert unasked.comparison == asked.comparison
 
 
 def test_a_period_with_no_end_is_compared_with_whole_days(shifted):
@@ -306,3 +308,8 @@ def test_a_column_that_only_one_period_has_does_not_pass_for_a_change(shifted, c
     lacking = "registration" if caution == "inbound_legs" else column
     plain = offblock.punctuality(flights.drop(lacking), by="airport" if lacking == "handler" else "handler", **LATER)
     assert_frame_equal(why.table["factor", "group", "points"], plain.why.table["factor", "group", "points"])
+
+
+def test_a_chart_of_two_days_has_no_hours_on_its_axis(shifted):
+    chart = offblock.punctuality(shifted, end="2024-06-03").plot()
+    assert chart.layout.xaxis.dtick == 24 * 60 * 60 * 1000

@@ -145,7 +145,7 @@ def measure(
         period = scope.until(log_end + TICK, last_day=days_of(tally)[1])
         scope_before = (against or Against()).scope(period)
         tally_before = tally_of(scope_before)
-        if against == Against() and not tally_before.total("flights"):
+        if against in (None, Against()) and not tally_before.total("flights"):
             # The log skips the period just before, so the user means the last one that it has.
             earlier = tally_of(replace(scope, start=None, end=scope_before.start))
             if earlier.total("flights"):

@@ -9,6 +9,7 @@ from polars import col
 from offblock.core.cells import column_heading
 from offblock.core.messages import text
 from offblock.punctuality.change import page as change_page
+from offblock.punctuality.change.periods import WEEK
 from offblock.punctuality.findings import PunctualityFindings
 from offblock.punctuality.knock_on import STAGES
 from offblock.punctuality.legs import flight_name
@@ -16,6 +17,7 @@ from offblock.punctuality.schedule.page import add_proposal, proposal_answer
 from offblock.punctuality.tally import GROUPS
 from offblock.report import charts, numbers
 from offblock.report.about import joined, span_text
+from offblock.report.chart_layout import DAY_MS
 from offblock.report.page import Page
 
 CHARTED_MEASURES = ("d15", "a14", "caac_release")
@@ -73,7 +75,11 @@ def trend_chart(found: PunctualityFindings, group: str) -> go.Figure:
     series = {found.measures.title(name): (table[group], table[name]) for name in names}
     title = found.about.titled(text(f"punctuality.by_{group}"))
     x_title = text("punctuality.local_hour") if group == "hour" else ""
-    return charts.lines(title, x_title, "", series, shares=True).update_layout(showlegend=True)
+    chart = charts.lines(title, x_title, "", series, shares=True).update_layout(showlegend=True)
+    if group == "day" and table["day"][-1] - table["day"][0] < WEEK:
+        # Plotly would put hours between so few days.
+        chart.update_xaxes(dtick=DAY_MS)
+    return chart
 
 
 def _add_all_figures(report: Page, found: PunctualityFindings) -> None:
