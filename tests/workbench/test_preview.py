@@ -6,14 +6,16 @@ from textwrap import dedent
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 import offblock
-from offblock.core.messages import in_language
+from offblock.core.messages import Message, in_language
 from offblock.readers.layouts.headers import check_column_map
 from offblock.web.workbench import lists
 from offblock.web.workbench.remembered import RememberedLayout, layout_id
 from offblock.web.workbench.tasks import Task, preview
 from offblock.web.workbench.tasks.contents import Contents
+from offblock.web.workbench.tasks.labels import labelled
 from tests.chinese import english_in
 from tests.readers.test_milestone_logs import CHINESE_LOG
 from tests.workbench import exports
@@ -131,7 +133,8 @@ def test_a_meaning_moves_to_the_column_that_is_chosen_for_it():
     layout = RememberedLayout(settings={"columns": {"A": "aobt", "B": "atot", "C": ""}}, is_confirmed=True)
     layout.choose("columns", "B", "aobt")
     layout.choose("columns", "D", "")
-    assert layout == RememberedLayout(settings={"columns": {"B": "aobt", "C": "", "D": ""}}, unused=["A"])
+    settings = {"columns": {"B": "aobt", "C": "", "D": ""}}
+    assert layout == RememberedLayout(settings=settings, unused=["A"], displaced={"aobt": "A"})
 
 
 def test_a_question_that_cannot_be_answered_names_the_columns_that_it_needs(preview_of, tmp_path):
@@ -199,3 +202,30 @@ def test_a_question_about_a_column_stands_beside_it_until_it_is_answered(preview
     assert not [choice for choice in only(asked)["choices"] if choice["setting"] == "columns"]
     answered = preview_of({"log.csv": None}, {header: {"columns": {"Service": "flight"}}})
     assert [column["meaning"] for column in only(answered)["layouts"][0]["columns"]][:2] == ["", "flight"]
+
+
+def test_rows_left_out_and_guesses_are_in_plain_words(preview_of):
+    header = "flight,origin,sobt,aobt,atot,agent"
+    rows = ["XA1,OSL,2024-06-13T08:00Z,2024-06-13T08:30Z,2024-06-13T08:10Z,", "XA2,OSL,,,,night shift"]
+    left_out = preview_of({"log.csv": "\n".join([header, *rows])})["left_out"]
+    set_aside, emptied = (kind["rows"][0][-1] for kind in left_out)
+    assert "Origin: OSL" in set_aside
+    assert "agent: night shift" in set_aside
+    assert emptied == "XA1 Actual take-off (ATOT): 2024-06-13 08:10 UTC"
+    assert "inbound_origin" not in str(
+        labelled(Message("suggest.close_second", column="From", meaning="inbound_origin"))
+    )
+
+
+def test_what_only_a_stand_plan_uses_is_not_called_unused(preview_of, tmp_path):
+    flights = {"flight": "XA1", "origin": "OSL", "sobt": "2024-06-13T08:00Z", "出发类型": "D", "sector": "North"}
+    with xlsxwriter.Workbook(tmp_path / "apron.xlsx") as workbook:
+        pl.DataFrame(flights).write_excel(workbook, "Flights")
+        pl.DataFrame({"stand": "1", "contact": "yes"}).write_excel(workbook, "Gates")
+    shown = preview_of({"apron.xlsx": None})
+    (layout,) = only(shown)["layouts"]
+    assert [column["label"] for column in layout["columns"][-2:]] == ["Domestic or international, for stand plans", ""]
+    assert shown["data"]["tables"]["stands"] == ["apron.xlsx"]
+    assert "Gates" not in str(shown["remarks"])
+    declined = preview_of({"apron.xlsx": None}, {",".join(flights): {"columns": {"出发类型": ""}}})
+    assert not only(declined)["layouts"][0]["columns"][-2]["label"]

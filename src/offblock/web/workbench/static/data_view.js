@@ -147,7 +147,7 @@ function leftOut({ kind, count, reasons, rows }) {
 
 function layoutFold(layout, group, meanings, troubled) {
   const place = { layout: layout.id, files: JSON.stringify(group.files) };
-  const used = layout.columns.filter((column) => column.meaning).length;
+  const used = layout.columns.filter((column) => column.label).length;
   return html(
     "details.layout",
     { "data-layout": layout.id, ...(layout.kind !== "skipped" && { open: "" }) },
@@ -169,11 +169,11 @@ function columnRow({ name, meaning, label, guess, examples }, place, meanings, i
   const list = html(
     "select",
     { ...acting("choose", { setting: "columns", word: name, ...place }), "aria-label": say("meaning_of", { name }) },
-    option("", say("not_used"), meaning),
+    option("", (!meaning && label) || say("not_used"), meaning),
     !isListed && option(meaning, label, meaning),
     meanings.map((group) => html("optgroup", { label: group.label }, group.meanings.map((each) => option(...each, meaning)))),
   );
-  const tone = isTroubled ? "troubled" : guess ? "guessed" : meaning ? "" : "unused";
+  const tone = isTroubled ? "troubled" : guess ? "guessed" : label ? "" : "unused";
   return html(
     `tr.${tone}`,
     html("th", { scope: "row" }, name),

@@ -8,13 +8,17 @@ import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message, text
+from offblock.planning.stands.traffic import FLIGHT_HEADINGS, TRAFFIC_OF_WORD
 from offblock.readers.layouts.dialects import FLIGHTS
+from offblock.readers.layouts.headers import named
 from offblock.readers.layouts.recognition import layout_of
 from offblock.readers.layouts.task_names import without_run
 from offblock.readers.suggest.suggestion import Certainty, Choice
+from offblock.readers.tables.cells import flags
 from offblock.readers.tables.sheets import Sheet
 from offblock.web.workbench import lists
 from offblock.web.workbench.tasks.groups import SHARED_SETTINGS, Group, TablesOfLayout
+from offblock.web.workbench.tasks.labels import labelled
 from offblock.web.workbench.tasks.settings_file import plain_values
 
 COLUMNS_SHOWN = 300
@@ -98,13 +102,19 @@ def _layout_view(layout: TablesOfLayout, group: Group, skipped: list[str]) -> di
     suggestion = group.suggestion
     dialect, column_of_meaning = layout_of(layout.sheets[0], suggestion.settings)
     meaning_of = {name: without_run(meaning) for meaning, name in column_of_meaning.items()}
-    guesses = {each.name: str(each.reason) for each in suggestion.columns if each.certainty == Certainty.GUESS}
+    guesses = {
+        each.name: str(labelled(each.reason)) for each in suggestion.columns if each.certainty == Certainty.GUESS
+    }
     guesses = {name: reason for name, reason in guesses.items() if name in meaning_of}
-    guesses |= {each.word or "": str(each.reason) for each in suggestion.questions if each.setting == "columns"}
+    questions = (each for each in suggestion.questions if each.setting == "columns")
+    guesses |= {each.word or "": str(labelled(each.reason)) for each in questions}
     guesses = dict.fromkeys(layout.remembered.doubted, text("workbench.still_a_guess")) | guesses
     shown = layout.header[:COLUMNS_SHOWN]
     examples = _examples(layout.sheets[0], shown)
     is_skipped = all(sheet.name in skipped for sheet in layout.sheets)
+    kept = {name: examples[name] for name in shown if not is_skipped and name not in suggestion.settings.columns}
+    labels = dict.fromkeys(_traffic_columns(kept), text("workbench.traffic_column"))
+    labels |= {name: lists.meaning_label(meaning) for name, meaning in meaning_of.items()}
     return {
         "id": layout.id,
         "sources": [sheet.name for sheet in layout.sheets],
@@ -114,13 +124,24 @@ def _layout_view(layout: TablesOfLayout, group: Group, skipped: list[str]) -> di
             {
                 "name": name,
                 "meaning": meaning_of.get(name, ""),
-                "label": lists.meaning_label(meaning_of[name]) if name in meaning_of else "",
+                "label": labels.get(name, ""),
                 "guess": as_in_excel(guesses[name]) if name in guesses else None,
                 "examples": examples[name],
             }
             for name in shown
         ],
     }
+
+
+def _traffic_columns(examples: dict[str, list[str]]) -> list[str]:
+    """The columns that a stand plan takes for domestic or international. They need no meaning."""
+
+    def tells_traffic(written: pl.Series) -> bool:
+        is_word = written.str.to_uppercase().is_in(list(TRAFFIC_OF_WORD))
+        return (is_word | flags(written).is_not_null()).any()
+
+    headings = named(examples, "|".join(FLIGHT_HEADINGS))
+    return [name for name in headings if tells_traffic(pl.Series(examples[name], dtype=pl.String))]
 
 
 def _examples(sheet: Sheet, names: list[str]) -> dict[str, list[str]]:

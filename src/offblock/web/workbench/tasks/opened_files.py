@@ -36,6 +36,7 @@ class OpenedFile:
     """The encoding that its text needs, if that must be named. The preview shows at once whether it is right."""
     small_tables: list[str] = field(default_factory=list)
     """The kinds of small table in it. A workbook may have several."""
+    small_table_sheets: list[str] = field(default_factory=list)
     problem: str | None = None
     """Why the file is left out."""
 
@@ -92,6 +93,7 @@ def _find_small_tables(file: OpenedFile) -> None:
     kinds = [kind_of_sheet(sheet) for sheet in file.sheets]
     file.small_tables = list(dict.fromkeys(filter(None, kinds)))
     if file.small_tables:
+        file.small_table_sheets = [sheet.name for sheet, kind in zip(file.sheets, kinds, strict=True) if kind]
         file.sheets = [sheet for sheet, kind in zip(file.sheets, kinds, strict=True) if not kind]
         has_flights = any(speaks_of_flights(sheet.header) or _is_known(sheet) for sheet in file.sheets)
         file.use = "operations" if has_flights else file.small_tables[0]

@@ -20,6 +20,7 @@ from offblock.web.workbench.tasks import Task
 from offblock.web.workbench.tasks.contents import Contents
 from offblock.web.workbench.tasks.group_views import as_in_excel, group_view
 from offblock.web.workbench.tasks.groups import Group, groups_of, shared_settings
+from offblock.web.workbench.tasks.labels import labelled_cells
 from offblock.web.workbench.tasks.offers import offers
 from offblock.web.workbench.tasks.opened_files import OpenedFile, open_files
 from offblock.web.workbench.tasks.problems import problem_text, setting_that_mends, source_of
@@ -69,7 +70,7 @@ def run(
         problem = {"text": text("workbench.only_tables" if any(tables.values()) else "workbench.nothing_usable")}
 
     views = [group_view(group, reading.skipped if reading else []) for group in groups]
-    remarks = [remark for remark in (reading.remarks() if reading else []) if remark.code not in _SHOWN_IN_LISTS]
+    remarks = _remarks(reading, used) if reading else []
     settings_toml = as_toml(settings)
     return {
         "files": {file.name: _file_view(file, notes[file.name], schedules) for file in opened},
@@ -125,6 +126,13 @@ def _read(
         return (examine(schedules.names, settings, schedules.combine) if schedules.names else None), None
     except OffblockError as error:
         return None, _problem_view(error.message, schedules.names)
+
+
+def _remarks(reading: Reading[Operations], files: list[OpenedFile]) -> list[Message]:
+    """The reader of flights skips a workbook's small tables, which are used all the same."""
+    small_tables = {name for file in files for name in file.small_table_sheets}
+    reading = replace(reading, skipped=[name for name in reading.skipped if name not in small_tables])
+    return [remark for remark in reading.remarks() if remark.code not in _SHOWN_IN_LISTS]
 
 
 def _problem_view(problem: Message, names: list[str]) -> Problem:
@@ -185,10 +193,13 @@ def _left_out(task: Task, ops: Operations) -> list[dict[str, Any]]:
 
 def _in_plain_words(table: pl.DataFrame) -> pl.DataFrame:
     reasons = {reason: without_commands(reason) for reason in table["reason"].drop_nulls().unique()}
-    return table.select("source", "row", pl.col("reason").replace(reasons), "content")
+    # Only so many rows are ever shown.
+    contents = table["content"].head(ROWS_IN_WORKBOOK).drop_nulls().unique()
+    labelled = {content: as_in_excel(labelled_cells(content)) for content in contents}
+    return table.select("source", "row", pl.col("reason").replace(reasons), pl.col("content").replace(labelled))
 
 
 def _left_out_view(kind: str, table: pl.DataFrame) -> dict[str, Any]:
     reasons = table.group_by("reason").len().sort("len", "reason", descending=[True, False])
-    rows = [(*row, as_in_excel(content or "")) for *row, content in table.head(ROWS_SHOWN).rows()]
+    rows = [(*row, content or "") for *row, content in table.head(ROWS_SHOWN).rows()]
     return {"kind": kind, "count": len(table), "reasons": reasons.rows(), "rows": rows}

@@ -4,6 +4,7 @@ import re
 
 from offblock.core.messages import Message, audience, templates, text
 from offblock.report.plain_words import without_commands
+from offblock.web.workbench.tasks.labels import labelled
 
 _FLAG = re.compile(r"(?<![A-Za-z0-9_-])--([a-z][a-z-]+)")
 _LIST_OF_FLAG = {"at": "day", "from": "first_day", "to": "last_day"}
@@ -49,7 +50,7 @@ def problem_text(problem: Message, *, has_lists: bool = True) -> str:
     Only tables of flights have lists for their columns and settings.
     """
     setting = setting_that_mends(problem) if has_lists else None
-    words = without_commands(_FLAG.sub(_name_of_list, str(problem)))
+    words = without_commands(_FLAG.sub(_name_of_list, str(labelled(problem))))
     words = _FLAG.sub(lambda flag: flag[1].replace("-", " "), words)
     if setting is None:
         return words
