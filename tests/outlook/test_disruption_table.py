@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime, time
 from zoneinfo import ZoneInfo
 
@@ -6,6 +7,8 @@ import pytest
 
 from offblock.core.errors import OffblockError
 from offblock.outlook import read_disruptions
+from offblock.outlook.disruption_table import DECLARED
+from offblock.outlook.disruptions import Disruptions
 from offblock.outlook.legs import Legs
 from offblock.outlook.limits import NEVER, Closure, Downtime, Movement, Rate
 from offblock.readers.settings import Settings
@@ -134,6 +137,12 @@ def test_a_flight_number_means_one_day_unless_a_span_is_given(legs, flight, star
 def test_a_row_that_bears_on_no_flight_is_named_and_not_listed_as_allowed_for(legs, row, code):
     limits = limits_of(legs, row)
     assert (codes(limits), limits.allowed_for) == ([code], [])
+
+
+def test_what_an_editor_declared_of_a_flight_that_has_since_gone_needs_no_caution(legs):
+    (row,) = read_disruptions([disruption("flight_cancelled", "XA1")]).rows
+    assert codes(Disruptions((row,)).among(legs)) == ["flight_gone"]
+    assert codes(Disruptions((replace(row, source=DECLARED),)).among(legs)) == []
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,10 @@ class TestAPlantedDay:
         assert late_ones(table).keys() == {2, 3}
         assert table[4]["reason_code"] == "on_schedule"
 
+    def test_the_reason_has_no_more_minutes_than_the_delay(self):
+        held = flights(disruption("aircraft_out", "N1", end=900), delays={2: [-7] * 5})[2]
+        assert (held["offblock"], held["reason_min"]) == (at(900), 240)
+
     def test_the_reason_is_in_the_readers_language(self):
         with in_language("zh"):
             assert flights(disruption("aircraft_out", "N1", end=900))[2]["reason"] == "N1 停场（+240 分钟）"

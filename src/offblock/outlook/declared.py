@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
+from offblock.outlook.disruption_table import DECLARED
 from offblock.outlook.disruptions import Disruptions, DisruptionSource, read_disruptions
 from offblock.readers.kinds import stores_among
 from offblock.readers.settings import Settings
@@ -61,9 +62,8 @@ def _logbooks(source: Any) -> Iterator[tuple[str, "Logbook"]]:
 @lru_cache(1000)
 def _read(cells: tuple[tuple[str, Any], ...], number: int) -> Disruptions:
     """One row. It is kept, since a service asks at every tick."""
-    source = Message("disruptions.declared")
     try:
         rows = read_disruptions([dict(cells)]).rows
     except OffblockError as error:
         return Disruptions(cautions=(Message("disruptions.unreadable", row=number, cause=error.message),))
-    return Disruptions(tuple(replace(row, source=source, row=number) for row in rows)).standing()
+    return Disruptions(tuple(replace(row, source=DECLARED, row=number) for row in rows)).standing()

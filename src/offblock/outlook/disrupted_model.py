@@ -116,7 +116,8 @@ class DisruptedModel(Model):
             ready = ready.copy()
             held_until = facts["ready"].to_numpy() - cases.sobt[rows]
             ready[rows] = np.where(held_until > ready[rows], held_until, ready[rows])
-        added_min = (delay.median() - plain.delay.median())[rows]
+        # A flight that would have been early is still not held for more minutes than it is late.
+        added_min = (delay.median() - plain.delay.median().clip(0))[rows]
         named = _named(len(cases), rows, facts, added_min, p_dropped >= LOST)
         return replace(plain, delay=delay, p_cancel=p_cancel, ready=ready, disruption=named)
 
@@ -205,7 +206,7 @@ def _seeing(period: Period, now: datetime, hours: float) -> Period:
 def _named(cases: int, rows: Ints, facts: pl.DataFrame, added_min: Floats, is_lost: Bools) -> pl.DataFrame:
     """`Prediction.disruption`, where the `rows` of so many cases have these causes."""
     is_named = is_lost | (added_min >= NOTABLE_MIN)
-    minutes = pl.Series(np.where(is_lost, np.nan, added_min), nan_to_null=True).cast(pl.Int64)
+    minutes = pl.Series(np.where(is_lost, np.nan, added_min.round()), nan_to_null=True).cast(pl.Int64)
     named = facts.select(reason_code="kind", reason_min=minutes, reason_subject="subject").filter(is_named)
     place = np.full(cases, len(named))
     place[rows[is_named]] = np.arange(len(named))

@@ -73,6 +73,10 @@ class WrittenTime:
     """Otherwise the zone that its heading states."""
 
 
+DECLARED = Message("disruptions.declared")
+"""The `source` of what an editor has declared on the board."""
+
+
 @dataclass(frozen=True)
 class Disruption:
     """One row of the table."""

@@ -15,7 +15,7 @@ from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
 from offblock.ops.instants import DAY_MIN, minute_of, time_of
 from offblock.ops.local_time import local_time
-from offblock.outlook.disruption_table import OF_AIRCRAFT, OF_AIRPORTS, Disruption, Kind, read_rows
+from offblock.outlook.disruption_table import DECLARED, OF_AIRCRAFT, OF_AIRPORTS, Disruption, Kind, read_rows
 from offblock.outlook.disruption_times import Span, Timing, clock_hours
 from offblock.outlook.legs import Legs, plain_name
 from offblock.outlook.limits import NEVER, Closure, Downtime, Limits, Movement, Rate
@@ -193,7 +193,9 @@ class _Resolver:
         for leg in meant.tolist():
             facts = {"flight": legs.name(leg), "origin": legs.table["origin"][leg], "sobt": legs.table["sobt"][leg]}
             if not legs.waiting[leg]:
-                self._caution(row, Message("disruptions.flight_gone", **facts))
+                # An editor chose this very leg, so the day cannot be wrong.
+                if row.source != DECLARED:
+                    self._caution(row, Message("disruptions.flight_gone", **facts))
                 continue
             self.of_legs.cancelled[leg] |= row.kind == Kind.FLIGHT_CANCELLED
             self.of_legs.least_delay_min[leg] = max(self.of_legs.least_delay_min[leg], row.value or 0)

@@ -191,6 +191,8 @@ def test_the_shift_note_has_the_airport_s_own_hours_on_its_own_clock(live, monke
     assert not re.search("LNAAA|simulated|replay", paris["in_force"] + paris["decided"] + paris["all"][:200])
     assert "Night shift" in note(live, carrier="XA", hours=9)["decided"]
     assert "LNAAA" in note(live, carrier="XB")["decided"]
+    assert "Arrivals at CDG" in note(live, airport="LHR")["in_force"]
+    assert "Arrivals at CDG" not in note(live, airport="OSL")["in_force"]
 
     assert "10:00 XA2 Leaving LHR" in note(live, airport="LHR")["alerts"]
     for alert in live.row()["alert_details"]:

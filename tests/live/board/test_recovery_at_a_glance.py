@@ -42,6 +42,11 @@ def test_the_outage_leads_its_row_and_its_actions_come_first_on_the_same_clock(d
     expect(others.locator(".which a")).to_have_text(["XA41"])
     expect(tab.locator(".to-decide tr:has(.urgent) .which a")).to_have_text(["XA1", "XA2"])
 
+    flight = next(row for row in desk.live.get("/board", airport="ORD")["flights"] if row["group"] == "on_time")
+    desk.declare(flight["id"], "flight_cancelled", hours=None)
+    visit(desk.live, "airport=ORD")
+    expect(tab.locator(f'[data-flight="{flight["id"]}"] .why strong').first).to_contain_text("declared cancelled")
+
 
 def test_a_shift_note_has_only_its_own_open_plans(desk):
     def note(**query):

@@ -64,7 +64,9 @@ def test_a_day_goes_wrong_and_a_controller_changes_their_mind_and_decides(desk, 
     expect(accept).to_have_count(0)
     check_picture(tab, f"recovery-overtaken-{language}")
     ask_again()
+    expect(tab.locator(".to-decide h3 .urgent")).to_have_count(1)
     accept.dblclick()
+    expect(tab.locator(".to-decide :is(h3, h4) .urgent")).to_have_count(0)
     expect(tab.locator("#recovery .accepted")).to_contain_text(words("accepted_by", author=EDITOR, time="07:00"))
     expect(tab.locator("[data-command=accept], [data-command=lock]")).to_have_count(0)
     with tab.expect_download() as download:

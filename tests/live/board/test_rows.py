@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from offblock.forecast.events import Event
-from offblock.web.board import push
+from offblock.web.board import departures, push
 from offblock.web.board.published_time import STEP_MIN, Publisher
 from tests.live.board.helpers import LANDED, ON_TIME, codes, rows
 from tests.live.helpers import INBOUND, OUTBOUND, ROTATION, client, pushes, running
@@ -98,6 +98,33 @@ def test_silence_is_stale_only_once_a_flight_is_overdue(live, clock, heard, stal
     live.post(ON_TIME)  # Old news, as in an export, still shows that the feed is alive.
     live.clock.set(clock)
     assert live.get("/board", airport="LHR")["stale"] == stale
+
+
+def test_a_decision_does_not_hide_a_silent_feed(live):
+    live.clock.set("08:30")
+    live.post(event("08:20", INBOUND, aobt=at("08:20")))
+    live.clock.set("10:05")
+    before = live.get("/board", airport="LHR")
+    entered = live.http.post("/flight/tobt", json={"id": rows(live)["2"]["id"], "tobt": at("10:30"), "author": "Ops"})
+    assert entered.is_success
+    assert rows(live)["2"]["tobt"] == at("10:30")
+    for board in (before, live.get("/board", airport="LHR")):
+        assert (board["stale"], board["news_until"], board["last_heard"]) == (True, at("08:20"), at("08:30"))
+
+
+def test_an_alert_does_not_have_the_aircraft_ready_after_it_has_left(live, monkeypatch):
+    predict = departures.predict_off_block
+
+    def ready_too_late(*given, **options):
+        prediction = predict(*given, **options)
+        return replace(prediction, ready=prediction.delay.median() + 30)
+
+    monkeypatch.setattr(departures, "predict_off_block", ready_too_late)
+    live.post(event("08:10", INBOUND, eibt=at("10:30")), event("08:10", flight("2", "LHR", "10:00"), tobt=at("10:00")))
+    live.clock.set("08:30")
+    row = rows(live)["2"]
+    (alert,) = (each for each in row["alert_details"] if each["code"] == "ready_after_tobt")
+    assert (alert["parameters"]["minutes"], row["ready"]) == (row["delay_min"], row["offblock"])
 
 
 def test_an_arrival_from_its_origin_to_its_stand(live):

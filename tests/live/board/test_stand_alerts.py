@@ -6,6 +6,7 @@ from unittest.mock import patch
 import polars as pl
 
 from offblock.outlook.result import Outlook
+from offblock.web.board.apron import row_alerts
 from offblock.web.board.snapshot import Channel
 from tests.live.board.apron import (
     FIRST_OUT,
@@ -70,6 +71,18 @@ def test_an_alert_comes_between_ticks_and_clears_with_the_event_that_ends_it(sto
             assert "stand_occupied" in codes(rows(live, view="arrivals")["11"])
             live.post(event("08:29", FIRST_OUT, aobt=at("08:29")))
             assert "stand_occupied" not in codes(rows(live, view="arrivals")["11"])
+
+
+def test_no_request_to_a_large_service_waits_for_the_check_of_its_stands(store, sharp, monkeypatch):
+    monkeypatch.setattr(row_alerts, "MANY_FLIGHTS", 0)
+    with serving_apron(store, sharp, stands=STANDS, apron="LHR") as live:
+        # A check that is under way holds this lock.
+        with live.application.apron.row_alerts._lock:
+            live.post(*day())
+            row = rows(live)["2"]
+            assert "stand_needed" not in codes(row)
+            assert live.get("/flight", id=row["id"])
+        wait_until(lambda: "stand_needed" in codes(rows(live)["2"]))
 
 
 def test_nothing_is_drawn_for_an_airport_whose_flights_name_no_stand(store, sharp):

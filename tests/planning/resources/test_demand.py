@@ -7,6 +7,8 @@ import pytest
 
 from offblock.core.errors import OffblockError
 from offblock.ops import schema
+from offblock.planning.resources.display import Tables
+from offblock.planning.resources.page import _headlines
 from tests.forecast.logs import at, leg, log, update
 from tests.planning.resources.tables import NEEDS, NOW, TUG, codes, medians, plan_of
 
@@ -151,6 +153,15 @@ def test_a_roster_that_does_not_fit_the_needs_is_told_of():
 def test_the_summary(after_min, roster, answer):
     plan = plan_of([leaving(1, after_min)], (*TUG, "de-icer,offblock,0,5,1"), roster)
     assert plan.summary.code == f"resources.answer_{answer}"
+
+
+def test_what_a_fixed_fleet_lacks_is_not_counted_as_shifts():
+    flights, roster = [leaving(1, 5)], ("resource,count", "tug,0")
+    assert str(plan_of(flights, TUG, roster).summary).endswith("add 1 to the fixed fleets.")
+    plan = plan_of(flights, (*TUG, "loader,offblock,0,5,2"), roster)
+    assert str(plan.summary).endswith("add 2 shifts, and 1 to the fixed fleets.")
+    tables = Tables(plan.peaks(), plan.table, plan.shortfalls, plan.shifts, plan.needs, plan.fleets)
+    assert list(_headlines(tables).values()) == ["1", "2", "16", "1"]
 
 
 def test_an_airport_that_the_log_lacks_is_refused():

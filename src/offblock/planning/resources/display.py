@@ -22,10 +22,11 @@ class Tables(NamedTuple):
     shortfalls: pl.DataFrame
     shifts: pl.DataFrame
     needs: pl.DataFrame
+    fleets: list[str]
 
 
-def summary(peaks: pl.DataFrame, shortfalls: pl.DataFrame, level: float) -> Message:
-    shifts = {"count": int(peaks["shifts"].sum()), "level": level_text(level)}
+def summary(peaks: pl.DataFrame, shortfalls: pl.DataFrame, level: float, fleets: list[str]) -> Message:
+    remedy = _remedy(peaks, level, fleets)
     if len(shortfalls):
         worst = on_local_clock(shortfalls).sort("p_short", "short", descending=True, maintain_order=True)
         resource, start, end, chance = worst.select("resource", "start", "end", "p_short").row(0)
@@ -36,7 +37,7 @@ def summary(peaks: pl.DataFrame, shortfalls: pl.DataFrame, level: float) -> Mess
             start=f"{start:%m-%d %H:%M}" + ("" if start.tzname() == end.tzname() else f" {start:%Z}"),
             end=f"{end:%H:%M %Z}" if end.date() == start.date() else f"{end:%m-%d %H:%M %Z}",
             chance=percent(chance),
-            shifts=Message("resources.answer_shifts", **shifts),
+            shifts=remedy,
         )
     if not peaks["to_cover"].sum():
         return Message("resources.answer_nothing")
@@ -49,8 +50,23 @@ def summary(peaks: pl.DataFrame, shortfalls: pl.DataFrame, level: float) -> Mess
         resource=most["resource"],
         most=most["to_cover"],
         start=f"{most['start']:%m-%d %H:%M %Z}",
-        shifts=Message("resources.answer_shifts", **shifts),
+        shifts=remedy,
     )
+
+
+def to_add(peaks: pl.DataFrame, fleets: list[str]) -> tuple[int, int]:
+    """The number of shifts to add, and how many more the fixed fleets need."""
+    is_fleet = peaks["resource"].is_in(fleets)
+    return int(peaks["shifts"].filter(~is_fleet).sum()), int(peaks["shifts"].filter(is_fleet).sum())
+
+
+def _remedy(peaks: pl.DataFrame, level: float, fleets: list[str]) -> Message:
+    shifts, for_fleets = to_add(peaks, fleets)
+    if not for_fleets:
+        return Message("resources.answer_shifts", count=shifts, level=level_text(level))
+    if not shifts:
+        return Message("resources.answer_fleets", for_fleets=for_fleets, level=level_text(level))
+    return Message("resources.answer_shifts_and_fleets", count=shifts, for_fleets=for_fleets, level=level_text(level))
 
 
 def level_text(level: float) -> str:

@@ -12,7 +12,7 @@ from offblock.core.messages import Message, text
 from offblock.outlook import display_tables
 from offblock.outlook.charts import BANDS
 from offblock.planning.resources.demand import QUARTER_MIN
-from offblock.planning.resources.display import Tables, level_text, needs_shown, peaks_shown, shown, zone_at
+from offblock.planning.resources.display import Tables, level_text, needs_shown, peaks_shown, shown, to_add, zone_at
 from offblock.report import charts
 from offblock.report.about import About
 from offblock.report.charts import COLOURS
@@ -85,8 +85,11 @@ def fan_chart(quarters: pl.DataFrame, shortfalls: pl.DataFrame) -> go.Figure:
 
 def _headlines(tables: Tables) -> dict[str, str]:
     minutes = (col("end") - col("start")).dt.total_minutes() * col("count")
-    count, hours = tables.shifts.select(col("count").sum(), hours=minutes.sum() / 60).row(0)
-    headlines = {column_heading("shifts"): number(count), text("resources.hours"): number(hours)}
+    hours = tables.shifts.filter(~col("resource").is_in(tables.fleets)).select(minutes.sum() / 60).item()
+    shifts, for_fleets = to_add(tables.peaks, tables.fleets)
+    headlines = {column_heading("shifts"): number(shifts), text("resources.hours"): number(hours)}
+    if for_fleets:
+        headlines[text("resources.for_fleets")] = number(for_fleets)
     if tables.peaks["on_duty"].count():
         return {column_heading("shortfalls"): number(len(tables.shortfalls)), **headlines}
     return headlines

@@ -113,7 +113,7 @@ class ResourceProblem:
         cautions = [*self.needs.cautions, *self._roster_cautions(start), *(icing.cautions if icing else ())]
         if self.needs.has_arrivals and directions[True].movements.table.is_empty():
             cautions.append(Message("resources.no_arrivals", airport=self.airport))
-        quarters, shortfalls, shifts = [], [], []
+        quarters, shortfalls, shifts, fleets = [], [], [], []
         for resource in track(self.needs.resources, text("resources.planning")):
             # With random numbers of its own, a resource's figures do not change when another is added to the table.
             random = np.random.default_rng([self.seed, *key(resource).encode()])
@@ -126,6 +126,8 @@ class ResourceProblem:
             quarters.append(cover.quarters())
             shortfalls.append(cover.shortfalls())
             shifts.append(cover.shifts())
+            if cover.rules is None:
+                fleets.append(resource)
             cautions += self._reach_cautions(cover)
 
         return ResourcePlan(
@@ -136,6 +138,7 @@ class ResourceProblem:
             table=self._joined(quarters),
             shortfalls=self._joined(shortfalls).sort("start", maintain_order=True),
             shifts=self._joined(shifts),
+            fleets=fleets,
             needs=self.needs.table,
             scenarios=workload.scenarios,
             cautions=list(dict.fromkeys([*workload.cautions, *cautions])),

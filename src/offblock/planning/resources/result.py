@@ -28,6 +28,7 @@ class ResourcePlan(Reportable):
             too few, and `short` is how many are missing at `level`. `with_shifts` are on duty with `shifts` added.
         shortfalls: Each run of quarter-hours that is below `level`, with the chance of being short at any time in it.
         shifts: The fewest shifts that bring every quarter-hour up to `level`, in the layout of a roster.
+        fleets: The resources that are there all day. Their rows in `shifts` are more to be found, and not shifts.
         needs: The table of needs, as given or as proposed.
         disruptions: Each one that the scenarios allow for, in words.
     """
@@ -39,6 +40,7 @@ class ResourcePlan(Reportable):
     table: pl.DataFrame
     shortfalls: pl.DataFrame
     shifts: pl.DataFrame
+    fleets: list[str]
     needs: pl.DataFrame
     scenarios: int
     cautions: list[Message]
@@ -52,7 +54,7 @@ class ResourcePlan(Reportable):
     @property
     def summary(self) -> Message:
         """Whether the roster is enough, in a sentence or two."""
-        return display.summary(self.peaks(), self.shortfalls, self.level)
+        return display.summary(self.peaks(), self.shortfalls, self.level, self.fleets)
 
     def peaks(self) -> pl.DataFrame:
         """Each resource's busiest quarter-hour, with the number of its `shortfalls` and of its proposed `shifts`."""
@@ -88,7 +90,7 @@ class ResourcePlan(Reportable):
         """The shortfalls, the shifts, and a fan chart of each resource. A workbook has a sheet for each."""
         from offblock.planning.resources.page import resources_page
 
-        tables = display.Tables(self.peaks(), self.table, self.shortfalls, self.shifts, self.needs)
+        tables = display.Tables(self.peaks(), self.table, self.shortfalls, self.shifts, self.needs, self.fleets)
         return resources_page(tables, self.summary, self.level, self.about, self.cautions, self.disruptions)
 
     def __repr__(self) -> str:

@@ -148,7 +148,8 @@ class DepartureAlerts:
         yield long_delay(self._prediction.delay, retimed_by)
 
         if ready is not None:
-            past_tobt = cases.sobt + ready - self._tobt
+            # As on the row, an aircraft is ready by the time that it leaves.
+            past_tobt = cases.sobt + np.minimum(ready, self._prediction.delay.median()) - self._tobt
             not_yet_missed = cases.now <= self._tobt + TARGET_MARGIN_MIN
             yield AlertCheck("ready_after_tobt", (past_tobt >= READY_LATE_MIN) & not_yet_missed, {"minutes": past_tobt})
 

@@ -128,7 +128,7 @@ def get_note(
 ) -> str:
     """The shift note of an airport or a carrier, as a page that prints on one sheet of A4."""
     now = application.service.clock.now()
-    application.apron.row_alerts.catch_up(airport)
+    application.apron.row_alerts.catch_up(airport, may_wait=True)
     open_items = [*application.recovery.open_items(now), *application.apron.open_items(now)]
     carrier_code = carrier.strip().upper() or None
     return ShiftNote(

@@ -40,11 +40,16 @@ class RowAlerts:
             if time.monotonic() < ends_s:
                 self._renew(airport, may_lag=True)
 
-    def catch_up(self, airport: str | None) -> None:
-        """Renew one airport for a request that cannot wait for a step. Only a large service's may then lag."""
+    def catch_up(self, airport: str | None, *, may_wait: bool = False) -> None:
+        """Renew one airport for a request. In a large service that takes seconds, so it is left to the next step."""
         timeline = self._boards.period(self._boards.service.clock.now()).timeline
-        if airport and len(timeline.names("stand")) and airport in timeline.names("origin"):
-            self._renew(airport, may_lag=len(timeline) > MANY_FLIGHTS)
+        if not (airport and len(timeline.names("stand")) and airport in timeline.names("origin")):
+            return
+        is_large = len(timeline) > MANY_FLIGHTS
+        if is_large and not may_wait:
+            self._boards.stand_conflicts.want([airport])
+        else:
+            self._renew(airport, may_lag=is_large)
 
     def take_from_view(self, situation: Situation, verdict: Verdict) -> None:
         """While the Stands view is open, the rows show its very figures, and nothing is drawn twice."""

@@ -89,13 +89,14 @@ class ShiftNote:
         self._carriers = {carrier} if carrier else set(ours.legs["carrier"])
         # What is about nothing that the board knows, such as a flight by its number, is in every note.
         self._others = _names_of(every, every.airports) - _names_of(ours, self._airports)
+        self._far_ends = ours.airports
 
     def html(self) -> str:
         disruptions = in_force(self._boards.service, self._now, self._zone)
         decisions = latest_decisions(self._boards.service, self._now, self._hours)[::-1]
         ours = [*filter(self._concerns_us, decisions)]
         sections = [
-            Section("in_force", [self._disruption(each) for each in disruptions if each.subject not in self._others]),
+            Section("in_force", [self._disruption(each) for each in disruptions if self._bears_on_us(each)]),
             Section("open", [Item(worded(words, self._zone)) for words in self._our_open_items()]),
             Section("alerts", [*self._unacknowledged_alerts()]),
             Section("decided", [*map(self._decision, ours)]),
@@ -130,9 +131,14 @@ class ShiftNote:
             if is_about_all or (carrier in {None, *self._carriers} and airport in {None, *self._airports}):
                 yield words
 
+    def _bears_on_us(self, each: InForce) -> bool:
+        """What is declared at the far end of our flights holds them too. Its standing limits would fill the page."""
+        return each.subject not in self._others or (each.declared is not None and each.subject in self._far_ends)
+
     def _concerns_us(self, decision: Decision) -> bool:
         if decision.kind is Kind.DISRUPTION:
-            return decision.content["subject"] not in self._others
+            subject = decision.content["subject"]
+            return subject not in self._others or subject in self._far_ends
         return not decision.changes or not self._others.issuperset(flight_ids(decision.changes))
 
     def _disruption(self, each: InForce) -> Item:

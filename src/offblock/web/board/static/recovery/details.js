@@ -8,7 +8,7 @@ import { chanceText } from "./cards.js";
 
 const COLUMNS = ["decide_by", "action", "flight", "leaves", "aircraft", "reason"];
 
-export function actionSection(plan, choices, mayChoose) {
+export function actionSection(plan, choices, { isUndecided, mayChoose }) {
   if (!plan.actions.length) return section("to-decide", say("desk.nothing_to_decide"), null, say("desk.nothing_to_decide_note"));
   const stances = new Map(choices.map(({ key, stance }) => [key, stance]));
   const headings = [...COLUMNS.map((name) => say(`desk.column_${name}`)), ...(mayChoose ? [html("span.unseen", say("desk.column_choice"))] : [])];
@@ -19,10 +19,10 @@ export function actionSection(plan, choices, mayChoose) {
     actions.length > 0 &&
     html(
       "div",
-      html("h4", say(`desk.group_${name}`, { count: actions.length }), isSplit && urgentCount(actions)),
+      html("h4", say(`desk.group_${name}`, { count: actions.length }), isUndecided && isSplit && urgentCount(actions)),
       table(headings, actions.map((action) => actionRow(action, stances.get(action.key), mayChoose))),
     );
-  const title = [say("desk.actions", { name: plan.name, count: plan.actions.length }), urgentCount(plan.actions)];
+  const title = [say("desk.actions", { name: plan.name, count: plan.actions.length }), isUndecided && urgentCount(plan.actions)];
   return section("to-decide", title, [group("disruptions", answers), group("rest", others)]);
 }
 

@@ -41,12 +41,13 @@ function show(feed, chosen) {
   parts.deciding.classList.toggle("alone", !offer);
   byId("recovery").classList.toggle("outdated", Boolean(status?.search));
 
-  const mayChoose = Boolean(offer) && user.may_edit && status.offer.accepted_plan === null;
-  const source = JSON.stringify([offer?.id, feed.selected, status?.choices, mayChoose, calendar(), innerWidth]);
+  const isUndecided = Boolean(offer) && status.offer.accepted_plan === null;
+  const mayChoose = isUndecided && user.may_edit;
+  const source = JSON.stringify([offer?.id, feed.selected, status?.choices, isUndecided, mayChoose, calendar(), innerWidth]);
   if (source === drawn) return;
   drawn = source;
   const plan = offer?.plans[feed.selected];
-  fill(parts.actions, plan && actionSection(plan, status.choices, mayChoose));
+  fill(parts.actions, plan && actionSection(plan, status.choices, { isUndecided, mayChoose }));
   fill(parts.lines, plan && lineSection(plan, offer.as_of, parts.lines.clientWidth));
   fill(parts.further, plan && furtherSections(plan));
 }

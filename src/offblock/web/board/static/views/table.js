@@ -71,9 +71,9 @@ export const standColumn = {
 };
 
 /** Whether the reason is a disruption that says more than the row's first alert. */
-function disruptionLeads({ reason_code: code, alert_details: [alert] }) {
+function disruptionLeads({ reason_code: code, grounded, alert_details: [alert] }) {
   if (!alert) return false;
-  return OUTAGES.includes(code) || (OTHER_DISRUPTIONS.includes(code) && alert.code === "long_delay");
+  return OUTAGES.includes(code) || (OTHER_DISRUPTIONS.includes(code) && (grounded || alert.code === "long_delay"));
 }
 
 const marked = (alert, words) => html(`strong.${alertClass(alert)}`, alert.acknowledged && "✓ ", words);
