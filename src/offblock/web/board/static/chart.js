@@ -10,6 +10,7 @@ const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360];
 const TIME_LABEL_UNITS = 66;
 const BREAK_UNITS = 12;
 const STRETCH_MARGIN_MIN = 3;
+const HALF_LABEL_UNITS = 30;
 
 export const unitsOf = (pixels) => Math.round((pixels * UNITS_PER_REM) / remPixels());
 
@@ -36,6 +37,15 @@ export function timeLabels(x, minutes, y) {
     const startsDay = place === 0 || dayOf(minute) !== dayOf(minutes[place - 1]);
     return svg("text", { x: x(minute), y }, startsDay ? markedClockAt(minute) : clockAt(minute));
   });
+}
+
+/** For rows of bars that begin at `left`: the place `x` of a minute, the `minutes` to label, and a maker of one `row`. */
+export function ganttFrame(first, last, left, width) {
+  const scale = linear(first, last, left, width);
+  const x = (minute) => Math.min(Math.max(scale(minute), left), width);
+  const minutes = timeTicks(x, first, last).filter((minute) => x(minute) < width - HALF_LABEL_UNITS);
+  const row = (kind, height, ...marks) => svg(`svg.chart.${kind}`, { viewBox: `0 0 ${width} ${height}` }, marks);
+  return { x, minutes, row };
 }
 
 export function timeAxis(x, low, high, top, bottom) {

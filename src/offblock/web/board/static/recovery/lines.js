@@ -1,6 +1,6 @@
 // Each aircraft's line before a plan, and in it. Times are minutes since 1970, and lengths are the units of chart.js.
 
-import { gridLine, linear, timeLabels, timeTicks, unitsOf } from "../chart.js";
+import { ganttFrame, gridLine, timeLabels, unitsOf } from "../chart.js";
 import { html, section, svg } from "../shared/dom.js";
 import { say } from "../shared/words.js";
 import { markedClockAt, minuteOf } from "../times.js";
@@ -23,11 +23,7 @@ export function lineSection({ lines, line_count: count }, asOf, pixels) {
   const first = Math.min(now, ...flights.map((bar) => bar.start)) - EDGE_MIN;
   const last = Math.max(...flights.map((bar) => bar.end)) + EDGE_MIN;
   const width = Math.max(unitsOf(pixels), LABEL_UNITS + Math.round((UNITS_PER_HOUR * (last - first)) / 60));
-  const scale = linear(first, last, LABEL_UNITS, width);
-  const x = (minute) => Math.min(Math.max(scale(minute), LABEL_UNITS), width);
-  const minutes = timeTicks(x, first, last).filter((minute) => x(minute) < width - 30);
-
-  const row = (kind, height, ...marks) => svg(`svg.chart.${kind}`, { viewBox: `0 0 ${width} ${height}` }, marks);
+  const { x, minutes, row } = ganttFrame(first, last, LABEL_UNITS, width);
   const drawLine = (line) =>
     row(
       "line", HEIGHT,

@@ -1,6 +1,6 @@
 // Each aircraft's line as a row of a Gantt chart. Times are minutes since 1970, and lengths are the units of chart.js.
 
-import { gridLine, linear, timeLabels, timeTicks } from "../chart.js";
+import { ganttFrame, gridLine, timeLabels } from "../chart.js";
 import { html, svg } from "../shared/dom.js";
 import { linkTo, nameOf, routeOf, swapWords } from "../flights.js";
 import { clock, minuteOf, minutesAfter, signed, span } from "../times.js";
@@ -21,10 +21,7 @@ export function lineChart(lines, now, width) {
   const end = Math.max(now, ...lines.flatMap(({ legs }) => legs.filter((leg) => leg.sobt).map((leg) => boxOf(leg).arrives)));
   const first = now - PAST_SHOWN_MIN;
   const last = Math.min(end + UNKNOWN_BLOCK_MIN, first + (60 * (width - LABEL_UNITS)) / UNITS_PER_HOUR);
-  const scale = linear(first, last, LABEL_UNITS, width);
-  const x = (minute) => Math.min(Math.max(scale(minute), LABEL_UNITS), width);
-  const minutes = timeTicks(x, first, last).filter((minute) => x(minute) < width - 30);
-  const row = (kind, height, ...marks) => svg(`svg.chart.${kind}`, { viewBox: `0 0 ${width} ${height}` }, marks);
+  const { x, minutes, row } = ganttFrame(first, last, LABEL_UNITS, width);
   const drawLine = (line) =>
     row(
       "line", HEIGHT,
