@@ -21,6 +21,12 @@ OTHER_FLIGHTS = [
     ("UA", "98", {"destination": "PVG", "stand": "C3", "registration": "N98UA"}),
 ]
 DEPARTURES = len(LATE_FLIGHTS) + len(PUNCTUAL_FLIGHTS) + len(OTHER_FLIGHTS)
+TURN_BY_HAND = """
+const setOwnInterval = setInterval;
+window.setInterval = (step, ms) => (ms === 12000 ? (window.turnPage = step) : setOwnInterval(step, ms));
+"""
+"""A fake clock would also make the feed seem silent now and then, and that warning moves the rows."""
+
 IN_FULL_VIEW = """[...document.querySelectorAll("tr.flight")].filter((row) => {
     const { left, top, bottom } = row.getBoundingClientRect();
     return [top + 2, bottom - 2].every((y) => row.contains(document.elementFromPoint(left + 30, y)));
@@ -87,14 +93,14 @@ def test_filters_and_the_search_bring_the_right_flights_into_view(tab, read):
 
 def test_a_wall_screen_shows_every_row_and_keeps_the_worst_in_view(tab, read):
     use_screen(tab, "wall")
-    tab.clock.install()
+    tab.add_init_script(TURN_BY_HAND)
     read()
     expect(tab.locator("#page")).to_have_text(re.compile(r"Page 1 of 1\d"))
     seen = []
     while len(set().union(*seen)) < DEPARTURES:
         assert len(seen) < 40
         seen.append(tab.evaluate(IN_FULL_VIEW))
-        tab.clock.fast_forward(12_000)
+        tab.evaluate("turnPage()")
     assert sum("XA10" in page for page in seen) >= 2
     assert {tuple(page[:5]) for page in seen} == {("XA29", "XA28", "XA27", "XA26", "XA25")}
 
