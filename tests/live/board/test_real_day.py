@@ -31,7 +31,7 @@ def ops(data):
 def test_every_figure_that_is_shown_in_two_places_is_the_same_and_is_the_command_s(ops):
     model = offblock.load("base")
     with replayed(model, ops, MIDNIGHT) as boards:
-        for hour, outage_hours in ((8, 0), (13, 8), (16, 0)):
+        for hour, outage_hours in ((8, 0), (13, 8), (16, 0), (18, 0)):
             boards.service.clock.time = MIDNIGHT + timedelta(hours=hour)
             if outage_hours:
                 rows = boards.of([DENVER])[DENVER].flights.values()
