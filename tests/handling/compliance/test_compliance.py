@@ -93,6 +93,12 @@ def test_a_time_on_the_limit_meets_it_and_a_second_later_does_not():
     assert result.table.select("standard", "turns", "met", "unrecorded").rows() == [("fuelled", 2, 0.5, 1)]
 
 
+def test_a_log_with_types_and_no_size_codes_holds_each_size_to_its_own_limit():
+    turns = [{"aircraft_type": name, "fuelling_end": -27} for name in ("A320", "B77W")]
+    standards = standards_of(("fuelled", "fuelling_end", "sobt", -25), ("fuelled", "fuelling_end", "sobt", -30, "D E"))
+    assert offblock.compliance(log_of(turns), standards=standards).misses["number"].to_list() == ["2"]
+
+
 def test_a_late_inbound_is_kept_apart_from_slow_handling():
     turns = [{"inbound_aibt": -65, "fuelling_end": -30}, {"inbound_aibt": -20, "fuelling_end": 10}]
     result = offblock.compliance(log_of(turns), standards=FUELLED)

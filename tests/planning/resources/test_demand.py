@@ -52,6 +52,7 @@ def test_the_chances_of_delay_and_cancellation_become_the_chance_of_a_shortfall(
     [
         ({"aircraft_type": "A320", "size_code": "C"}, 1),
         ({"aircraft_type": "A359", "size_code": "E"}, 2),
+        ({"aircraft_type": "A359"}, 2),
         ({"aircraft_type": "B744", "size_code": "E"}, 4),
         ({"aircraft_type": "ATR 72", "size_code": "C"}, 0),
         ({"aircraft_type": "A320", "carrier": "UA"}, 8),

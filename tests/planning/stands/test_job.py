@@ -160,6 +160,29 @@ def test_buses_follow_the_stand_plan(plan):
     assert busy.rows() == [("out", at_minute(630), 2), ("in", at_minute(555), 2)]
 
 
+@pytest.mark.parametrize(
+    ("column", "bridges"),
+    [
+        ({}, [None, None, None]),
+        ({"contact": ["yes", "no", None]}, [True, False, None]),
+        ({"廊桥": ["是", None, None]}, [True, False, False]),
+        ({"远机位": ["是", None, None]}, [False, True, True]),
+    ],
+)
+def test_a_stand_has_a_bridge_or_none_only_if_the_table_shows_it(column, bridges):
+    apron = read_apron(pl.DataFrame({"stand": ["1", "2", "3"], **column}))
+    assert [stand.contact for stand in apron.stands] == bridges
+
+
+def test_a_plan_that_knows_of_no_bridges_sends_no_buses_to_the_flights_at_a_bridge():
+    flights = FLIGHTS.with_columns(remote_stand=False)
+    plan = offblock.stands(flights, stands=STANDS.drop("廊桥"), check=True, **SCOPE)
+    assert plan.table["contact"].to_list() == [None] * 4
+    bus = {"resource": "bus", "anchor": "sobt", "start": 0, "minutes": 15, "count": 2, "remote_stand": "yes"}
+    buses = offblock.resources(flights, needs=pl.DataFrame(bus), stand_plan=plan.table, **SCOPE)
+    assert buses.table["need_q90"].max() == 0
+
+
 def test_columns_and_rules_that_have_no_effect_are_named():
     apron = read_apron(
         pl.DataFrame({"stand": ["1"], "span": [36]}), pl.DataFrame({"stand": ["1"], "other_stand": ["2"]})

@@ -17,6 +17,7 @@ from offblock.handling.compliance.findings import ComplianceFindings
 from offblock.handling.compliance.milestones import MilestoneTimes, minutes_between
 from offblock.handling.compliance.standards import Standards
 from offblock.handling.selection import Selection, span_of
+from offblock.ops.aircraft_sizes import sizes_of
 from offblock.ops.flight_columns import flight_column
 from offblock.ops.hindsight import final_values
 from offblock.ops.operations import Operations
@@ -138,12 +139,22 @@ def _turns(ops: Operations, chosen: Ints, milestones: MilestoneTimes, group: pl.
     flights = ops.flights.select(
         *KEY,
         "destination",
-        *(flight_column(ops, name) for name in ("stand", "size_code", "remote_stand")),
+        flight_column(ops, "stand"),
+        _sizes(ops),
+        flight_column(ops, "remote_stand"),
         group.alias(GROUP),
         has_left=pl.coalesce("aobt", "atot").is_not_null(),
     )
     inbound_late_min = minutes_between(milestones.times("sibt"), milestones.times("aibt"))
     return flights[chosen].with_columns(inbound_late_min=pl.Series(inbound_late_min, nan_to_null=True))
+
+
+def _sizes(ops: Operations) -> pl.Series:
+    fleet = ops.aircraft.unique("registration")
+    listed = flight_column(ops, "registration").replace_strict(
+        fleet["registration"], fleet["aircraft_type"], default=None, return_dtype=pl.String
+    )
+    return sizes_of(flight_column(ops, "size_code"), listed.fill_null(flight_column(ops, "aircraft_type")))
 
 
 def _finished(table: pl.DataFrame, by: str | None) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from polars import col
 
 from offblock.core.arrays import Bools, Ints, first_known
 from offblock.forecast.cases import Cases, Period
+from offblock.ops.aircraft_sizes import sizes_of
 from offblock.ops.airlines import airline_code
 from offblock.ops.flight_id import FLIGHT_ID
 from offblock.ops.instants import minute_of
@@ -132,7 +133,7 @@ def _described(flights: Cases, on_stand: Cases, aircraft_types: pl.Series) -> pl
         {
             "carrier": flights.timeline.legs["carrier"].gather(flights.rows),
             "aircraft_type": aircraft_types,
-            "size_code": flights.text("size_code"),
+            "size_code": sizes_of(flights.text("size_code"), aircraft_types),
             "stand": on_stand.text("stand"),
             "remote_stand": pl.Series(on_stand.known("remote_stand"), nan_to_null=True) > 0,
         }

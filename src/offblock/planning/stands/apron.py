@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+import polars as pl
+
 from offblock.core.messages import Message
 
 Closure = tuple[datetime | None, datetime | None]
@@ -17,8 +19,8 @@ class Stand:
     """A limit that is empty or None allows anything. Types and carriers are in capitals."""
 
     name: str
-    contact: bool = False
-    """Whether it has a bridge."""
+    contact: bool | None = None
+    """Whether it has a bridge. It is None if the table does not say, and such a stand earns nothing for a bridge."""
     types: frozenset[str] = frozenset()
     size_code: str | None = None
     """The largest size that fits."""
@@ -59,6 +61,11 @@ class Apron:
     def place(self) -> dict[str, int]:
         """Each stand's place in `stands`, by its name."""
         return {name: place for place, name in enumerate(self.names)}
+
+    def has_bridge(self, stands: pl.Expr) -> pl.Expr:
+        """For stands by name. It is null where the table does not say, or lacks the stand."""
+        contact = [stand.contact for stand in self.stands]
+        return stands.replace_strict(self.names, pl.Series(contact, dtype=pl.Boolean), default=None)
 
     def spelled(self, name: str | None) -> str | None:
         """A stand's name as the table of stands has it, where only case, spaces or needless zeros differ."""

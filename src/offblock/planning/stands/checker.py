@@ -111,7 +111,7 @@ def check(stays: Stays, apron: Apron, allocation: Allocation, gap_min: int) -> V
         p_conflict=p_conflict,
         conflict_min=conflict_min,
         with_stand=sum(name is not None for name in allocation.stands),
-        at_bridge=sum(name in stands and stands[name].contact for name in allocation.stands if name),
+        at_bridge=sum(bool(stands[name].contact) for name in allocation.stands if name in stands),
     )
 
 

@@ -13,6 +13,7 @@ from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.forecast.cases import PRESUMED, Cases, Period
 from offblock.forecast.days import LONGEST_OVERDUE
 from offblock.forecast.table import aircraft_types
+from offblock.ops.aircraft_sizes import sizes_of
 from offblock.ops.flight_id import FLIGHT_ID
 from offblock.ops.instants import DAY_MIN, minute_of, to_times
 from offblock.ops.operations import SCHEDULED
@@ -20,7 +21,6 @@ from offblock.ops.record import Record
 from offblock.ops.replay import SHORTEST_TURN_MIN
 from offblock.ops.schema import NAMING
 from offblock.ops.timeline import Timeline, present
-from offblock.planning.stands.aircraft import size_of_type
 from offblock.planning.stands.traffic import with_traffic
 
 LONGEST_STAY = timedelta(days=4)
@@ -117,7 +117,6 @@ def _names(arriving: Cases, leaving: Cases) -> pl.DataFrame:
         return leaving.text(name).fill_null(arriving.text(name))
 
     types = aircraft_types(leaving).fill_null(aircraft_types(arriving))
-    sizes = pl.Series([size_of_type(name) for name in types], dtype=pl.String)
     # A whole leg's `stand` is the one at its origin.
     is_only_arrival = np.isnan(arriving.sobt)
     arrival_stand = pl.when(pl.lit(pl.Series(is_only_arrival))).then(arriving.text("stand"))
@@ -128,7 +127,7 @@ def _names(arriving: Cases, leaving: Cases) -> pl.DataFrame:
         id=pl.coalesce("id", "inbound_id"),
         registration=either("registration"),
         aircraft_type=types,
-        size_code=either("size_code").fill_null(sizes),
+        size_code=sizes_of(either("size_code"), types),
         old_stand=pl.coalesce(leaving.text("stand"), arrival_stand, cancelled.text("stand")),
         holder=_as_holders(Cases(leaving.period, holders, leaving.now)),
         came_in=to_times(arriving.known("aibt")),

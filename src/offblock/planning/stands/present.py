@@ -9,9 +9,9 @@ from polars import col
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
+from offblock.ops.aircraft_sizes import is_wide_body
 from offblock.ops.instants import minute_of
 from offblock.outlook.legs import plain_name
-from offblock.planning.stands.aircraft import is_wide_body
 from offblock.planning.stands.allocation import Allocation, Tow
 from offblock.planning.stands.apron import Apron
 from offblock.planning.stands.finding import UNPAIRED_MIN

@@ -119,7 +119,7 @@ def _is_worthwhile(
 
     def placing(stands: Sequence[str | None]) -> tuple[int, int]:
         places = [apron.place[name] for name in stands if name in apron.place]
-        return len(places), sum(apron.stands[place].contact for place in places)
+        return len(places), sum(bool(apron.stands[place].contact) for place in places)
 
     if breaks_a_rule(after):
         return False

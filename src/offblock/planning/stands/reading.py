@@ -13,10 +13,10 @@ import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
+from offblock.ops.aircraft_sizes import SIZES
 from offblock.ops.airlines import airline_code
 from offblock.ops.airports import zone_of
 from offblock.ops.instants import DAY_MIN
-from offblock.planning.stands.aircraft import SIZES
 from offblock.planning.stands.apron import Apron, Closure, NeighbourRule, Side, Stand
 from offblock.planning.stands.traffic import (
     ARRIVAL_NAMES,
@@ -142,7 +142,7 @@ def read_apron(
         by_name[stand.name] = replace(earlier, closures=earlier.closures + stand.closures)
     if not 0 < len(by_name) <= MOST_STANDS:
         raise OffblockError("stands.number_of_stands", source=name_of(stands), count=len(by_name), most=MOST_STANDS)
-    apron = Apron(list(by_name.values()), cautions=_unused(given, stands))
+    apron = Apron(_with_unmarked_bridges(list(by_name.values())), cautions=_unused(given, stands))
     return apron if neighbours is None else _with_rules(apron, neighbours)
 
 
@@ -153,6 +153,14 @@ def read_plan(source: TableSource, settings: Settings | None = None) -> pl.DataF
         if not (row["id"] or row["flight"]):
             raise OffblockError("stands.plan_row_without_flight", **place)
     return given.table
+
+
+def _with_unmarked_bridges(stands: list[Stand]) -> list[Stand]:
+    """Many tables mark only the bridges, or only the remote stands. The others are then of the other kind."""
+    marked = {stand.contact for stand in stands} - {None}
+    if len(marked) != 1:
+        return stands
+    return [replace(stand, contact=True not in marked) if stand.contact is None else stand for stand in stands]
 
 
 def _with_rules(apron: Apron, source: TableSource) -> Apron:
@@ -184,7 +192,7 @@ def _stand(row: dict[str, Any], place: dict[str, Any]) -> Stand:
     traffic = _only(row["traffic"], TRAFFIC_OF_WORD, "traffic", place) or _flagged_traffic(row)
     return Stand(
         name=row["stand"],
-        contact=bool(row["contact"]),
+        contact=row["contact"],
         types=_types(row["types"]),
         size_code=max(_meanings(row["size_code"], _SIZE_OF_WORD, "size", place), default=None),
         wide_body=_only(row["body"], _IS_WIDE, "body", place),

@@ -62,7 +62,7 @@ class StandPlan(Reportable):
         return stays.table.select(
             col(*_NAMES, "inbound_carrier", "inbound_number", "inbound_origin", "inbound_sibt"),
             stands,
-            contact=stands.is_in([stand.name for stand in self.apron.stands if stand.contact]),
+            contact=self.apron.has_bridge(pl.lit(stands)),
             p_conflict=pl.Series(self.after.p_conflict, nan_to_null=True),
             expected_in=stays.times(
                 np.where(stays.array("on_ground"), stays.array("expected_in").clip(max=0), stays.expected_inblock())

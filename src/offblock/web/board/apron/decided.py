@@ -74,9 +74,8 @@ def _event(change: StandChange, stay: dict[str, Any], apron: Apron) -> Change:
     holder = stay["holder"]
     values: dict[str, Value] = {"stand": change.stand}
     before: dict[str, Value] = {"stand": stay["old_stand"]}
-    is_remote = None
-    if change.stand and any(stand.contact for stand in apron.stands):
-        is_remote = not apron.stands[apron.place[change.stand]].contact
+    has_bridge = apron.stands[apron.place[change.stand]].contact if change.stand in apron.place else None
+    is_remote = None if has_bridge is None else not has_bridge
     if is_remote != holder["remote_stand"]:
         values["remote_stand"], before["remote_stand"] = is_remote, holder["remote_stand"]
     return Change(key_of(holder), values, before, in_words(change))

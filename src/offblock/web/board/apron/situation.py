@@ -127,12 +127,11 @@ class Situation:
     def _parking(self) -> Parking | None:
         """The table of stands tells which are remote, for the flights that do not say so themselves."""
         stands = self.stands
-        if stands is None or not any(stand.contact for stand in stands.apron.stands):
+        if stands is None or all(stand.contact is None for stand in stands.apron.stands):
             return None
-        has_bridge = {stand.name: stand.contact for stand in stands.apron.stands}
         plan = stands.stays.table.with_columns(stand=pl.Series(stands.present.allocation.stands, dtype=pl.String))
         unsaid = plan.filter(col("holder").struct.field("remote_stand").is_null())
-        return Parking.of_plan(unsaid.with_columns(contact=col("stand").replace_strict(has_bridge, default=None)))
+        return Parking.of_plan(unsaid.with_columns(contact=stands.apron.has_bridge(col("stand"))))
 
     def _outlook(self, record: Record, hours: float) -> Outlook:
         service = self.boards.service

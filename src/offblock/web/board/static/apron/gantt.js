@@ -54,7 +54,7 @@ function isFound(row, found, typed) {
 function rowsOf({ apron, stays, proposals }, choice) {
   const rows = new Map(apron.map((stand) => [stand.name, { ...stand, bars: [] }]));
   const hasBridges = apron.some((stand) => stand.contact);
-  for (const row of rows.values()) row.isRemote = hasBridges && !row.contact;
+  for (const row of rows.values()) row.isRemote = hasBridges && row.contact === false;
   const add = (name, stay, kind) => {
     if (!rows.has(name)) rows.set(name, { name, closures: [], bars: [] });
     rows.get(name).bars.push({ stay, kind });

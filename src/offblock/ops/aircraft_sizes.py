@@ -2,6 +2,8 @@
 
 import re
 
+import polars as pl
+
 from offblock.ops.standards import USUAL_SEATS
 
 SIZES = "".join(USUAL_SEATS)
@@ -30,6 +32,13 @@ def size_of_type(aircraft_type: str | None) -> str | None:
     """
     name = _plain(aircraft_type)
     return next((size for size, pattern in _TYPES_OF_SIZE.items() if re.match(pattern, name)), None)
+
+
+def sizes_of(given: pl.Series, aircraft_types: pl.Series) -> pl.Series:
+    """Each flight's size code: the one that the log gives, or else that of its type."""
+    names = aircraft_types.cast(pl.String)
+    size_of_name = {name: size_of_type(name) for name in names.drop_nulls().unique()}
+    return given.cast(pl.String).fill_null(names.replace_strict(size_of_name, default=None, return_dtype=pl.String))
 
 
 def is_wide_body(aircraft_type: str | None, size_code: str) -> bool:
