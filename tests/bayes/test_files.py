@@ -158,6 +158,14 @@ def test_a_netica_case_may_give_a_measured_number_for_a_range(read, tmp_path, se
     ]
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_ranges_survive_every_format_so_that_measured_numbers_can_still_be_read(read, tmp_path, suffix):
+    bayes.write_network(read("net.dne", samples.NETICA), tmp_path / f"again{suffix}")
+    network = bayes.read_network(tmp_path / f"again{suffix}")
+    assert [network[name].levels for name in ("Wind", "Runway", "Late")] == [(0, 10, 25, np.inf), (0, 1), ()]
+
+
 def test_hugin_takes_a_class_intervals_and_unscaled_rows(read):
     network = read("net.net", samples.HUGIN)
     assert network["wind"].states == ("0 to 10", ">= 10")

@@ -1,7 +1,8 @@
 """Nodes as a file holds them, on their way to or from a Network.
 
 What a format has no place for travels in a *note*: a URL-encoded text in a comment or property, which other programs
-keep or ignore. A node's note gives the true names behind stand-in identifiers. The network's note gives its origin.
+keep or ignore. A node's note gives its ranges, and the true names behind stand-in identifiers. The network's note gives
+its origin.
 """
 
 import math
@@ -111,6 +112,7 @@ def to_network(nodes: Sequence[FileNode], note: str, cautions: Sequence[Message]
     named = []
     for node, shape, noted in zip(nodes, shapes, notes, strict=True):
         name = name_of[node.identifier]
+        levels = node.levels or _noted_levels(node, noted.get("levels", ""))
         named.append(
             Node(
                 name,
@@ -118,7 +120,7 @@ def to_network(nodes: Sequence[FileNode], note: str, cautions: Sequence[Message]
                 parents=tuple(name_of[parent] for parent in node.parents),
                 table=_shaped(node.table, shape),
                 experience=None if node.experience is None else _shaped(node.experience, shape[:-1]),
-                levels=node.levels if len(node.levels) - len(node.states) in (0, 1) else (),
+                levels=levels if len(levels) - len(node.states) in (0, 1) else (),
                 title="" if node.title == name else node.title,
                 position=node.position if len(node.position) == 2 and np.isfinite(node.position).all() else (),
             )
@@ -126,6 +128,13 @@ def to_network(nodes: Sequence[FileNode], note: str, cautions: Sequence[Message]
     origin = dict(parse_qsl(note))
     network = Network(named, Origin(origin.get("learned_from", ""), "simulated" in origin, tuple(cautions)))
     return _without_filler_states(network)
+
+
+def _noted_levels(node: FileNode, noted: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, noted.split()))
+    except ValueError:
+        raise OffblockError("bayes.not_numbers", node=node.identifier) from None
 
 
 def with_filler_states(network: Network) -> Network:
@@ -165,6 +174,7 @@ def to_file_nodes(network: Network, rules: NamingRules) -> list[FileNode]:
         states = rules.for_states(node.states)
         true_names = {"name": node.name} if identifier != node.name else {}
         true_names |= {f"state.{ours}": true for ours, true in zip(states, node.states, strict=True) if ours != true}
+        levels = {"levels": " ".join(map(str, node.levels))} if node.levels else {}
         file_nodes.append(
             FileNode(
                 identifier,
@@ -172,7 +182,7 @@ def to_file_nodes(network: Network, rules: NamingRules) -> list[FileNode]:
                 parents=[identifier_of[parent] for parent in node.parents],
                 table=node.table,
                 experience=node.experience,
-                note=urlencode(true_names),
+                note=urlencode(true_names | levels),
                 title=node.title or node.name,
                 levels=node.levels,
                 position=node.position,
