@@ -1,4 +1,4 @@
-"""The figures of docs/next-season.md. Run from the checkout: python -m benchmarks.block_times BTS_FOLDER [MONTH] [DAY]
+"""The figures of "Next season" in docs/accuracy.md: python -m benchmarks.block_times BTS_FOLDER [MONTH] [DAY]
 
 Block times are chosen on the first DAY days of a month, 20 by default, and scored on the rest from BTS's own columns.
 A fourth argument is the last day to score.

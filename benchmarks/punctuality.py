@@ -1,4 +1,4 @@
-"""The figures of docs/punctuality.md. Run from the checkout: python -m benchmarks.punctuality PART BTS_FOLDER
+"""Knock-on delay and retiming, for docs/accuracy.md: python -m benchmarks.punctuality PART BTS_FOLDER
 
 PART is `knock-on`, `retiming` or `speed`.
 """

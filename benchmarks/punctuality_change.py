@@ -1,4 +1,4 @@
-"""The figures on why punctuality changed, in docs/punctuality.md.
+"""The figures on why punctuality changed, in docs/accuracy.md.
 
 python -m benchmarks.punctuality_change planted [--first-seed 100] [--runs 20]
 python -m benchmarks.punctuality_change real BTS_FOLDER

@@ -1,4 +1,4 @@
-"""The figures in docs/risk.md.
+"""The figures of flight risk in docs/accuracy.md and docs/speed.md.
 
 python -m benchmarks.risk simulated
 python -m benchmarks.risk ntsb ntsb-accidents.csv
