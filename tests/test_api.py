@@ -6,55 +6,21 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from types import ModuleType
 
 import grimp
 import pytest
-import typer
 
 import offblock
-from offblock.cli import build_app
 from offblock.core.messages import FLAGS
+from tests.interface import call_of, commands, public_names
 
-PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
-
-
-def public_names():
-    """Each public function and class, by its full name."""
-    for name in offblock.__all__:
-        value = getattr(offblock, name)
-        if isinstance(value, ModuleType):
-            yield from ((f"{name}.{inner}", getattr(value, inner)) for inner in dir(value) if _is_listed(value, inner))
-        else:
-            yield name, value
-
-
-def _is_listed(package, name):
-    return name in getattr(package, "__all__", dir(package)) and callable(getattr(package, name))
-
-
-def commands(group, words=()):
-    for word, command in group.commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, (*words, word))
-        else:
-            yield (*words, word), command
-
-
-def call_of(words):
-    """The function that `offblock.WORD.WORD(...)` reaches."""
-    found = offblock
-    for word in words:
-        found = getattr(found, word)
-    if isinstance(found, ModuleType):
-        return getattr(found, inspect.getclosurevars(type(found).__call__).nonlocals["call"])
-    return found
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "python.md"
 
 
 def test_every_command_has_a_python_call_with_the_same_name_and_arguments():
     argument_of = {flag: name for name, flag in FLAGS.items()}
     lacking = []
-    for words, command in commands(typer.main.get_command(build_app())):
+    for words, command in commands():
         arguments = inspect.signature(call_of(words)).parameters
         flags = [each.opts[0] for each in command.params if each.opts[0].startswith("--") and each.opts[0] != "--json"]
         lacking += [
@@ -63,9 +29,11 @@ def test_every_command_has_a_python_call_with_the_same_name_and_arguments():
     assert lacking == []
 
 
-def test_every_public_name_is_on_the_api_page_and_the_page_names_nothing_else():
+def test_every_public_name_is_on_the_python_page_and_the_page_names_nothing_else():
     names = dict(public_names())
-    on_page = {name for name in re.findall(r"`offblock\.([\w.]+)", PAGE) if not name.startswith("__")}
+    on_page = {
+        name for name in re.findall(r"`offblock\.([\w.]+)", PAGE.read_text("utf-8")) if not name.startswith("__")
+    }
     # One that has two names, such as `offblock.outlook` and `offblock.outlook.outlook`, needs to be listed only once.
     listed = [call_of(name.split(".")) if callable(_attribute(name)) else None for name in on_page]
     assert [name for name, value in names.items() if not any(value is each for each in listed)] == []

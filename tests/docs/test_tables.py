@@ -17,6 +17,6 @@ def test_a_table_of_columns_gives_headings_in_both_languages_and_limits():
         "seats": Column(declared.whole_number, needed=False, limits=(0, 1_000_000)),
     }
     assert columns_table(columns, {"stand": "A|B"}).splitlines()[2:] == [
-        r"|`stand`|gate, 机位|Yes|A\|B|",
-        "|`seats`|||A whole number (0 to 1,000,000)|",
+        r"| `stand` | gate, 机位 | Yes | A\|B |",
+        "| `seats` |  |  | A whole number (0 to 1,000,000) |",
     ]

@@ -30,13 +30,13 @@ _KINDS = {
 
 
 def markdown_table(headings, rows):
-    """A table with no padding, so that `wc -w` counts only its words. A cell that is None is left empty."""
+    """A cell that is None is left empty."""
 
     def line(cells):
         texts = ("" if cell is None else " ".join(str(cell).split()).replace("|", r"\|") for cell in cells)
-        return f"|{'|'.join(texts)}|"
+        return f"| {' | '.join(texts)} |"
 
-    return "\n".join([line(headings), line("---" for _ in headings), *map(line, rows)])
+    return "\n".join([line(headings), "|---" * len(headings) + "|", *map(line, rows)])
 
 
 def columns_table(columns, meanings=None, *, other_headings=1):
