@@ -21,6 +21,9 @@ OWN_COLUMN_PREFIX = "own:"
 INBOUND_PREFIX = "inbound_"
 TASK_FIELD = r"^(.+)_(start|end)$"
 
+DECIDED = "decided"
+"""An update of this name is no field. It marks the leg's other updates of that instant as an editor's decision."""
+
 
 class Kind(Enum):
     NAME = auto()

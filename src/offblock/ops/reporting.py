@@ -15,6 +15,7 @@ from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
 from offblock.core.memo import Memo
+from offblock.ops.assembly.updates import told_by_feeds
 from offblock.ops.fields import MOVEMENTS, PLANNED
 from offblock.ops.instants import DAY_MIN, to_minutes
 from offblock.ops.schema import ESTIMATES
@@ -91,7 +92,7 @@ class Reporting:
     def last_report(self, now: Floats) -> Floats:
         """The minute of the last report up to `now`, of a movement, a task, an estimate or a change of plan.
 
-        It is minus infinity if there was none.
+        An editor's decision is no report. It is minus infinity if there was none.
         """
         return np.asarray(self._report_times[np.searchsorted(self._report_times, now, "right") - 1])
 
@@ -166,7 +167,7 @@ class Reporting:
             timeline.fact(f"{task}_{side}").first.known for task in timeline.task_names for side in ("start", "end")
         )
         # Other facts, such as a cancellation, have only an assumed time if they first came from a plain table.
-        changes = timeline.ops.updates.filter(col("field").is_in([*ESTIMATES, *PLANNED]))
+        changes = told_by_feeds(timeline.ops.updates).filter(col("field").is_in([*ESTIMATES, *PLANNED]))
         reports = (*movements, *tasks, to_minutes(changes["known_at"]))
         known = np.concatenate([times[np.isfinite(times)] for times in reports])
         return np.append(-np.inf, pl.Series(known).unique().sort().to_numpy())

@@ -33,9 +33,10 @@ TASKS = pl.Schema({"id": pl.UInt32, "task": pl.String, "start": TIME, "end": TIM
 TASK_TIMES = ["start", "end", "vehicle_arrived"]
 
 UPDATES = pl.Schema({"id": pl.UInt32, "known_at": TIME, "field": pl.String, "value": pl.String})
-"""A field is one of `fields.UPDATABLE`, or `<task>_start` or `<task>_end`. A value is spelled by `fields.as_text`.
+"""A field is one of `fields.UPDATABLE`, `<task>_start`, `<task>_end` or `fields.DECIDED`.
 
-Null takes the earlier value back, as a return to stand does with `aobt`. ELDT and EIBT belong to the arriving leg.
+A value is spelled by `fields.as_text`. Null takes the earlier value back, as a return to stand does with `aobt`.
+ELDT and EIBT belong to the arriving leg.
 Rows are sorted by `id` and `known_at`, and of two with the same flight, field and time the later row holds.
 """
 

@@ -11,6 +11,7 @@ from polars import col
 
 from offblock.ops.assembly.merged_legs import ALWAYS_KNOWN_BEFORE
 from offblock.ops.fields import (
+    DECIDED,
     ESTIMATES,
     INBOUND_PREFIX,
     MOVEMENTS,
@@ -201,6 +202,9 @@ def plans_of(facts: pl.DataFrame) -> pl.DataFrame:
 def updates_in(facts: pl.DataFrame) -> pl.DataFrame:
     """The rows of the updates table in `facts`, which must have their roles."""
     updates = facts.filter("update")
+    if updates["is_decided"].any():
+        decisions = updates.filter("is_decided").unique(["leg", "known_at"], maintain_order=True)
+        updates = pl.concat([updates, decisions.with_columns(field=pl.lit(DECIDED), value=pl.lit("true"))])
     names = _placed_names(updates.unique("leg")).drop("row")
     return (
         updates.select("leg", "known_at", "field", "value", row="id")

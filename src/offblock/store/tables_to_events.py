@@ -10,6 +10,7 @@ from polars import col
 from offblock.ops import schema
 from offblock.ops.assembly.merged_legs import ALWAYS_KNOWN_BEFORE
 from offblock.ops.fields import (
+    DECIDED,
     FLAG_FIELDS,
     FROM_THE_START,
     INBOUND_PREFIX,
@@ -132,7 +133,7 @@ def _as_events(facts: pl.DataFrame) -> list[StoredEvent]:
 def _value_as_json() -> pl.Expr:
     name = col("field").str.strip_prefix(INBOUND_PREFIX)
     as_number = as_text(col("value").cast(pl.Float64, strict=False), pl.Float64)
-    is_flag = name.is_in([*FLAG_FIELDS, "simulated"])
+    is_flag = name.is_in([*FLAG_FIELDS, "simulated", DECIDED])
     encoded = pl.when(name.is_in(NUMBER_FIELDS)).then(as_number).when(is_flag).then("value")
     return encoded.otherwise(_as_json_text("value")).fill_null("null")
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from offblock.core.messages import Message
 from offblock.ops import names
-from offblock.ops.fields import FIELDS, INBOUND_PREFIX, OWN_COLUMN_PREFIX, TIME, field_named
+from offblock.ops.fields import DECIDED, FIELDS, INBOUND_PREFIX, OWN_COLUMN_PREFIX, TIME, field_named
 
 LONGEST_TEXT = 200
 LARGEST_NUMBER = 100_000
@@ -81,6 +81,8 @@ def shown(value: object) -> str | Message:
 def _reader_of(field: str) -> Callable[[object], Value] | None:
     if field.startswith(OWN_COLUMN_PREFIX) and not CONTROL_CHARACTERS.search(field):
         return _read_own_value
+    if field == DECIDED:
+        return _read_flag
     name = field.removeprefix(INBOUND_PREFIX)
     is_task_time = _TASK_TIME.fullmatch(name) and name == names.plain_name(name)
     if not (is_task_time or name in FIELDS) or field in ("inbound_simulated", "inbound_codeshares"):

@@ -9,6 +9,7 @@ from offblock.ops.airports import iata
 from offblock.ops.assembly.named_legs import with_leg_ids
 from offblock.ops.assembly.rejected_rows import PLACE, REPEAT, RejectedRows, may_have_repeats
 from offblock.ops.fields import (
+    DECIDED,
     FIELDS,
     FLAG_FIELDS,
     FROM_THE_START,
@@ -54,6 +55,12 @@ def holds_time(field: pl.Expr) -> pl.Expr:
     return field.str.strip_prefix(INBOUND_PREFIX).is_in(TIME_FIELDS) | field.str.contains(TASK_FIELD)
 
 
+def told_by_feeds(updates: pl.DataFrame) -> pl.DataFrame:
+    """The updates without editors' decisions, which are no sign that a feed works."""
+    decisions = updates.filter(_FIELD == DECIDED, _VALUE == "true")
+    return updates.join(decisions, ["id", "known_at"], "anti") if len(decisions) else updates
+
+
 def updates_of(
     rows: pl.DataFrame, legs: pl.DataFrame, told: pl.DataFrame, placeholders: list[str], rejected: RejectedRows
 ) -> pl.DataFrame:
@@ -72,7 +79,7 @@ def updates_of(
     )
     time_fields = rows.select(_FIELD.unique()).filter(holds_time(_FIELD)).to_series()
     rows = rows.with_columns(_holds_time=_FIELD.is_in(time_fields.implode()), _time=time_in(_VALUE))
-    is_known_field = col("_holds_time") | _FIELD.is_in(UPDATABLE)
+    is_known_field = col("_holds_time") | _FIELD.is_in([*UPDATABLE, DECIDED])
     is_unreadable = (
         (col("_holds_time") & col("_time").is_null())
         | (_FIELD.is_in(NUMBER_FIELDS) & ~(_AS_NUMBER.abs() <= _LARGEST_NUMBER).fill_null(False))
