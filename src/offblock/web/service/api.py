@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from offblock.core.errors import OffblockError
@@ -13,6 +13,7 @@ from offblock.store.events import EventError
 from offblock.store.logbook import ConflictError
 from offblock.web.board.outlooks import NoSuchCarrierError
 from offblock.web.bodies import TooLargeError, UnreadableError
+from offblock.web.guard import is_editing_path
 from offblock.web.page import add_page
 from offblock.web.service import (
     apron_routes,
@@ -28,7 +29,7 @@ from offblock.web.service import (
     stand_routes,
 )
 from offblock.web.service.application import Application
-from offblock.web.service.dependencies import BusyError, SlowRequests, json_response
+from offblock.web.service.dependencies import BusyError, SlowRequests, TheApplication, json_response
 
 BOARD_FILES = Path(__file__).parents[1] / "board" / "static"
 WORDED_AREAS = ("board", "alerts", "reasons", "tasks", "decisions", "desk", "apron")
@@ -61,16 +62,23 @@ def create_app(application: Application, token: str | None = None) -> FastAPI:
         stand_routes,
         resource_routes,
         service_routes,
-        board_routes,
-        decision_routes,
-        recovery_desk_routes,
-        apron_routes,
     ):
         app.include_router(routes.router)
+    for routes in (board_routes, decision_routes, recovery_desk_routes, apron_routes):
+        app.include_router(routes.router, dependencies=[Depends(_notice_editor)])
     add_page(app, BOARD_FILES, WORDED_AREAS, token, application.boards.settings.editors, application.service.store)
     app.add_exception_handler(OffblockError, _answer_with_cause)
     app.add_exception_handler(RequestValidationError, _answer_faulty_parameter)
     return app
+
+
+async def _notice_editor(request: Request, application: TheApplication) -> None:
+    """An editor who opens the board, or who decides something, may soon want plans."""
+    path = request.scope["path"]
+    opens_board = path == "/board/about"
+    decides = request.method == "POST" and is_editing_path(path)
+    if request.state.visitor.may_edit and (opens_board or decides):
+        application.expect_plans()
 
 
 async def _answer_faulty_parameter(request: Request, error: Exception) -> Response:

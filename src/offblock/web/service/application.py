@@ -46,7 +46,8 @@ class Application:
     """One service with its intake, its boards and its periodic tasks.
 
     `watch` is a folder whose exports are read with `settings`, and `risk` is the file of a risk model. With
-    `learn_into`, the model is updated each night and saved there. `force` lets any new model pass the gate.
+    `learn_into`, the model is updated each night and saved there. `force` lets any new model pass the gate. With
+    `warms_planners`, the planners' processes are started before the first plan is asked for.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class Application:
         board: BoardSettings | None = None,
         learn_into: Path | None = None,
         force: bool = False,
+        warms_planners: bool = False,
     ) -> None:
         self.service = service
         self.events = EventIntake(service)
@@ -71,6 +73,8 @@ class Application:
         self.hub = Hub(self.boards, self.metrics)
         self.recovery = RecoveryDesk(self.boards)
         self.apron = ApronDesk(self.boards)
+        self._warms_planners = warms_planners
+        self._expects_plans = False
 
         if not force:
             service.model.guard_with(partial(check_new_model, service))
@@ -90,6 +94,8 @@ class Application:
     @asynccontextmanager
     async def running(self, _: object) -> AsyncIterator[None]:
         """The work between requests goes on for as long as this block lasts."""
+        if self._warms_planners:
+            self._warm_what_was_set_up()
         works = [self.hub.run(), *(task.run() for task in self._tasks)]
         tasks = [asyncio.create_task(work) for work in works]
         try:
@@ -100,10 +106,11 @@ class Application:
             self.recovery.close()
             self.apron.close()
 
-    def warm_planners(self) -> None:
-        """Start the planners' processes, so that the first plan does not wait for them."""
-        self.recovery.warm()
-        self.apron.warm()
+    def expect_plans(self) -> None:
+        """Somebody who may decide has come, so the recovery search is made ready before they have an outage."""
+        if self._warms_planners and not self._expects_plans:
+            self._expects_plans = True
+            self.recovery.warm()
 
     def stored(self) -> None:
         """Something new is in the store. This must be called on the event loop."""
@@ -133,6 +140,13 @@ class Application:
     def unused(self) -> dict[str, Any]:
         """The messages, events and files that came in and could not be used, each with its reason."""
         return {"messages": self.messages.unused(), "events": self._unused_events(), "files": self._unused_files()}
+
+    def _warm_what_was_set_up(self) -> None:
+        """A planner's process takes memory, so a service that was not set up for planning starts without one."""
+        self.apron.warm()
+        given = self.boards.settings
+        if given.editors or any(table is not None for table in (given.bookings, given.crews, given.costs)):
+            self.expect_plans()
 
     def _unused_events(self) -> list[dict[str, Any]]:
         clock = self.service.clock

@@ -85,8 +85,8 @@ def run_service(
             board=board,
             learn_into=learned_file,
             force=force,
+            warms_planners=True,
         )
-        application.warm_planners()
 
         address = address_of(host, listener)
         started = "service.started_replay" if replayed else "service.started"
