@@ -1,4 +1,4 @@
-# The live service. See docs/deployment.md.
+# The live service. See docs/reference/deployment.md.
 FROM python:3.12-slim
 
 COPY pyproject.toml README.md LICENSE /source/

@@ -1,11 +1,11 @@
-# The live service with PostgreSQL. See docs/deployment.md.
+# The live service with PostgreSQL. See docs/reference/deployment.md.
 services:
   offblock:
     build: .
     command: [serve, base, --host, 0.0.0.0, --db, "postgresql://offblock@database/offblock", --watch, /exports, --learn]
     environment:
-      OFFBLOCK_TOKEN: ${OFFBLOCK_TOKEN:?Set it in .env, as docs/deployment.md shows}
-      PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in .env, as docs/deployment.md shows}
+      OFFBLOCK_TOKEN: ${OFFBLOCK_TOKEN:?Set it in .env, as docs/reference/deployment.md shows}
+      PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in .env, as docs/reference/deployment.md shows}
     ports:
       - 127.0.0.1:8000:8000
     volumes:
@@ -20,7 +20,7 @@ services:
     image: postgres:17
     environment:
       POSTGRES_USER: offblock
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it in .env, as docs/deployment.md shows}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it in .env, as docs/reference/deployment.md shows}
     volumes:
       - events:/var/lib/postgresql/data
     healthcheck:
