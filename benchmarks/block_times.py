@@ -7,6 +7,7 @@ A fourth argument is the last day to score.
 import sys
 import time
 from pathlib import Path
+from statistics import mean
 
 import polars as pl
 from polars import col
@@ -17,10 +18,12 @@ from offblock.ops.standards import MinimumTurns
 from offblock.punctuality.knock_on import with_knock_on
 from offblock.punctuality.legs import legs_of
 from offblock.punctuality.retiming import with_moves
+from offblock.punctuality.schedule.proposal import gain_range
 
 ROUTE = ["carrier", "origin", "destination"]
 LARGEST_CARRIERS = 5
-RETIMED_CARRIERS = ("AS", "HA", "B6")
+MOST_FLIGHTS_RETIMED = 36_000
+"""Every carrier with at most this many flights in the month is retimed."""
 
 
 def flights_of(path: Path) -> pl.DataFrame:
@@ -71,8 +74,8 @@ def claimed(changes: pl.DataFrame) -> float:
     return 100 * changes["gain_arrivals"].sum() / changes["flights"].sum()
 
 
-def with_retiming(path: Path, carrier: str, end: str, later_days: range) -> list[str]:
-    """The whole timetable's claimed gain, and its gain in a replay of the later days with its moves and block times."""
+def with_retiming(path: Path, carrier: str, end: str, later_days: range) -> tuple[float, float, float]:
+    """The whole timetable's claimed gain, its gain in a replay of the later days, and that of its moves alone."""
     ops = offblock.read(pl.read_parquet(path).filter(OP_UNIQUE_CARRIER=carrier))
     proposal = offblock.punctuality(ops, end=end, retime=15).schedule
     legs = with_moves(with_knock_on(legs_of(ops, MinimumTurns())), proposal.retiming.moves)
@@ -81,7 +84,15 @@ def with_retiming(path: Path, carrier: str, end: str, later_days: range) -> list
     moved = later.with_columns(col("arrival_min") + col("retimed_knock_on_min") - col("knock_on_min"))
     before, after = (100 * (each["arrival_min"] < 15).fill_null(False).mean() for each in (later, moved))
     real = after - before + scored(moved, proposal.flights)[2]
-    return [carrier, *(f"{figure:+.2f}" for figure in (proposal.timetable_gain_points, real, after - before))]
+    return proposal.timetable_gain_points, real, after - before
+
+
+def print_claims(what: str, gains: list[tuple[float, float]]) -> None:
+    """How the claims fared, from each carrier's claimed and real gain."""
+    claims, reals = zip(*gains, strict=True)
+    in_range = sum(gain_range(claim)[0] <= real <= gain_range(claim)[1] for claim, real in gains)
+    print(f"{what}: the mean carrier was promised {mean(claims):+.2f}, and gained {mean(reals):+.2f}.", end=" ")
+    print(f"The 80% range held for {in_range} of {len(gains)}.")
 
 
 def main(folder: str, month: str = "2021-12", last_chosen: str = "20", last_scored: str = "31") -> None:
@@ -112,10 +123,15 @@ def main(folder: str, month: str = "2021-12", last_chosen: str = "20", last_scor
     by_route = ["Claimed", "Real", "Minutes added", "Real, levelled", "Same block percentile", "Same delay percentile"]
     print_table(["Carrier", *by_route, "By flight: claimed", "Real", "Levelled"], rows)
     print(f"The proposal took {seconds:.1f} CPU seconds.")
+    advised = [blocks for blocks in proposal.blocks.partition_by("carrier") if blocks["change_min"].abs().sum()]
+    print_claims("By route", [(claimed(b), scored(later.filter(carrier=b["carrier"][0]), b)[2]) for b in advised])
 
     later_days = range(int(last_chosen) + 1, int(last_scored) + 1)
-    retimed = [with_retiming(path, each, end, later_days) for each in RETIMED_CARRIERS if each in flights["carrier"]]
-    print_table(["Carrier", "Claimed", "Replayed", "The moves alone"], retimed)
+    smaller = flights["carrier"].value_counts().filter(col("count") <= MOST_FLIGHTS_RETIMED)["carrier"].sort()
+    retimed = {carrier: with_retiming(path, carrier, end, later_days) for carrier in smaller}
+    rows = [[carrier, *(f"{figure:+.2f}" for figure in figures)] for carrier, figures in retimed.items()]
+    print_table(["Carrier", "Claimed", "Replayed", "The moves alone"], rows)
+    print_claims("With retiming", [figures[:2] for figures in retimed.values()])
 
 
 if __name__ == "__main__":

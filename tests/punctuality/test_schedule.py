@@ -10,6 +10,7 @@ import offblock
 from offblock.core.errors import OffblockError
 from offblock.punctuality.schedule.budget import CHANGE_COST, spend
 from offblock.punctuality.schedule.chances import CHANGES_MIN
+from offblock.punctuality.schedule.proposal import gain_range
 from tests.punctuality.logs import leg, log, shuttle
 
 OVERRUNS = {"PEK-SHA": 10, "PEK-CAN": -22, "PEK-CTU": -4, "PEK-XIY": -4}
@@ -146,6 +147,18 @@ def test_the_page_the_json_and_the_table_give_one_gain(run, tmp_path):
     points = 100 * blocks["gain_arrivals"].sum() / blocks["flights"].sum()
     assert answer["gain_points"] == pytest.approx(points, abs=1e-3)
     assert f"raise A14 by {points:.2f} percentage points" in (tmp_path / "r.html").read_text()
+    low, high = answer["gain_range_points"]
+    assert low < points < high
+    assert f"{low:+.1f} to {high:+.1f} points" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize("carrier", ["AS", "B6"])
+def test_the_range_holds_what_a_real_carriers_retimed_timetable_gained_on_later_days(data, carrier):
+    from benchmarks.block_times import with_retiming
+
+    claim, real, _ = with_retiming(data / "bts" / "2021-12.parquet", carrier, "2021-12-21", range(21, 32))
+    low, high = gain_range(claim)
+    assert 0 < low < real < high < 2 * claim
 
 
 @pytest.mark.parametrize(

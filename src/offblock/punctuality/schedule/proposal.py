@@ -1,5 +1,6 @@
 """One proposal for next season: block and turn times by route, and a timetable that also has the retiming's moves."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -31,6 +32,12 @@ HISTORY = 13 * WEEK
 """Only the end of a longer period is used, which bounds the memory."""
 
 BUDGET_RANGE_MIN = (-10, 20)
+
+GAIN_SPREAD = 0.9
+"""Eight in ten of real carriers' later gains lay within this many times the square root of the claim, in points.
+
+The swing is that of weather and timetables between periods, which the days of one period do not show.
+"""
 
 FEWEST_FLIGHTS_TO_WARN = 10
 MOST_ROUTES_NAMED = 5
@@ -136,6 +143,7 @@ class Proposal:
             shorter=(changes < 0).sum(),
             points=number(abs(self.gain_points), 2),
             cost=text(cost, minutes=number(abs(added_min), 1)),
+            range=_range_sentence(self.gain_points),
         )
 
     @property
@@ -157,6 +165,7 @@ class Proposal:
             count=len(self.flights),
             changed=changed,
             points=f"{self.timetable_gain_points:+.2f}",
+            range=_range_sentence(self.timetable_gain_points),
         )
 
     @property
@@ -178,7 +187,9 @@ class Proposal:
             "budget_min": self.budget_min,
             "added_per_flight_min": added_per_flight_min(self.blocks),
             "gain_points": self.gain_points,
+            "gain_range_points": gain_range(self.gain_points),
             "timetable_gain_points": self.timetable_gain_points if self.shows_timetable else None,
+            "timetable_gain_range_points": gain_range(self.timetable_gain_points) if self.shows_timetable else None,
             "season": self.season,
             "cautions": [caution.to_dict() for caution in self.cautions],
             "carriers": self.carriers.to_dicts(),
@@ -193,6 +204,17 @@ class Proposal:
 
 def points_of(changes: pl.DataFrame) -> float:
     return 100 * float(changes["gain_arrivals"].sum()) / int(changes["flights"].sum())
+
+
+def gain_range(gain_points: float) -> tuple[float, float]:
+    """The 80% range of what a claimed gain comes to on later days."""
+    spread_points = GAIN_SPREAD * math.sqrt(abs(gain_points))
+    return gain_points - spread_points, gain_points + spread_points
+
+
+def _range_sentence(gain_points: float) -> str:
+    low, high = gain_range(gain_points)
+    return text("schedule.gain_range", low=f"{low:+z.1f}", high=f"{high:+z.1f}")
 
 
 def added_per_flight_min(changes: pl.DataFrame) -> float:
