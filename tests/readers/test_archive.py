@@ -1,3 +1,4 @@
+import pickle
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -6,7 +7,7 @@ from polars import col
 from polars.testing import assert_frame_equal
 
 import offblock
-from offblock.readers import Archive, archive, record
+from offblock.readers import Archive, archive, parts, record
 from offblock.readers.export import tables_of
 from tests.readers import exports
 
@@ -74,3 +75,43 @@ def test_early_cancellations_and_placeholders_are_the_same_as_in_memory(monkeypa
 def test_a_backtest_from_disk_equals_one_from_memory(both):
     ours, theirs = (offblock.backtest(each, models="rule", at=["sobt-60", "aibt"]) for each in both)
     assert_frame_equal(ours.scores, theirs.scores)
+
+
+def test_an_excerpt_needs_no_folder_and_gives_the_same_legs(both):
+    start, end = datetime(2024, 1, 30, tzinfo=UTC), datetime(2024, 2, 3, tzinfo=UTC)
+    packed = pickle.dumps(both[0].excerpt(start, end))
+    assert b".parquet" not in packed
+    excerpt = pickle.loads(packed)
+    for name, table in both[0].between(start, end).tables.items():
+        assert_frame_equal(excerpt.between(start, end).tables[name], table)
+    assert_frame_equal(excerpt.departures, both[1].between(start, end).departures)
+
+
+def test_a_turn_keeps_its_arrival_in_an_earlier_month(monkeypatch):
+    """The first aircraft came in a month that has no row, and the last stays for longer than the margin."""
+    stays = [("2024-01-31T22:00Z", "2024-02-01T06:00Z"), ("2024-02-29T22:00Z", "2024-03-01T06:00Z")]
+    stays.append(("2024-02-20T22:00Z", "2024-03-09T06:00Z"))
+    turns = pl.DataFrame(stays, ["inbound_sibt", "sobt"], orient="row").with_columns(
+        carrier=pl.lit("XA"), number=1, inbound_number=2, origin=pl.lit("OSL"), destination=pl.lit("BGO")
+    )
+    monkeypatch.setattr(archive, "MOST_ROWS_IN_MEMORY", 1)
+    whole = offblock.read(turns).flights
+    assert whole["inbound_id"].count() == 3
+    assert_frame_equal(pl.concat(each.flights for each in record(turns).stretches()), whole)
+
+
+@pytest.mark.parametrize(
+    "job", [lambda log: offblock.check(log).to_dict(), offblock.causes.analyse, offblock.punctuality.punctuality]
+)
+def test_each_month_is_assembled_once(job, both, monkeypatch):
+    log = tables_of(both[1])["flights"]
+    assembled_rows = []
+
+    def counted(flights, assembly_of=parts.assembly_of, **tables):
+        assembled_rows.append(len(flights))
+        return assembly_of(flights, **tables)
+
+    monkeypatch.setattr(archive, "MOST_ROWS_IN_MEMORY", 500)
+    monkeypatch.setattr(parts, "assembly_of", counted)
+    job(log)
+    assert len([*filter(None, assembled_rows)]) == 3

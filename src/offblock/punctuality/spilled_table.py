@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from offblock.readers.archive import write_to_wait
+from offblock.readers.stored_months import write_to_wait
 
 MOST_ROWS_IN_MEMORY = 500_000
 

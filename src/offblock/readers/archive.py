@@ -1,17 +1,16 @@
-"""A record too large for memory: its rows wait on disk, a month to a file, and are assembled a stretch at a time."""
+"""A record too large for memory: its rows wait on disk, a month to a file, and are assembled a month at a time."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 from polars import col
 
-from offblock.core.errors import OffblockError
 from offblock.core.messages import text
 from offblock.core.progress import track
 from offblock.ops import schema
@@ -20,6 +19,7 @@ from offblock.ops.assembly.rejected_rows import PLACE, once_each, out_of_range
 from offblock.ops.export_order import Export, last_modified, oldest_first
 from offblock.ops.operations import Operations
 from offblock.readers.parts import Part, Tables, assembled, combine, tables_from_messages
+from offblock.readers.stored_months import StoredMonths, write_to_wait
 from offblock.readers.weather.reports import weather_tables
 
 MOST_ROWS_IN_MEMORY = 1_500_000
@@ -35,6 +35,7 @@ _PLACED_BY = {
 _TIMELESS = datetime(1900, 1, 1, tzinfo=UTC)
 """Where rows with no usable time are filed, to be set aside."""
 
+_END_OF_TIME = datetime(2300, 1, 1, tzinfo=UTC)
 _MONTH = timedelta(days=31)
 
 
@@ -48,6 +49,16 @@ def record_of(parts: Iterable[Part]) -> "Operations | Archive":
     return combine(held)
 
 
+class _FiledRows(NamedTuple):
+    """Rows as they were read, of one table and one month."""
+
+    kind: str
+    month: datetime
+    first: datetime
+    """No row bears on an earlier time. A turnaround's arrival may lie before its month."""
+    path: Path
+
+
 class _Survey(NamedTuple):
     """What is kept in memory of one month."""
 
@@ -58,16 +69,70 @@ class _Survey(NamedTuple):
     simulated: bool
 
 
-class Archive:
-    """A `Record` in a temporary folder, which goes when this does. Ids hold only within one stretch."""
+@dataclass(eq=False, repr=False)
+class StoredRecord:
+    """A `Record` whose months are assembled and packed."""
+
+    _stored: StoredMonths
+    departures: pl.DataFrame
+    simulated: bool
+    exported: datetime | None
+    """About when the files were exported. The cancellations of later flights were known by then."""
+    set_aside: pl.DataFrame
+    files: tuple[str, ...] = ()
+
+    @property
+    def span(self) -> tuple[datetime, datetime] | None:
+        return (self.departures["sobt"][0], self.departures["sobt"][-1]) if len(self.departures) else None
+
+    def between(self, start: datetime, end: datetime) -> Operations:
+        return with_cancellations_known(self._stored.between(start, end), self.exported)
+
+    def stretches(self) -> Iterator[Operations]:
+        spans = self._stored.spans_with_flights or [(_TIMELESS, _END_OF_TIME)]
+        for start, end in track(spans, text("reading.checking"), unit="month"):
+            yield self.between(start, end)
+
+    def excerpt(self, start: datetime, end: datetime) -> "StoredRecord":
+        """The record from `start` up to `end`, still packed but in memory, so that it can go to another machine."""
+        departures = self.departures.filter(col("sobt").is_between(start, end, closed="left"))
+        stored = self._stored.excerpt(start, end)
+        return StoredRecord(stored, departures, self.simulated, self.exported, self.set_aside.clear(), self.files)
+
+
+class Archive(StoredRecord):
+    """A record in a temporary folder, which goes when this does. Each month is assembled once, as it is made."""
 
     def __init__(self, parts: Iterable[Part]) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="offblock-")
-        self._files: list[tuple[datetime, str, Path]] = []
+        self._filed: list[_FiledRows] = []
         self._undated: list[Tables] = []
         self._scheduled: list[datetime] = []
-        self.exported: datetime | None = None
-        """About when the files were exported. The cancellations of later flights were known by then."""
+        self._exports: list[Export] = []
+        self._file_parts(parts)
+        undated = assembled(self._undated, []).record
+        self._stored = StoredMonths(Path(self._folder.name), undated.aircraft)
+        self._spans = _spans_of({each.month for each in self._filed})
+        surveys = [self._assemble(start, end) for start, end in track(self._spans, text("reading.checking"))]
+        for each in self._filed:
+            each.path.unlink()
+
+        super().__init__(
+            self._stored,
+            departures=pl.concat(each.departures for each in surveys),
+            simulated=any(each.simulated for each in surveys),
+            exported=export_time(pl.concat(each.movements for each in surveys), last_modified(self._exports)),
+            set_aside=once_each(pl.concat([undated.set_aside, *(each.set_aside for each in surveys)])),
+        )
+        self.emptied = pl.concat([undated.emptied, *(each.emptied for each in surveys)]).unique(maintain_order=True)
+        self.paths: tuple[Path, ...] = ()
+
+    def months(self) -> Iterator[tuple[datetime, datetime, Operations]]:
+        """The start and end of each month that has rows, with its record and that of the MARGIN before it."""
+        for start, end in self._spans:
+            yield start, end, self.between(start - MARGIN, end)
+
+    def _file_parts(self, parts: Iterable[Part]) -> None:
         reports, messages = [], []
         exports: dict[str, Export] = {}
         for part in parts:
@@ -80,46 +145,9 @@ class Archive:
         for rows in reports:
             self._file(weather_tables(rows, span))
         if messages:
-            self._file(
-                tables_from_messages(messages, self.between(span[0], span[1] + MARGIN) if span else Operations())
-            )
-
-        months = sorted({month for month, _, _ in self._files})
-        surveys = [self._survey(month) for month in track(months or [_TIMELESS], text("reading.checking"))]
-        undated = assembled(self._undated, []).record
-        self.departures: pl.DataFrame = pl.concat(each.departures for each in surveys)
-        self.set_aside = once_each(pl.concat([undated.set_aside, *(each.set_aside for each in surveys)]))
-        self.emptied = pl.concat([undated.emptied, *(each.emptied for each in surveys)]).unique(maintain_order=True)
-        self.simulated = any(each.simulated for each in surveys)
-        self.exported = export_time(pl.concat(each.movements for each in surveys), last_modified(self._exports))
-        self.files: tuple[str, ...] = ()
-        self.paths: tuple[Path, ...] = ()
-
-    @property
-    def span(self) -> tuple[datetime, datetime] | None:
-        return (self.departures["sobt"][0], self.departures["sobt"][-1]) if len(self.departures) else None
-
-    def between(self, start: datetime, end: datetime) -> Operations:
-        fleet = [{"aircraft": tables["aircraft"]} for tables in self._undated if "aircraft" in tables]
-        ops = self._assembled([*self._rows(start - MARGIN, end + MARGIN), *fleet]).between(start, end)
-        return with_cancellations_known(
-            replace(ops, set_aside=ops.set_aside.clear(), emptied=ops.emptied.clear()), self.exported
-        )
-
-    def stretches(self) -> Iterator[Operations]:
-        months = sorted({month for month, kind, _ in self._files if kind == "flights"})
-        for month in track(months or [_TIMELESS], text("reading.checking"), unit="month"):
-            yield self.between(month, (month + _MONTH).replace(day=1))
-
-    def months(self) -> Iterator[tuple[datetime, datetime, Operations]]:
-        """The start and end of each month that has rows, with its record and that of the MARGIN before it."""
-        for start in sorted({month for month, _, _ in self._files}):
-            end = (start + _MONTH).replace(day=1)
-            yield start, end, self.between(start - MARGIN, end)
-
-    def _assembled(self, gathered: list[Tables]) -> Operations:
-        damaged = [{"emptied": tables["emptied"]} for tables in self._undated if "emptied" in tables]
-        return assembled([*gathered, *damaged], self._exports).record
+            # A message names no month, so it is matched with the whole schedule.
+            schedule = self._assembled(list(self._rows(_TIMELESS + _MONTH, _END_OF_TIME)))
+            self._file(tables_from_messages(messages, schedule))
 
     def _file(self, tables: Tables) -> None:
         self._undated.append({kind: table for kind, table in tables.items() if kind not in _PLACED_BY})
@@ -130,35 +158,45 @@ class Archive:
             if kind == "flights":
                 self._scheduled += filter(None, rows.select(first=col("_at").min(), last=col("_at").max()).row(0))
             rows = rows.with_columns(col("_at").fill_null(_TIMELESS))
+            if kind == "flights" and "inbound_sibt" in rows:
+                rows = rows.with_columns(_from=pl.min_horizontal("_at", col("inbound_sibt").cast(schema.TIME)))
             for (month,), part in rows.group_by(col("_at").dt.truncate("1mo").alias("month")):
-                self._files.append((month, kind, Path(self._folder.name, f"{len(self._files)}.parquet")))
-                write_to_wait(part, self._files[-1][2])
+                path = Path(self._folder.name, f"rows-{len(self._filed)}.parquet")
+                self._filed.append(_FiledRows(kind, month, part.select(_first_time(part).min()).item(), path))
+                write_to_wait(part, path)
 
     def _rows(self, start: datetime, end: datetime) -> Iterator[Tables]:
-        """The rows filed from `start` up to `end`, in the order in which they were read."""
-        for month, kind, path in self._files:
-            if start - _MONTH < month < end:
-                yield {kind: pl.scan_parquet(path).filter(col("_at").is_between(start, end, closed="left")).collect()}
+        """The rows that bear on the time from `start` up to `end`, in the order in which they were read."""
+        for filed in self._filed:
+            if start < filed.month + _MONTH and filed.first < end:
+                rows = pl.scan_parquet(filed.path, glob=False)
+                yield {filed.kind: rows.filter(col("_at") >= start, _first_time(rows) < end).collect()}
 
-    def _survey(self, month: datetime) -> _Survey:
+    def _assembled(self, gathered: list[Tables]) -> Operations:
+        damaged = [{"emptied": tables["emptied"]} for tables in self._undated if "emptied" in tables]
+        return assembled([*gathered, *damaged], self._exports).record
+
+    def _assemble(self, start: datetime, end: datetime) -> _Survey:
         """Assemble a month with the days around it, and keep what belongs to its own rows."""
-        end = (month + _MONTH).replace(day=1)
-        gathered = list(self._rows(month - MARGIN, end + MARGIN))
+        gathered = list(self._rows(start - MARGIN, end + MARGIN))
         ops = self._assembled(gathered)
+        self._stored.add(ops, start, end)
         is_listed = col("row").is_in(pl.concat([ops.set_aside["row"], ops.emptied["row"]]).implode())
-        is_own = col("_at").is_between(month, end, closed="left")
+        is_own = col("_at").is_between(start, end, closed="left")
         placing = pl.Schema({**PLACE, "_at": schema.TIME})
         rows_read = (schema.conform(table, placing) for tables in gathered for table in tables.values())
         places = [rows.filter(is_listed, is_own).select(*PLACE) for rows in rows_read]
         own_places = pl.concat([PLACE.to_frame(), *places])
         set_aside, emptied = (rows.join(own_places, [*PLACE], "semi") for rows in (ops.set_aside, ops.emptied))
-        within = ops.between(month, end)
+        within = ops.between(start, end)
         return _Survey(within.departures, set_aside, emptied, movements_of(within), ops.simulated)
 
 
-def write_to_wait(rows: pl.DataFrame, path: Path) -> None:
-    """Write rows that do not fit in memory to a temporary file."""
-    try:
-        rows.write_parquet(path, compression="lz4")
-    except (OSError, pl.exceptions.ComputeError) as error:
-        raise OffblockError("reading.no_room", path=path.parent, cause=str(error)) from error
+def _first_time(rows: pl.DataFrame | pl.LazyFrame) -> pl.Expr:
+    return col("_from" if "_from" in rows.collect_schema() else "_at")
+
+
+def _spans_of(months: set[datetime]) -> list[tuple[datetime, datetime]]:
+    """A span for each month. Together they cover all time, since a leg may be due in a month in which no row is."""
+    later_starts = sorted(months - {_TIMELESS})[1:]
+    return list(pairwise([_TIMELESS, *later_starts, _END_OF_TIME]))
