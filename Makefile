@@ -3,10 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test pytest lint
+.PHONY: demo docs test pytest lint
 
 demo: .venv/.package
 	$(BIN)/offblock demo
+
+docs: .venv/.docs
+	$(BIN)/zensical build --clean --strict
+	@echo "Open site/index.html in a browser."
 
 test: lint pytest
 
@@ -33,6 +37,10 @@ $(BIN)/uv:
 
 .venv/.package: pyproject.toml | $(BIN)/uv
 	$(INSTALL) --editable .
+	touch $@
+
+.venv/.docs: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --group docs
 	touch $@
 
 .venv/.tests: pyproject.toml | $(BIN)/uv

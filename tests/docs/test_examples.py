@@ -71,11 +71,3 @@ def test_the_chinese_page_has_the_same_examples(page):
         return [bare for line in lines if (bare := line.partition("#")[0].strip())]
 
     assert bare_lines(page.replace(".md", ".zh.md")) == bare_lines(page)
-
-
-@pytest.mark.parametrize(
-    "page", sorted(path.relative_to(ROOT).as_posix() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-)
-def test_every_link_to_a_page_or_picture_leads_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", (ROOT / page).read_text("utf-8"))
-    assert [target for target in targets if not (ROOT / page).parent.joinpath(target).exists()] == []
