@@ -1,6 +1,6 @@
 """Train `base` on views of public US months and on simulated logs, and write it into the package.
 
-December 2021 is never among them: it is kept for testing. `docs/base.md` is the model card.
+December 2021 is never among them: it is kept for testing. `docs/reference/learning.md` has the model card.
 """
 
 import argparse
