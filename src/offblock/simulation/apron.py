@@ -41,9 +41,10 @@ def vehicle_counts(aircraft: int, extra: Mapping[str, int]) -> dict[str, int]:
 class _Turn:
     leg: int
     sobt: float
-    in_block: float
-    ends: dict[str, float]
-    """When each task lets the next ones start, as far as that is settled."""
+    free_from: dict[str, float]
+    """When the earlier tasks let each one start, as far as they are settled."""
+    unsettled: dict[str, int]
+    """For each task, how many of the earlier ones are not."""
     ready: simpy.Event
 
 
@@ -64,7 +65,7 @@ class Apron:
     ) -> None:
         self._clock = clock
         self._process = process
-        self._waits_for = {task: set(earlier) for task, earlier in process.after.items()}
+        self._waits_for = {task: len(earlier) for task, earlier in process.after.items()}
         self._work = work
         self._is_icing = is_icing
         self._vehicles_free_at = {task: [-math.inf] * count for task, count in vehicles.items()}
@@ -75,13 +76,14 @@ class Apron:
 
     def turn(self, leg: int, sobt: float) -> simpy.Event:
         """Handle an aircraft that comes in block now. The event gives its ready time, as soon as that is settled."""
-        turn = _Turn(leg, sobt, in_block=self._clock.now, ends={}, ready=self._clock.event())
+        free_from = dict.fromkeys(self._waits_for, self._clock.now)
+        turn = _Turn(leg, sobt, free_from, unsettled=self._waits_for.copy(), ready=self._clock.event())
         self._begin(turn, TASKS[0])
         return turn.ready
 
     def _begin(self, turn: _Turn, task: str) -> None:
         """Set a task going, now that the ends of all the tasks before it are settled."""
-        due = max([turn.in_block, *(turn.ends[earlier] for earlier in self._process.after[task])])
+        due = turn.free_from[task]
         if task == "chocks_off":
             turn.ready.succeed(due)
             return
@@ -114,7 +116,9 @@ class Apron:
 
     def _finish(self, turn: _Turn, task: str, end: float) -> None:
         """Settle a task's end, and begin each later task that was waiting only for it."""
-        turn.ends[task] = end
-        freed = [later for later in self._process.before[task] if turn.ends.keys() >= self._waits_for[later]]
-        for later in freed:
-            self._begin(turn, later)
+        for later in self._process.before[task]:
+            if end > turn.free_from[later]:
+                turn.free_from[later] = end
+            turn.unsettled[later] -= 1
+            if not turn.unsettled[later]:
+                self._begin(turn, later)

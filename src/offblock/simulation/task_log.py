@@ -2,12 +2,13 @@
 
 import numpy as np
 import polars as pl
-from polars import col
 
 from offblock.core.arrays import Bools, Floats
 from offblock.ops.instants import to_times
 from offblock.simulation.flying import Run
 from offblock.simulation.work import TASKS, VEHICLE_TASKS
+
+TIMES = ("start", "end", "vehicle_arrived")
 
 VEHICLE_SETUP_MIN = 0.5
 """A vehicle is on the stand this long before its task starts."""
@@ -41,23 +42,21 @@ def logged_tasks(run: Run, lost: float) -> pl.DataFrame:
     for group in (ARRIVAL_TASKS, SERVICE_TASKS, DEPARTURE_TASKS):
         lost_with_group |= dict.fromkeys(group, rng.random(count) < together_chance)
 
-    def logged(task: str, minutes: Floats) -> pl.Series:
+    def logged(task: str, minutes: Floats) -> Floats:
         is_lost = lost_with_group[task] | (rng.random(count) < alone_chance)
-        return to_times(np.where(is_lost, np.nan, np.round(minutes)))
+        return np.where(is_lost, np.nan, np.round(minutes))
 
     def slips_min() -> Floats:
         return np.where(rng.random(count) < lost * WRONG_PER_LOST, rng.choice(WRONG_BY_MIN, count), 0.0)
 
     never = np.full(count, np.nan)
-    tables = []
+    logs = []
     for task, (true_start, true_end) in times.items():
         start = never if task in SINGLE_POINTS else true_start - slips_min()
         vehicle_arrived = start - VEHICLE_SETUP_MIN if task in VEHICLE_TASKS else never
-        columns = {
-            "leg": np.arange(count),
-            "start": logged(task, start),
-            "end": logged(task, true_end + slips_min()),
-            "vehicle_arrived": logged(task, vehicle_arrived),
-        }
-        tables.append(pl.DataFrame(columns).with_columns(task=pl.lit(task)))
-    return pl.concat(tables).filter(pl.any_horizontal(col("start", "end", "vehicle_arrived").is_not_null()))
+        logs.append([logged(task, start), logged(task, true_end + slips_min()), logged(task, vehicle_arrived)])
+
+    minutes = np.stack(logs, axis=1)  # Its axes are the column, the task and the leg.
+    tasks, legs = np.nonzero(np.isfinite(minutes).any(axis=0))
+    columns = {name: to_times(each[tasks, legs]) for name, each in zip(TIMES, minutes, strict=True)}
+    return pl.DataFrame({"leg": legs, **columns, "task": pl.Series(list(times)).gather(tasks)})

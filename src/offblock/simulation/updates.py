@@ -52,11 +52,8 @@ class EstimateRound(NamedTuple):
 def timed_updates(run: Run) -> pl.DataFrame:
     """The columns `leg`, `known_at`, `field` and `value`."""
     arrivals = list(_arrival_estimates(run))
-    tables = []
-    for field, issued, value in [*arrivals, *_departure_estimates(run, arrivals)]:
-        # Nothing is issued after a cancellation. A NaN in `issued` also fails this test.
-        legs = np.flatnonzero((issued < run.cancelled_at) & np.isfinite(value))
-        tables.append(_table(field, legs, issued, to_times(np.round(value[legs])).dt.strftime(ISO_UTC)))
+    rounds = [*arrivals, *_departure_estimates(run, arrivals)]
+    tables = [_estimates_table(rounds, run.cancelled_at)]
 
     swapped = np.flatnonzero(np.isfinite(run.swapped_at))
     cancelled = np.flatnonzero(np.isfinite(run.cancelled_at))
@@ -67,6 +64,22 @@ def timed_updates(run: Run) -> pl.DataFrame:
         _table("diverted", diverted, run.aldt - run.luck.diversion_min, "true"),
     ]
     return pl.concat(tables).unique(["leg", "known_at", "field"], keep="last", maintain_order=True)
+
+
+def _estimates_table(rounds: list[EstimateRound], cancelled_at: Floats) -> pl.DataFrame:
+    # Nothing is issued after a cancellation. A NaN in `issued` also fails this test.
+    legs = [np.flatnonzero((each.issued < cancelled_at) & np.isfinite(each.value)) for each in rounds]
+    issued = np.concatenate([each.issued[told] for each, told in zip(rounds, legs, strict=True)])
+    values = np.concatenate([each.value[told] for each, told in zip(rounds, legs, strict=True)])
+    round_of_row = np.repeat(np.arange(len(rounds)), [len(told) for told in legs])
+    return pl.DataFrame(
+        {
+            "leg": np.concatenate(legs),
+            "known_at": to_times(np.round(issued)),
+            "field": pl.Series([each.field for each in rounds]).gather(round_of_row),
+            "value": to_times(np.round(values)).dt.strftime(ISO_UTC),
+        }
+    )
 
 
 def _table(field: str, legs: Ints, issued: Floats, value: pl.Series | str) -> pl.DataFrame:

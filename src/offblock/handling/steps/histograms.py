@@ -15,7 +15,8 @@ CLASS_COUNT = len(CLASSES) + 1
 """The last class is an aircraft whose seats are unknown."""
 STRATA = CLASS_COUNT * SETTINGS
 """A stratum's number is its class × SETTINGS + its setting."""
-IS_REMOTE = np.arange(STRATA) % SETTINGS == REMOTE
+EVERY_STRATUM = np.arange(STRATA)
+IS_REMOTE = EVERY_STRATUM % SETTINGS == REMOTE
 
 FURTHEST_MIN = 10_000
 """A time further than this from SOBT is a mistake."""
@@ -45,6 +46,8 @@ _LONG_TAIL = np.where(LAGS >= 0, 1 / (3.0 + abs(LAGS)) ** 2, 1e-7)
 _LONG_TAIL /= _LONG_TAIL.sum()
 """One made-up turn with a long tail, so that a task that outlasts all before it can still be running."""
 
+_NOT_HELD_BACK = 0.1 * (CLOCK_TIMES == NO_CLOCK)
+
 
 class Histograms:
     """A distribution over `values` for each stratum. A *cell* is a flat index into `mass` and `cumulative`."""
@@ -73,7 +76,7 @@ class Histograms:
 
     def tally(self, cells: Ints, turns: Floats | None = None) -> Floats:
         """The number of turns in each cell, in the shape of `mass`."""
-        return np.bincount(cells, turns, self.mass.size).reshape(self.mass.shape).astype(np.float64)
+        return np.bincount(cells, turns, self.mass.size).reshape(self.mass.shape).astype(np.float64, copy=False)
 
     def tally_at_most(self, cells: Ints, turns: Floats) -> Floats:
         """Share out turns that are only known to lie in or below their cell, in proportion to the mass there."""
@@ -86,18 +89,22 @@ class Histograms:
         return np.asarray((self.cumulative + 2 * np.arange(len(self.cumulative))[:, None]).ravel())
 
 
-def lag_histograms(counts: Floats) -> Histograms:
-    """The distributions of the lag, from its counts by stratum."""
-    classes = _with_prior(by_class(counts), counts.sum(0) + _LONG_TAIL, CLASS_PRIOR_TURNS)
+def lag_histograms(counts: Floats, strata: Ints = EVERY_STRATUM) -> Histograms:
+    """The distributions of the lag, with a row for each of `strata`, from its counts by stratum."""
+    class_counts = by_class(counts)
+    all_counts = class_counts.sum(0)
+    classes = _with_prior(class_counts, all_counts + _LONG_TAIL, CLASS_PRIOR_TURNS)
     # The tail keeps the weight of one turn in a thousand, up to half a turn.
-    classes = classes + _LONG_TAIL * min(counts.sum() / 1000, 0.5)
-    return Histograms(LAGS, _with_prior(counts, classes.repeat(SETTINGS, 0), STRATUM_PRIOR_TURNS))
+    classes += _LONG_TAIL * min(all_counts.sum() / 1000, 0.5)
+    return Histograms(LAGS, _with_prior(counts[strata], classes[strata // SETTINGS], STRATUM_PRIOR_TURNS[strata]))
 
 
-def clock_histograms(counts: Floats) -> Histograms:
-    """The distributions of the clock time, from its counts by class. With no counts, nothing is held back."""
-    classes = _with_prior(counts, counts.sum(0) + 0.1 * (CLOCK_TIMES == NO_CLOCK), CLASS_PRIOR_TURNS)
-    return Histograms(CLOCK_TIMES, classes.repeat(SETTINGS, 0))
+def clock_histograms(counts: Floats, classes: Ints = EVERY_STRATUM // SETTINGS) -> Histograms:
+    """The distributions of the clock time, with a row for each of `classes`, from its counts by class.
+
+    By default each stratum has its class's row. With no counts, nothing is held back.
+    """
+    return Histograms(CLOCK_TIMES, _with_prior(counts[classes], counts.sum(0) + _NOT_HELD_BACK, CLASS_PRIOR_TURNS))
 
 
 def by_class(counts: Floats) -> Floats:
@@ -116,14 +123,20 @@ def smoothed_clock_times(counts: Floats) -> Floats:
 
 def _with_prior(counts: Floats, wider: Floats, prior_turns: float | Ints) -> Floats:
     """The counts, plus `prior_turns` made-up turns that are spread like the `wider` counts."""
-    padded: Floats = counts + prior_turns * wider / wider.sum(-1, keepdims=True)
+    padded: Floats = counts + wider * (prior_turns / wider.sum(-1, keepdims=True))
     return padded
 
 
 def _smoothed(counts: Floats, kernel: Floats) -> Floats:
     """Spread the counts of thinly filled minutes over their neighbours; a well-filled minute keeps its own."""
     spread = counts * WELL_FILLED_TURNS / (WELL_FILLED_TURNS + counts)
-    return counts - spread + spread @ kernel
+    smoothed = counts - spread
+    rows = np.flatnonzero(counts.any(1))
+    if len(minutes := np.flatnonzero(counts.any(0))):
+        filled = slice(minutes[0], minutes[-1] + 1)
+        # `@` would share this small product among threads, which takes twenty times as long on a busy machine.
+        smoothed[rows] += np.einsum("rm,mn->rn", spread[rows, filled], kernel[filled])
+    return smoothed
 
 
 @cache

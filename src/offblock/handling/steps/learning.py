@@ -35,7 +35,7 @@ def learn_steps(turns: Turns, earlier: Sequence[Step] | None = None) -> list[Ste
     step. Such steps are learned by stochastic expectation-maximisation: fill the gaps, learn again, and repeat.
     """
     events = turns.events
-    earlier = earlier or [Step() for _ in events.names]
+    earlier = earlier or [Step()] * len(events)
     times = turns.times.copy()
     logged = _is_learned_from(turns)
 

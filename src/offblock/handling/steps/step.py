@@ -14,6 +14,7 @@ from offblock.handling.steps.histograms import (
     CLASS_COUNT,
     CLOCK_TIMES,
     EARLIEST_CLOCK_MIN,
+    EVERY_STRATUM,
     LAGS,
     LATEST_CLOCK_MIN,
     SETTINGS,
@@ -80,11 +81,11 @@ class Step:
     @cached_property
     def usual_lag(self) -> Ints:
         """The median for each stratum."""
-        return self.lag.quantile(np.arange(STRATA), 0.5)
+        return self.lag.quantile(EVERY_STRATUM, 0.5)
 
     @cached_property
     def usual_clock(self) -> Ints:
-        return self.clock.quantile(np.arange(STRATA), 0.5)
+        return self.clock.quantile(EVERY_STRATUM, 0.5)
 
     def including(self, stratum: Ints, base: Ints, time: Ints, *, with_clock: bool = False) -> "Step":
         """This step, having also learned from these turns. It has a clock time if they show one, or `with_clock`."""
@@ -154,24 +155,25 @@ class Step:
         _, distinct, turns = np.unique(
             lag_cells * self.clock.mass.size + clock_cells, return_index=True, return_counts=True
         )
-        lag_cells = lag_cells[distinct]
-        clock_cells = clock_cells[distinct]
-        time = time[distinct]
+        stratum, time, lag_min = stratum[distinct], time[distinct], (time - base)[distinct]
+        # The rounds' histograms have rows only for the strata and the classes that these turns are of.
+        strata, lag_row = np.unique(stratum, return_inverse=True)
+        classes, clock_row = np.unique(stratum // SETTINGS, return_inverse=True)
+        lag_cells = self.lag.cell(lag_row, lag_min)
+        clock_cells = self.clock.cell(clock_row, time)
         shorter_cells = np.maximum(lag_cells - 1, 0)
-        first_lags = lag_histograms(self.lag_counts + lag_counts)
-        credibility = _credibility(first_lags, stratum[distinct], time - base[distinct])
+        credibility = _credibility(lag_histograms(self.lag_counts + lag_counts, strata), lag_row, lag_min)
 
         for _ in range(EM_ROUNDS):
-            lag = lag_histograms(self.lag_counts + lag_counts)
-            clock = clock_histograms(self.clock_counts + clock_counts)
+            lag = lag_histograms(self.lag_counts + lag_counts, strata)
+            clock = clock_histograms(self.clock_counts + clock_counts, classes)
             by_lag, by_clock = _chances_each_way(lag, clock, lag_cells, clock_cells, time)
             # Share each turn between its two explanations, and then count the lags and clock times that those imply.
             set_by_lag = turns * credibility * by_lag / (credibility * by_lag + by_clock)
             set_by_clock = turns - set_by_lag
-            lag_counts = lag.tally(lag_cells, set_by_lag) + lag.tally_at_most(shorter_cells, set_by_clock)
-            clock_counts = by_class(
-                clock.tally(clock_cells, set_by_clock) + clock.tally_at_most(clock_cells, set_by_lag)
-            )
+            lag_counts[strata] = lag.tally(lag_cells, set_by_lag) + lag.tally_at_most(shorter_cells, set_by_clock)
+            clock_counts[classes] = clock.tally(clock_cells, set_by_clock)
+            clock_counts[classes] += clock.tally_at_most(clock_cells, set_by_lag)
         return Step(self.lag_counts + lag_counts, self.clock_counts + clock_counts)
 
     def _first_guess(self, stratum: Ints, base: Ints, lag_cells: Ints, clock_cells: Ints) -> tuple[Floats, Floats]:
@@ -204,7 +206,7 @@ def _credibility(lag: Histograms, stratum: Ints, lag_min: Ints) -> Floats:
 
 def _even_quantiles(histograms: Histograms) -> Ints:
     levels = (np.arange(QUANTILES_TO_DRAW_FROM) + 0.5) / QUANTILES_TO_DRAW_FROM
-    return histograms.quantile(np.arange(STRATA)[:, None], levels)
+    return histograms.quantile(EVERY_STRATUM[:, None], levels)
 
 
 def _draw(quantiles: Ints, stratum: Ints, shape: tuple[int, ...], rng: np.random.Generator) -> Ints:
