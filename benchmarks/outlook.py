@@ -1,4 +1,4 @@
-"""The figures of docs/outlook.md. Run from the checkout:
+"""The figures of the day ahead in docs/accuracy.md. Run from the checkout:
 
     python -m benchmarks.outlook PART MODEL FILE FIRST_DAY
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from offblock.planning.recovery.tables.rows import RowSource
     from offblock.readers import Archive, Source
 
+USUAL_SECONDS = 30
 MOST_SECONDS = 3600
 LONGEST_START_S = 10
 """A process that is older than this when the command begins has done other things, which do not count."""
@@ -88,9 +89,12 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
     minimum_turn: MinimumTurn = None
     hours: Annotated[float, Argument("Plan the departures due within this time; 42 at most.", "N")] = 24
     carrier: Annotated[str | None, Argument("Plan only this carrier's flights.", "CODE")] = None
-    interchangeable: Annotated[bool, Argument("Let a carrier's aircraft of unknown type replace one another.")] = True
+    interchangeable: Annotated[bool, Argument("Let any of a carrier's aircraft of unknown type be swapped.")] = False
     decide_within: Annotated[int, Argument("Leave this long for deciding: no action is needed sooner.", "MIN")] = 0
-    seconds: Annotated[float, Argument("The most time to take, from start to end.", "N")] = 30
+    seconds: Annotated[
+        float | None,
+        Argument("The most time to take, from start to end. By default 30, besides compiling on the first run.", "N"),
+    ] = None
     decisions: Annotated[
         "DecisionSource | None",
         replace(
@@ -118,10 +122,14 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
     def from_command(cls, **named: Any) -> Self:
         return cls(**named)
 
+    @property
+    def _limit_s(self) -> float:
+        return USUAL_SECONDS if self.seconds is None else self.seconds
+
     def work(self) -> Result["Recovery | SolvedInstance"]:
-        if not 0 < self.seconds <= MOST_SECONDS:
+        if not 0 < self._limit_s <= MOST_SECONDS:
             raise OffblockError("recovery.seconds_out_of_range", most=MOST_SECONDS)
-        deadline = time.monotonic() + self.seconds - _start_and_exit_s()
+        deadline = time.monotonic() + self._limit_s - _start_and_exit_s()
         folder = self._instance_folder()
         return self._solve_instance(folder, deadline) if folder else self._recover(deadline)
 
@@ -139,18 +147,20 @@ class RecoverRequest(LooksAhead["Recovery | SolvedInstance"]):
             raise OffblockError("recovery.not_for_an_instance", folder=folder, name=given[0].replace("_", "-"))
         if self.out and Path(self.out).is_file():
             raise OffblockError("recovery.out_is_no_folder", path=self.out)
-        solved = SolvedInstance.of(folder, deadline=deadline, seed=self.seed)
+        solved = SolvedInstance.of(folder, deadline=deadline, is_fixed=self.seconds is not None, seed=self.seed)
         return Result(solved, solved.cautions, solved.to_dict, writers={"out": solved.write}, closing=[solved.summary])
 
     def _recover(self, deadline: float) -> Result["Recovery | SolvedInstance"]:
         from offblock.planning.recovery.results.recovery import Effort, Question
+        from offblock.planning.recovery.search.solving import deadline_after_compiling
 
         if self.out:
             check_table_name(Path(self.out))
         question = Question.read(self.decisions, self.previous, self.plan, self.reading())
         day = self._day()
+        deadline = deadline_after_compiling(deadline, is_fixed=self.seconds is not None)
         effort = Effort(deadline - time.monotonic(), self.seed)
-        recovery = replace(question.answer(day, effort), effort=replace(effort, seconds=self.seconds))
+        recovery = replace(question.answer(day, effort), effort=replace(effort, seconds=self._limit_s))
         result: Result[Recovery | SolvedInstance] = Result(
             recovery, recovery.cautions, recovery.to_dict, recovery.page, simulated=recovery.simulated
         )

@@ -44,7 +44,7 @@ class Advice:
     """Actions that can all be made together, best first.
 
     Attributes:
-        rows: A row for each action; docs/outlook.md describes the columns.
+        rows: A row for each action; docs/reference/outlook.md describes the columns.
         cautions: What the advice does not know.
         simulated: Whether it rests on simulated data.
         disruptions: Those that were allowed for, in words.

@@ -1,19 +1,13 @@
 """Scoring outlooks against what happened, for the backtest."""
 
-from concurrent.futures import Executor
 from datetime import datetime, timedelta
-from functools import partial
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from offblock.core.messages import text
-from offblock.core.progress import track
-from offblock.core.workers import in_order
-from offblock.forecast.cases import LOOK_AHEAD, LOOK_BACK
 from offblock.forecast.days import TICK
-from offblock.forecast.protocol import EARLIER_DAYS, Model
+from offblock.forecast.protocol import Model
 from offblock.forecast.table import LATE_AFTER_MIN
 from offblock.ops.hindsight import final_values
 from offblock.ops.instants import to_minutes
@@ -45,33 +39,20 @@ SCORES = pl.Schema(
 )
 
 
-def score_outlooks(
-    model: Model, ops: Record, start: datetime, end: datetime, *, seed: int = 0, executor: Executor | None = None
-) -> pl.DataFrame:
-    """Make an outlook on each morning from `start` up to `end`, or on 14 of them, and score its totals.
+def mean_scores(errors: pl.DataFrame) -> pl.DataFrame:
+    """The means of what `outlook_errors` gave for some outlooks.
 
     There is a row for each grouping `by` and each `measure`, with the number of group `outlooks` scored. The mean
     absolute error `mae` and the continuous ranked probability score `crps` are in percentage points of the scheduled
     departures, or in minutes of delay for each. `cover80` is the share within the 80% range, and `usual_mae` is the
     error of expecting a usual day.
     """
-    days = []
-    for at in _mornings(ops, start, end):
-        first, last = at - EARLIER_DAYS - LOOK_BACK, at + timedelta(hours=HOURS) + 2 * LOOK_AHEAD
-        # A cluster is sent only the days that it needs. Here, the mornings share what is worked out from one record.
-        days.append(partial(outlook_errors, model, ops.between(first, last) if executor else ops, at, seed))
-    errors = list(track(in_order(days, executor), text("outlook.scoring"), total=len(days)))
-    if not errors:
-        return SCORES.to_frame()
-    return mean_scores(pl.concat(errors))
-
-
-def mean_scores(errors: pl.DataFrame) -> pl.DataFrame:
     groups = errors.group_by("by", "measure", maintain_order=True)
     return groups.agg(col(pl.Float64, pl.Boolean).mean(), outlooks=pl.len()).select(SCORES.names()).cast(SCORES)
 
 
-def _mornings(ops: Record, start: datetime, end: datetime) -> list[datetime]:
+def scored_mornings(ops: Record, start: datetime, end: datetime) -> list[datetime]:
+    """When outlooks are made: on each morning from `start` up to `end`, or on MOST_DAYS of them."""
     origins = ops.between(start, start + timedelta(days=2)).flights.drop_nulls("sobt")["origin"]
     if origins.is_empty():
         return []

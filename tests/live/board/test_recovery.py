@@ -1,6 +1,7 @@
 """The recovery desk over HTTP. In `hub_day` it is 07:00 in Chicago, and N1's first flight, XA1, is due at 08:00."""
 
 import io
+from contextlib import contextmanager
 from itertools import pairwise
 from threading import Event
 
@@ -14,6 +15,7 @@ from offblock.store.events import time_text
 from offblock.store.store import EventStore
 from offblock.store.tables_to_events import batch_of
 from offblock.web.board.recovery import solving
+from offblock.web.board.recovery.stored_choices import stored_choices
 from tests.forecast.logs import at, leg, log, update
 from tests.live.board.recovery_desk import CARRIER, Desk, desk_of, doings, short_searches
 from tests.live.helpers import running, stored_events, wait_until
@@ -98,6 +100,41 @@ def test_an_accepted_plan_is_flown_survives_a_restart_and_can_be_taken_back(tmp_
             assert [plan["actions"] for plan in desk.ask()["plans"]] == [[]]
             assert desk.take_back(decision)["not_restored"] == []
             assert lines_of(desk) == before
+
+
+def test_locks_and_rejections_survive_a_restart_until_a_plan_is_accepted(tmp_path):
+    @contextmanager
+    def restarted():
+        with running(store, rule_model()) as live:
+            live.clock.time = at(NOW)
+            yield Desk(live)
+
+    with short_searches(), EventStore(tmp_path / "events.db") as store:
+        store.append(batch_of(log(hub_day())))
+        with restarted() as desk:
+            desk.declare()
+            offer = desk.ask()
+            first, second = offer["plans"][0]["actions"][:2]
+            desk.choose(offer, first, "reject")
+            desk.choose(offer, second, "lock")
+            desk.live.http.delete("/recovery/choices", params={"key": second["key"], **CARRIER}).raise_for_status()
+            chosen = desk.live.application.recovery.look_at("XA", at(NOW)).choices
+            assert list(chosen) == [first["key"]]
+        with restarted() as desk:
+            assert desk.live.application.recovery.look_at("XA", at(NOW)).choices == chosen
+            offer = desk.ask()
+            assert first["key"] not in [action["key"] for action in offer["plans"][0]["actions"]]
+            desk.accept(offer).raise_for_status()
+        assert stored_choices(store, "XA", at(0), at(NOW)) == []
+
+
+@pytest.mark.parametrize("interchangeable", [False, True])
+def test_the_board_and_the_route_swap_unknown_types_only_if_the_service_is_told_to(interchangeable):
+    with desk_of(hub_day(aircraft_type=None), interchangeable=interchangeable) as desk:
+        desk.declare()
+        posted = desk.live.http.post("/recover", params={"seconds": SECONDS}, json={}).json()
+        for plans in (desk.ask()["plans"], posted["plans"]):
+            assert any(plan["swapped"] for plan in plans) == interchangeable
 
 
 def with_a_spare_elsewhere():

@@ -15,7 +15,7 @@ VIEW = "view=recovery&carrier=XA"
 
 @pytest.fixture
 def desk():
-    with desk_of(hub_day(aircraft_type=None), TOKEN, editors={EDITOR: EDITOR_TOKEN}) as desk:
+    with desk_of(hub_day(aircraft_type=None), TOKEN, editors={EDITOR: EDITOR_TOKEN}, interchangeable=True) as desk:
         desk.live.http.headers["authorization"] = f"Bearer {EDITOR_TOKEN}"
         yield desk
 

@@ -10,7 +10,7 @@ from offblock.core.messages import Message
 from offblock.planning.recovery.checker import Verdict, check
 from offblock.planning.recovery.plan import Plan
 from offblock.planning.recovery.roadef import Instance, read_instance, write_solution
-from offblock.planning.recovery.search.solving import is_at_full_speed, solve
+from offblock.planning.recovery.search.solving import deadline_after_compiling, is_at_full_speed, solve
 
 SHORTEST_SEARCH_S = 0.5
 FINISHING_TO_READING = 1.5
@@ -39,12 +39,13 @@ class SolvedInstance:
     cautions: list[Message]
 
     @classmethod
-    def of(cls, folder: Path, *, deadline: float, seed: int = 0) -> "SolvedInstance":
+    def of(cls, folder: Path, *, deadline: float, is_fixed: bool = True, seed: int = 0) -> "SolvedInstance":
         """`deadline` is by `time.monotonic`, and leaves time to write the solution."""
         started = time.monotonic()
         instance = read_instance(folder)
-        now = time.monotonic()
-        seconds = max(deadline - now - FINISHING_TO_READING * (now - started), SHORTEST_SEARCH_S)
+        finishing_s = FINISHING_TO_READING * (time.monotonic() - started)
+        deadline = deadline_after_compiling(deadline - finishing_s, is_fixed=is_fixed)
+        seconds = max(deadline - time.monotonic(), SHORTEST_SEARCH_S)
         plan = solve(instance.problem, seconds=seconds, seed=seed)
         verdict = check(instance.problem, plan)
         return cls(instance, plan, verdict, [*broken_rules(verdict), *slow_search()])

@@ -19,8 +19,9 @@ from offblock.forecast.events import Event
 from offblock.forecast.moments import due_in
 from offblock.forecast.off_block import predict_off_block
 from offblock.live.clock import ReplayClock
-from offblock.live.state import Service, span_at
+from offblock.live.state import Service
 from offblock.ops.airports import zone_of
+from offblock.ops.assembly.updates import told_by_feeds
 from offblock.ops.instants import minute_of
 from offblock.ops.operations import Operations
 from offblock.store.events import time_text
@@ -148,7 +149,7 @@ class Boards:
         """What every view says of the service: its clock, its model and how fresh its news is."""
         clock = self.service.clock
         forecaster = self.service.model.current()
-        last_report = period.reporting.last_report_apart_from(self._decided_at(now), np.array([minute_of(now)]))
+        last_report = period.reporting.last_report(np.array([minute_of(now)]))
         return {
             "as_of": time_text(now),
             "news_until": time_texts(last_report)[0],
@@ -180,10 +181,6 @@ class Boards:
         self._connection_risks = self.outlooks.connection_risks()
         return self._connection_risks
 
-    def _decided_at(self, now: datetime) -> pl.Series:
-        """What people enter on the board is no sign that a feed works."""
-        return self.service.view(span_at(now)).instants_of_decisions()
-
     def _period_at(self, now: datetime) -> Period:
         return self._periods.period_at(self.service.operations(now), self.service.record(now), now)
 
@@ -210,8 +207,7 @@ class Boards:
     def _headings(
         self, channels: Collection[Channel], ops: Operations, period: Period, now: datetime
     ) -> dict[Channel, dict[str, Any]]:
-        is_from_a_feed = ~col("known_at").is_in(self._decided_at(now).implode())
-        last_update = ops.updates.select(col("known_at").filter(col("known_at") <= now, is_from_a_feed).max()).item()
+        last_update = told_by_feeds(ops.updates).select(col("known_at").filter(col("known_at") <= now).max()).item()
         heard = max((time for time in (last_update, self.service.last_contact) if time and time <= now), default=None)
         shared = self.shared_heading(now, period) | {"last_heard": heard and time_text(heard)}
         unheard = _airports_unheard(period, now, minute_of(heard) if heard else 0)

@@ -1,4 +1,4 @@
-"""The routes of the board's Recovery view. Only accepting a plan stores anything."""
+"""The routes of the board's Recovery view."""
 
 import re
 from typing import Annotated, Any, Literal

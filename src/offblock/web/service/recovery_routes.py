@@ -7,6 +7,7 @@ import polars as pl
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
+from offblock.jobs.recover import USUAL_SECONDS
 from offblock.ops.standards import MinimumTurns
 from offblock.outlook.disruption_table import MOST_DISRUPTIONS
 from offblock.outlook.disruptions import read_disruptions
@@ -42,7 +43,7 @@ class RecoveryBody(Body):
     crews: list[Row] | None = Field(None, max_length=MOST_CREWS)
     costs: Row | None = Field(None, description="Those that differ from the defaults.")
     minimum_turn: float | Annotated[str, Field(max_length=LONGEST_TEXT)] | None = None
-    interchangeable: bool = True
+    interchangeable: bool | None = Field(None, description="By default, as the service was started.")
     decisions: list[Row] = Field([], max_length=MOST_DECISIONS)
     previous: list[Row] | None = Field(
         None, max_length=MOST_PLAN_ROWS, description="The `flights` of an earlier answer, to be revised."
@@ -52,7 +53,9 @@ class RecoveryBody(Body):
     )
 
     def own_assumptions(self) -> dict[str, Any]:
-        own: dict[str, Any] = {"interchangeable": self.interchangeable}
+        own: dict[str, Any] = {}
+        if self.interchangeable is not None:
+            own["interchangeable"] = self.interchangeable
         if self.bookings is not None:
             own["bookings"] = read_bookings(_table(self.bookings))
         if self.crews is not None:
@@ -81,12 +84,12 @@ def recover(
     carrier: Annotated[str | None, Query(max_length=LONGEST_TEXT)] = None,
     hours: float = 24,
     decide_within: int = 0,
-    seconds: Annotated[float, Query(gt=0, le=MOST_SECONDS)] = 30,
+    seconds: Annotated[float | None, Query(gt=0, le=MOST_SECONDS)] = None,
     scenarios: Annotated[int, Query(ge=FEWEST_SCENARIOS, le=MOST_SCENARIOS)] = 300,
     seed: Annotated[int, Query(ge=0, lt=2**32)] = 0,
 ) -> Response:
     """Up to three plans beside doing nothing, as `offblock recover --json` gives them."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + (seconds or USUAL_SECONDS)
     service, planner = application.service, application.recovery.planner
     planner.requests.start(SOLVING)
     # The search is loaded by the first request for it, so that the service starts no later.
@@ -96,6 +99,7 @@ def recover(
     question = Question.read(_table(body.decisions), _table(body.previous), _table(body.plan))
     when = at or service.clock.now()
     assumptions = planner.inputs.assumptions(when, hours=hours, decide_within=decide_within, **body.own_assumptions())
-    disruptions = service.disruptions(when) + read_disruptions(table_of(body.disruptions) if body.disruptions else [])
+    disruptions = service.disruptions(when) + read_disruptions(_table(body.disruptions))
     drawn = planner.draw(when, disruptions, assumptions, carrier=carrier, scenarios=scenarios, seed=seed)
-    return json_response(planner.requests.run(answer_as_json, drawn, assumptions, question, deadline, seed))
+    is_fixed = seconds is not None
+    return json_response(planner.requests.run(answer_as_json, drawn, assumptions, question, deadline, is_fixed, seed))

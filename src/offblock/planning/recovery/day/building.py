@@ -18,9 +18,9 @@ from offblock.ops.local_time import local_time
 from offblock.ops.record import Record
 from offblock.ops.standards import MinimumTurns
 from offblock.outlook.result import Outlook
-from offblock.planning.recovery.day.cautions import cautions_of
+from offblock.planning.recovery.day.cautions import cautions_of, unswapped_aircraft
 from offblock.planning.recovery.day.duties import crews_of
-from offblock.planning.recovery.day.fleet import UNKNOWN_SEATS, fleet_of, wanted_at_the_end
+from offblock.planning.recovery.day.fleet import UNKNOWN_SEATS, family_of, fleet_of, wanted_at_the_end
 from offblock.planning.recovery.day.flight_names import FlightNames
 from offblock.planning.recovery.day.flights import flights_of
 from offblock.planning.recovery.day.lines import Line, lines_of
@@ -51,8 +51,8 @@ class Assumptions:
     crews: Rows = field(default_factory=Rows)
     costs: Costs = field(default_factory=Costs)
     minimum_turns: MinimumTurns = field(default_factory=MinimumTurns)
-    interchangeable: bool = True
-    """Whether a carrier's aircraft of unknown type may replace one another."""
+    interchangeable: bool = False
+    """Whether a carrier's aircraft of unknown type may all replace one another, and not only within a pool."""
     decide_within: int = 0
     """The minutes that the reader has for deciding. No action is needed sooner."""
     reserves_called: Mapping[str, str] = field(default_factory=dict)
@@ -116,8 +116,11 @@ class Day:
         return self.lines[aircraft].airframe.registration if aircraft in self.lines else aircraft
 
 
-def day_of(record: Record, outlook: Outlook, assumptions: Assumptions) -> Day:
-    """The day as it stood at the instant of `outlook`, which was drawn from `record` and holds the disruptions."""
+def day_of(record: Record, outlook: Outlook, assumptions: Assumptions, pools: Mapping[str, str] | None = None) -> Day:
+    """The day as it stood at the instant of `outlook`, which was drawn from `record` and holds the disruptions.
+
+    `pools` are those of `pools_before`, for aircraft of unknown type.
+    """
     costs, limits, turns = assumptions.costs, outlook.limits, assumptions.minimum_turns
     period = period_for(record, outlook.at, outlook.at, outlook.hours)
     rows = period.timeline.rows_of(outlook.legs.table["leg_id"])
@@ -139,7 +142,8 @@ def day_of(record: Record, outlook: Outlook, assumptions: Assumptions) -> Day:
     places = {leg.row: place for place, leg in enumerate(legs)}
     loads |= Counter({leg.row: leg.passengers for leg in legs if leg.passengers})
     decided_at = start + assumptions.decide_within
-    fleet = fleet_of(lines, limits, turns, recent, loads, decided_at, interchangeable=assumptions.interchangeable)
+    families = [family_of(line, pools or {}, interchangeable=assumptions.interchangeable) for line in lines]
+    fleet = fleet_of(lines, families, limits, turns, recent, loads, decided_at)
     flights = list(flights_of(legs, lines, fleet, limits, costs, start, decided_at))
 
     seats = {leg.row: sum(aircraft.seats) for line, aircraft in zip(lines, fleet, strict=True) for leg in line.legs}
@@ -170,6 +174,7 @@ def day_of(record: Record, outlook: Outlook, assumptions: Assumptions) -> Day:
     if legs and decided_at > start:
         problem = with_imminent_flights_fixed(problem, lines, places, decided_at)
     cautions = [*cautions_of(outlook, problem, legs, ours, lines), *booking_cautions, *crews.cautions]
+    cautions += [] if assumptions.interchangeable else unswapped_aircraft(lines, families)
     by_name = {line.name: line for line in lines}
     return Day(problem, outlook, assumptions, legs, known, by_name, names, len(given), cautions)
 

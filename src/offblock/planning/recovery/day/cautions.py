@@ -1,5 +1,6 @@
 """What a controller must know of how the day was understood."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from offblock.core.messages import Message
@@ -46,6 +47,16 @@ def cautions_of(
     for name, legs in found.items():
         if legs:
             yield Message(f"recovery.caution_{name}", count=len(legs), flight=legs[0].name)
+
+
+def unswapped_aircraft(lines: Sequence[Line], families: Sequence[str]) -> list[Message]:
+    """A caution on the aircraft of unknown type that are in no pool, and so keep their own flights."""
+    sizes = Counter(families)
+    count = sum(
+        bool(line.legs) and not line.airframe.kind and not line.stands_alone and sizes[family] == 1
+        for line, family in zip(lines, families, strict=True)
+    )
+    return [Message("outlook.types_missing", count=count)] if count else []
 
 
 def _subject(caution: Message) -> object:

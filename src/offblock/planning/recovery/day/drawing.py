@@ -1,7 +1,10 @@
 """A day from a record and a model: its scenarios are drawn, and then its problem is stated."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
+
+from polars import col
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
@@ -13,6 +16,7 @@ from offblock.outlook.day_ahead import described
 from offblock.outlook.disruptions import Disruptions
 from offblock.outlook.result import Outlook
 from offblock.planning.recovery.day.building import Assumptions, Day, day_of
+from offblock.planning.recovery.day.pools import pools_before
 
 LOOK_BEYOND_HOURS = 6
 """The outlook reaches this much further than the plan, to show where and when each aircraft is needed next."""
@@ -25,10 +29,11 @@ class Drawn(NamedTuple):
 
     ops: Operations
     outlook: Outlook
+    pools: Mapping[str, str]
 
     def day(self, assumptions: Assumptions) -> Day:
         """The hours and the minimum turns of `assumptions` must be those with which it was drawn."""
-        return day_of(self.ops, self.outlook, assumptions)
+        return day_of(self.ops, self.outlook, assumptions, self.pools)
 
 
 def draw(
@@ -56,4 +61,7 @@ def draw(
         minimum_turns=assumptions.minimum_turns,
     )
     outlook = described(outlook, model, record, {Message("report.carrier"): carrier})
-    return Drawn(record.between(*visible_span(at, outlook.hours)), outlook)
+    untyped = outlook.legs.table.filter(col("aircraft_type").is_null(), col("registration").is_not_null(), "selected")
+    needs_pools = len(untyped) and not assumptions.interchangeable
+    pools = pools_before(record, at, untyped["carrier"].unique().to_list()) if needs_pools else {}
+    return Drawn(record.between(*visible_span(at, outlook.hours)), outlook, pools)

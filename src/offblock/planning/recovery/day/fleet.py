@@ -29,16 +29,16 @@ AFTER_OUTAGE_MIN = 30
 
 def fleet_of(
     lines: Sequence[Line],
+    families: Sequence[str],
     limits: Limits,
     turns: MinimumTurns,
     recent: RecentLog,
     loads: Mapping[int, int],
     decided_at: int,
-    *,
-    interchangeable: bool,
 ) -> list[Aircraft]:
     """An aircraft for each line. `loads` has the passengers who are known to be booked on each row of the legs."""
-    kinds = [(_family(line, interchangeable), line.airframe.kind.model if line.airframe.kind else "") for line in lines]
+    models = [line.airframe.kind.model if line.airframe.kind else "" for line in lines]
+    kinds = list(zip(families, models, strict=True))
     longest_of_kind: Counter[tuple[str, str]] = Counter()
     seats_of_kind: Counter[tuple[str, str]] = Counter()
     for line, kind in zip(lines, kinds, strict=True):
@@ -120,13 +120,14 @@ def _longest_min(line: Line, recent: RecentLog) -> int:
     return max([recent.longest_min(line.airframe.registration), *(leg.block_min for leg in line.legs)])
 
 
-def _family(line: Line, interchangeable: bool) -> str:
-    """No family has aircraft of two carriers. Those of unknown type are told apart by their class of seats."""
+def family_of(line: Line, pools: Mapping[str, str], *, interchangeable: bool) -> str:
+    """No family has aircraft of two carriers. Those of unknown type are told apart by their pool and class of seats."""
     airframe = line.airframe
     carriers = "+".join(airframe.carriers)
-    if line.stands_alone or not (airframe.kind or interchangeable):
+    pool = "" if interchangeable else pools.get(airframe.registration or "")
+    if line.stands_alone or (pool is None and not airframe.kind):
         return line.name
     if airframe.kind:
         return f"{carriers} {airframe.kind.family}".strip()
     seat_class = aircraft_class(np.array([airframe.seats], float))[0] if airframe.seats else ""
-    return f"{carriers} ?{seat_class}".strip()
+    return f"{carriers} ?{seat_class} {pool}".strip()

@@ -1,6 +1,6 @@
 """What a late or stranded passenger costs: care, a hotel, EU261 compensation and refunds.
 
-docs/recovery.md names the sources, and says where this is simpler than the law.
+docs/reference/recovery.md names the sources, and says where this is simpler than the law.
 """
 
 from typing import NamedTuple

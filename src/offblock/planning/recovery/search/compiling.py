@@ -1,7 +1,7 @@
 """The one boundary to Numba.
 
-A kernel is plain Python that Numba can also compile. Compiling takes longer than many searches may, so the first
-search starts a process that compiles into Numba's cache, and runs the same functions uncompiled until that is done.
+A kernel is plain Python that Numba can also compile. The first search starts a process that compiles into Numba's
+cache. A search that has no time to wait for it runs the same functions uncompiled until that is done.
 """
 
 import hashlib
@@ -54,6 +54,10 @@ class Compiled:
                 elif self._compiler is None:
                     self._compiler = self._start_compiler()
         return self._ready
+
+    def is_compiling(self) -> bool:
+        """Whether waiting will help. It starts the compiler if need be."""
+        return self.if_ready() is None and self._compiler is not None and self._compiler.poll() is None
 
     def wait(self) -> None:
         """Compile now, or wait for the process that is doing so."""

@@ -1,5 +1,6 @@
 """The search as a whole: a first plan, and then rounds of annealing on each core until the time is up."""
 
+import math
 import time
 from collections.abc import Iterator
 from itertools import cycle
@@ -28,6 +29,12 @@ MENDING_BATCH = 30
 TRIALS_PER_FLIGHT = 4000
 ROUNDS_WITHOUT_GAIN = 8
 READING_OUT_S_PER_ROW = 1e-5
+
+WORTH_WAITING_S = 40
+"""Compiling takes about half a minute. With less time than this, a search starts uncompiled."""
+LONGEST_WAIT_SHARE = 0.9
+"""Of a fixed time limit. A few compiled seconds do more than minutes of uncompiled search."""
+COMPILER_CHECK_S = 0.1
 
 
 def solve(problem: Problem, *, seconds: float, seed: int = 0, start: Plan | None = None, threads: int = 2) -> Plan:
@@ -76,6 +83,29 @@ def is_at_full_speed() -> bool:
 def prepare() -> None:
     """Compile the search now, unless that has been done."""
     KERNELS.wait()
+
+
+def wait_for_compiler(until: float = math.inf) -> None:
+    """As `prepare`, but with progress shown, and only `until` that reading of `time.monotonic`."""
+
+    def waits() -> Iterator[None]:
+        while KERNELS.is_compiling() and time.monotonic() < until:
+            time.sleep(COMPILER_CHECK_S)
+            yield
+
+    for _ in track(_seconds_of(waits()), text("recovery_search.compiling"), unit="s"):
+        pass
+
+
+def deadline_after_compiling(deadline: float, *, is_fixed: bool) -> float:
+    """Wait for the compiler where that gives a better plan. The wait is added to a deadline that nobody has fixed."""
+    started = time.monotonic()
+    if not is_fixed:
+        wait_for_compiler()
+        return deadline + time.monotonic() - started
+    if deadline - started >= WORTH_WAITING_S:
+        wait_for_compiler(started + LONGEST_WAIT_SHARE * (deadline - started))
+    return deadline
 
 
 def _mend_faults(day: Day, deadline: float) -> None:

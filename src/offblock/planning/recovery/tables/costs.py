@@ -27,7 +27,7 @@ Minutes = Annotated[int, Field(ge=0, le=2 * DAY_MIN)]
 
 
 class Costs(TomlTable):
-    """All but the legal amounts are round assumptions for a narrow-body airline. docs/recovery.md explains each."""
+    """All but the legal amounts are round assumptions for a narrow-body airline. See docs/reference/recovery.md."""
 
     currency: Annotated[str, Field(max_length=10)] = "EUR"
     delay_per_min: Money = 25

@@ -1,6 +1,6 @@
 """The recovery desk: each carrier's offer, its editors' choices and its running search, which all boards share.
 
-None of this is stored. Only an accepted plan is, in the logbook.
+The choices are stored, and so is an accepted plan. An offer is not, since a restart outlasts the time to decide on it.
 """
 
 import logging
@@ -21,6 +21,7 @@ from offblock.web.board.recovery.basis import Basis
 from offblock.web.board.recovery.offer import Choice, Offer, OfferedPlan, Stance
 from offblock.web.board.recovery.planner import Planner
 from offblock.web.board.recovery.standing import Standing
+from offblock.web.board.recovery.stored_choices import store_choices, stored_choices
 from offblock.web.board.snapshot import Boards
 
 OFFER_KEPT = timedelta(hours=12)
@@ -117,14 +118,14 @@ class RecoveryDesk:
                 raise OffblockError("desk.no_such_action")
             if len(case.choices) >= MOST_CHOICES:
                 raise OffblockError("desk.too_many_choices", limit=MOST_CHOICES)
-            for other in list(case.choices.values()):
-                if stance == other.stance == "lock" and action.flight_id and other.action.flight_id == action.flight_id:
-                    del case.choices[other.action.key]
-            case.choices[key] = Choice(stance, action, author)
+            choice = Choice(stance, action, author)
+            others = [other for other in case.choices.values() if not choice.replaces(other)]
+            self._set_choices(carrier, [*others, choice])
 
     def undo_choice(self, carrier: str, key: str) -> None:
         with self._lock:
-            self._case(carrier, self._service.clock.now()).choices.pop(key, None)
+            choices = self._case(carrier, self._service.clock.now()).choices
+            self._set_choices(carrier, [choice for choice in choices.values() if choice.action.key != key])
 
     def offer(self, carrier: str, offer_id: str, place: int = 0) -> Offer:
         with self._lock:
@@ -150,7 +151,8 @@ class RecoveryDesk:
                 raise ConflictError("desk.overtaken", cause=causes[0])
             decision = record_plan(self._service, standing.offer, place, author, self._service.clock.now())
             with self._lock:
-                case.choices, case.search = {}, None
+                case.search = None
+                self._set_choices(carrier, [])
             return decision
 
     def open_items(self, now: datetime) -> list[Message]:
@@ -172,10 +174,19 @@ class RecoveryDesk:
         return items
 
     def _case(self, carrier: str, now: datetime) -> Case:
-        case = self._cases.setdefault(carrier, Case())
+        if carrier not in self._cases:
+            choices = stored_choices(self._service.store, carrier, now - OFFER_KEPT, now)
+            self._cases[carrier] = Case(choices={choice.action.key: choice for choice in choices})
+        case = self._cases[carrier]
         if case.standing and now - case.standing.offer.at > OFFER_KEPT:
             case.standing, case.choices = None, {}
         return case
+
+    def _set_choices(self, carrier: str, choices: list[Choice]) -> None:
+        case = self._cases[carrier]
+        if choices != list(case.choices.values()):
+            store_choices(self._service.store, carrier, choices, self._service.clock.now())
+            case.choices = {choice.action.key: choice for choice in choices}
 
     def _table_to_revise(self, case: Case, revising: tuple[str, int] | None) -> pl.DataFrame | None:
         """That of the plan which the editor has before them, or else of the best."""
@@ -212,7 +223,7 @@ class RecoveryDesk:
             if case.search is search:
                 case.search, case.failure, case.standing = None, failure, standing or case.standing
                 lapsed = standing.offer.lapsed if standing else ()
-                case.choices = {key: choice for key, choice in case.choices.items() if choice.key not in lapsed}
+                self._set_choices(carrier, [choice for choice in case.choices.values() if choice.key not in lapsed])
 
     def _keep_up(self, case: Case) -> None:
         """If a routine check fails, the next one is tried. A plan is checked again before it is accepted."""

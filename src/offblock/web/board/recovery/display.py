@@ -20,7 +20,10 @@ MOST_LINES = 40
 MOST_RISKS = 8
 URGENT_WITHIN = timedelta(hours=1)
 
-_REWORDED = {"recovery.caution_aircraft_held": "desk.caution_aircraft_held"}
+_REWORDED = {
+    "recovery.caution_aircraft_held": "desk.caution_aircraft_held",
+    "outlook.types_missing": "desk.caution_types_missing",
+}
 """The command's wording of these names its flags and columns."""
 
 _SHOWN_ELSEWHERE = ("recovery.breaks_rule", "recovery.breaks_more_rules", "recovery.caution_unknown_types")

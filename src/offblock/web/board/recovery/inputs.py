@@ -53,6 +53,7 @@ class Inputs:
             "crews": self._crews.current(),
             "costs": self._costs.current(),
             "minimum_turns": self._boards.outlooks.minimum_turns,
+            "interchangeable": self._boards.settings.interchangeable,
             "reserves_called": self._reserves_called(now),
         }
         assumptions: dict[str, Any] = of_the_service | own

@@ -77,6 +77,11 @@ class Choice(NamedTuple):
     def lapse(self) -> Message:
         return Message("desk.choice_lapsed", action=self.action.words)
 
+    def replaces(self, earlier: "Choice") -> bool:
+        """An action has one choice, and a flight has one lock."""
+        is_same_flight = self.action.flight_id is not None and self.action.flight_id == earlier.action.flight_id
+        return self.action.key == earlier.action.key or (is_same_flight and self.stance == earlier.stance == "lock")
+
     def as_decision(self) -> Decision:
         return self.action.lock() if self.stance == "lock" else self.action.rejection()
 

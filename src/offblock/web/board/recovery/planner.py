@@ -79,7 +79,8 @@ class Planner:
 
         service = self._service
         hours = max(HOURS - (now - offer.at) / timedelta(hours=1), 1)
-        assumptions = self.inputs.assumptions(now, hours=min(hours, HOURS), bookings=Rows())
+        # The pools of aircraft of unknown type drift as flights leave, which is no news of a plan's swaps.
+        assumptions = self.inputs.assumptions(now, hours=min(hours, HOURS), bookings=Rows(), interchangeable=True)
         # As for the network view, the record that is kept will do, and takes a third of the time in a replay.
         record = service.record(now, HOURS + LOOK_BEYOND_HOURS)
         drawn = draw(service.model.current(), record, now, service.disruptions(now), assumptions, carrier=offer.carrier)

@@ -21,6 +21,7 @@ from offblock.planning.recovery.day.drawing import Drawn
 from offblock.planning.recovery.day.schedule import State
 from offblock.planning.recovery.results.rechecking import new_breaches
 from offblock.planning.recovery.results.recovery import Effort, Question, Recovery
+from offblock.planning.recovery.search.solving import deadline_after_compiling
 from offblock.planning.recovery.tables.plans import read_plan
 from offblock.web.board.boards_words import in_boards_words
 from offblock.web.board.recovery.actions import legs_by_id, offered_plan, state_of
@@ -69,9 +70,12 @@ def overtaking_news(drawn: Drawn, assumptions: Assumptions, plans: Sequence[Offe
     return [list(_changed_flights(day, plan)) or _broken_rules(day, plan) for plan in plans]
 
 
-def answer_as_json(drawn: Drawn, assumptions: Assumptions, question: Question, deadline: float, seed: int) -> str:
+def answer_as_json(
+    drawn: Drawn, assumptions: Assumptions, question: Question, deadline: float, is_fixed: bool, seed: int
+) -> str:
     """`deadline` is by `time.monotonic`, which all the processes of a computer share."""
     day = drawn.day(assumptions)
+    deadline = deadline_after_compiling(deadline, is_fixed=is_fixed)
     return json.dumps(question.answer(day, Effort(deadline - time.monotonic(), seed, THREADS)).to_dict())
 
 
