@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from offblock.ops.instants import minute_of
 from offblock.ops.rotations import Rotations
@@ -49,3 +50,27 @@ def test_a_departure_that_left_before_its_inbound_came_is_no_turn():
     for left, expected in ((410, -1), (480, 0)):
         rows, inbound = Rotations(Timeline(log([IN | {"aibt": at(430)}, OUT | {"aobt": at(left)}]))).turns()
         assert (rows.tolist(), inbound.tolist()) == ([1], [expected])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_plain_log_links_as_it_does_when_every_line_is_walked(seed):
+    """One swap on an aircraft of its own turns off both shortcuts that a plain log has."""
+    random = np.random.default_rng(seed)
+    legs = []
+    for number in range(10, 130):
+        due = int(random.integers(3000))
+        left = due + int(random.exponential(90))
+        outcome = {"cancelled": True} if random.random() < 0.15 else {"aobt": at(left), "atot": at(left + 25)}
+        route = "-".join(random.choice(["ORD", "DTW", "BNA"], 2, replace=False))
+        legs.append(leg(number, route, due, due + 60, f"N{random.integers(10)}") | outcome)
+    apart = leg(1, "SEA-PDX", 9000, 9060, "N98")
+    plain, walked = (
+        Rotations(Timeline(log([*legs, apart], updates)))
+        for updates in ([], [update(apart, 8000, "registration", "N99")])
+    )
+    rows = np.tile(np.arange(len(legs)), 20)
+    now = plain.timeline.sobt[rows] + random.integers(-200, 400, len(rows))
+
+    assert (plain.flown_before(rows, now) != plain.previous(rows, now)).sum() > 100
+    for link in ("previous", "following", "flown_before", "stranded"):
+        assert getattr(plain, link)(rows, now).tolist() == getattr(walked, link)(rows, now).tolist()

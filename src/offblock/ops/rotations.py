@@ -4,13 +4,16 @@ The methods answer for many legs at once. `rows` are rows of the timeline, and `
 asked about.
 """
 
+from collections.abc import Callable
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.sorting import sort_order
 from offblock.ops.field_history import FieldHistory, Revisions, padded
+from offblock.ops.flown_order import FlownOrder
 from offblock.ops.instants import DAY_MIN, to_minutes
 from offblock.ops.reordering import reorderings
 from offblock.ops.standards import MinimumTurns
@@ -83,6 +86,8 @@ class Rotations:
             place[:count], registration.known, Revisions(moves.rows, moves.known, place[count:])
         )
 
+        self._adjacent = {} if self._has_moves else self._adjacent_legs()
+
         # Some logs pair each departure with its inbound themselves.
         self._has_pairs = timeline.legs["inbound_id"].count() > 0
         if self._has_pairs:
@@ -98,6 +103,7 @@ class Rotations:
         assert timeline.plan is self.timeline.plan
         rotations = copy(self)
         rotations.timeline = timeline
+        vars(rotations).pop("_flown_order", None)
         return rotations
 
     def previous(self, rows: Ints, now: Floats) -> Ints:
@@ -125,7 +131,10 @@ class Rotations:
         timeline = self.timeline
         before = self.previous(rows, now)
         is_due = timeline.scheduled[rows] - EARLIEST_OFF_BLOCK_MIN < now
-        maybe_overtaken = np.flatnonzero(is_due | ~self.connects(before, rows))
+        is_in_doubt = is_due | ~self.connects(before, rows)
+        if self._flown_order:
+            is_in_doubt &= self._flown_order.may_be_broken(before, rows, now)
+        maybe_overtaken = np.flatnonzero(is_in_doubt)
         maybe_overtaken = maybe_overtaken[timeline.gone(before[maybe_overtaken], now[maybe_overtaken])]
         before[maybe_overtaken] = self._left_last(before[maybe_overtaken], rows[maybe_overtaken], now[maybe_overtaken])
 
@@ -204,6 +213,14 @@ class Rotations:
         inbound = self.inbound(rows, known[rows])
         return rows, np.where(self.timeline.at("aibt", inbound, known[rows]) <= left[rows], inbound, -1)
 
+    @cached_property
+    def _flown_order(self) -> FlownOrder | None:
+        """None unless this is a plain log, in which neither the lines nor the times of leaving ever change."""
+        is_revised = any(len(self.timeline.fact(name).revisions.rows) for name in ("aobt", "atot"))
+        if self._has_moves or self._has_pairs or is_revised:
+            return None
+        return FlownOrder(self.timeline, self._leg[:-1], self._aircraft[:-1])
+
     @property
     def _has_cancellations(self) -> bool:
         return bool(np.isfinite(self.timeline.fact("cancelled").first.known).any())
@@ -232,16 +249,49 @@ class Rotations:
         def passed_over(legs: Ints, then: Floats) -> Bools:
             return then < timeline.posted_at[legs] if with_cancelled else timeline.dropped(legs, then)
 
+        if self._has_moves:
+            found = self._walk(rows, now, step, passed_over)
+        else:
+            # The lines never change, so the next leg is the answer wherever it is not passed over.
+            found = self._adjacent[step][rows]
+            if len(further := np.flatnonzero(passed_over(found, now))):
+                found[further] = self._walk(rows[further], now[further], step, passed_over)
+        if not self._has_pairs:
+            return found
+
+        # The log's own pairing holds from when it was posted until the two legs are known to be on different aircraft.
+        paired = np.flatnonzero(self._paired[step][rows] >= 0)
+        other, then = self._paired[step][rows[paired]], now[paired]
+        departure = rows[paired] if step == _EARLIER else other
+        their_aircraft = timeline.at("registration", other, then)
+        aircraft = self._aircraft[self._place(rows[paired], then)]
+        parted = (aircraft >= 0) & (their_aircraft >= 0) & (their_aircraft != aircraft)
+        held = (self._paired_at[departure] <= then) & ~parted & ~passed_over(other, then)
+        found[paired[held]] = other[held]
+        return found
+
+    def _adjacent_legs(self) -> dict[int, Ints]:
+        """For each step and row, the next leg along the planned line, even if that is cancelled or not posted yet."""
+        due = self.timeline.scheduled[self._leg]
+        links = np.flatnonzero(_are_linked(self._aircraft[:-1], due[:-1], self._aircraft[1:], due[1:]))
+        earlier, later = self._leg[links], self._leg[links + 1]
+        adjacent = {step: np.full(len(self.timeline) + 1, -1) for step in (_EARLIER, _LATER)}
+        adjacent[_EARLIER][later] = earlier
+        adjacent[_LATER][earlier] = later
+        return adjacent
+
+    def _walk(self, rows: Ints, now: Floats, step: int, passed_over: Callable[[Ints, Floats], Bools]) -> Ints:
+        """The first leg along each row's line that the aircraft held at `now`, and that is not `passed_over`."""
+        timeline = self.timeline
         found = np.full(len(rows), -1)
-        place = self._assignment.at(rows, now).astype(np.int64)
-        aircraft = self._aircraft[place]
+        place = self._place(rows, now)
         # These arrays have an entry for each search that still goes on, and after one step those are few.
-        searching, own_aircraft, scheduled, then = np.arange(len(rows)), aircraft, timeline.scheduled[rows], now
+        searching, own_aircraft = np.arange(len(rows)), self._aircraft[place]
+        scheduled, then = timeline.scheduled[rows], now
         for _ in range(MOST_SKIPPED):
             place += step
             legs = self._leg[place]
-            is_near = np.abs(timeline.scheduled[legs] - scheduled) < LONGEST_GAP_MIN
-            is_on_line = (self._aircraft[place] == own_aircraft) & (own_aircraft >= 0) & is_near
+            is_on_line = _are_linked(own_aircraft, scheduled, self._aircraft[place], timeline.scheduled[legs])
             held = is_on_line & ~passed_over(legs, then)
             if self._has_moves:
                 held &= (self._since[place] <= then) & (then < self._until[place])
@@ -251,18 +301,17 @@ class Rotations:
                 break
             searching, own_aircraft, place = searching[further], own_aircraft[further], place[further]
             scheduled, then = scheduled[further], then[further]
-        if not self._has_pairs:
-            return found
-
-        # The log's own pairing holds from when it was posted until the two legs are known to be on different aircraft.
-        paired = np.flatnonzero(self._paired[step][rows] >= 0)
-        other, then = self._paired[step][rows[paired]], now[paired]
-        departure = rows[paired] if step == _EARLIER else other
-        their_aircraft = timeline.at("registration", other, then)
-        parted = (aircraft[paired] >= 0) & (their_aircraft >= 0) & (their_aircraft != aircraft[paired])
-        held = (self._paired_at[departure] <= then) & ~parted & ~passed_over(other, then)
-        found[paired[held]] = other[held]
         return found
+
+    def _place(self, rows: Ints, now: Floats) -> Ints:
+        """Where the assignment that each leg had at `now` lies in the sorted ones."""
+        return self._assignment.at(rows, now).astype(np.int64)
+
+
+def _are_linked(aircraft: Ints, scheduled: Floats, other_aircraft: Ints, other_scheduled: Floats) -> Bools:
+    """Whether two legs are of one known aircraft, and near enough in time to bear on each other."""
+    is_near = np.abs(other_scheduled - scheduled) < LONGEST_GAP_MIN
+    return np.asarray((other_aircraft == aircraft) & (aircraft >= 0) & is_near)
 
 
 def _with_reorderings(registration: FieldHistory, reordered: Revisions) -> Revisions:
