@@ -44,6 +44,13 @@ def open_share(floor: Floats, bins: int = BINS) -> Floats:
     return np.asarray(np.clip(share, 0, 1, out=share).T)
 
 
+def accumulate(operation: np.ufunc, by_bin: Floats) -> Floats:
+    """`operation.accumulate` over an array of [bin, forecast], in place. Taking whole rows is several times as fast."""
+    for previous_bin, this_bin in pairwise(by_bin):
+        operation(this_bin, previous_bin, out=this_bin)
+    return by_bin
+
+
 class _Bins(NamedTuple):
     """One bin of each forecast."""
 
@@ -98,7 +105,8 @@ class Distribution:
         """
         own = self[rows]
         origin = np.where(share > 0, np.minimum(own.origin, other.origin), own.origin)
-        below = [(1 - share) * own.cdf(origin + edge) + share * other.cdf(origin + edge) for edge in EDGES[1:-1]]
+        edges = origin + EDGES[1:-1, None]
+        below = (1 - share) * own.cdf(edges) + share * other.cdf(edges)
         floor = np.where(share > 0, np.minimum(own.floor, other.floor), own.floor)
         mass = np.maximum(np.diff(below, axis=0, prepend=0, append=1).T, 0)
         return self.replaced(rows, Distribution(mass, origin, floor))
@@ -123,7 +131,7 @@ class Distribution:
         return np.asarray(np.floor(self.quantile(0.5) + 0.5))
 
     def cdf(self, minutes: Floats | float) -> Floats:
-        """The chance that each outcome is below `minutes`."""
+        """The chance that each outcome is below `minutes`, which may have a row for each of several limits."""
         bins = self._bins(bin_of(minutes - self.origin))
         share_of_bin = np.clip((minutes - bins.start) / np.maximum(bins.end - bins.start, 1e-9), 0, 1)
         return np.clip(bins.mass_before + bins.mass * share_of_bin, 0, 1)
@@ -139,11 +147,8 @@ class Distribution:
 
     @cached_property
     def _cumulative(self) -> Floats:
-        """The mass up to the end of each bin, as [bin, forecast]. Adding whole rows is far faster than `cumsum`."""
-        cumulative = self._mass_by_bin.copy()
-        for previous_bin, this_bin in pairwise(cumulative):
-            this_bin += previous_bin
-        return cumulative
+        """The mass up to the end of each bin, as [bin, forecast]."""
+        return accumulate(np.add, self._mass_by_bin.copy())
 
     def _bins(self, numbers: Ints) -> _Bins:
         """For each forecast i, its bin of the number `numbers[i]`."""

@@ -21,7 +21,7 @@ def sort_order(keys: Ints) -> Ints:
     # NumPy sorts plain numbers far faster than it sorts their places, so each key carries its place in its low bits.
     packed = np.subtract(keys, least, dtype=np.int64).view(np.uint64)
     packed <<= np.uint64(place_bits)
-    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed |= np.arange(len(keys), dtype=np.min_scalar_type(len(keys)))
     packed.sort()
     packed &= np.uint64(2**place_bits - 1)
     return packed.view(np.int64)

@@ -170,11 +170,11 @@ class Cases:
     def __getitem__(self, chosen: Ints | Bools | slice) -> "Cases":
         return replace(self, rows=self.rows[chosen], now=self.now[chosen])
 
-    def batches(self) -> "list[Cases]":
+    def batches(self, threads: int = THREADS) -> "list[Cases]":
         """The cases in equal parts, as many as will keep every thread busy until the end."""
-        if self.is_batch or len(self) <= SMALLEST_BATCH * THREADS:
+        if self.is_batch or len(self) <= SMALLEST_BATCH * threads:
             return [self]
-        count = THREADS * math.ceil(len(self) / (THREADS * BATCH))
+        count = threads * math.ceil(len(self) / (threads * BATCH))
         size = math.ceil(len(self) / count)
         return [replace(self[start : start + size], is_batch=True) for start in range(0, len(self), size)]
 

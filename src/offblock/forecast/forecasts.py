@@ -52,6 +52,7 @@ def forecasts_of(
     cautions: dict[str, Message] = {}
     allowed_for = AllowedFor()
     for cases in selection.cases(ops, model):
+        model.prepare(cases)
         parts += in_threads(forecast_batch, cases.batches())
         found = [
             *feed_and_day_cautions(model, cases),

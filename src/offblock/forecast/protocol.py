@@ -190,6 +190,10 @@ class Model(Protocol):
     def predict(self, cases: Cases, *, explain: bool = False) -> Prediction:
         """Forecast one or more cases, whose event is among `events`. Drivers are wanted only with `explain`."""
 
+    def prepare(self, cases: Cases) -> None:
+        """Work out on every core what the batches of these cases would otherwise each wait for. No answer changes."""
+        return
+
     def state(self) -> State: ...
 
     @classmethod

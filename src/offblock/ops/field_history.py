@@ -18,7 +18,9 @@ def position(group: Ints, minute: Floats) -> Ints:
 
 
 def position_at_second(group: Ints, second: Ints) -> Ints:
-    return np.asarray(np.left_shift(group, _TIME_BITS, dtype=np.int64) + second)
+    positions = np.left_shift(group, _TIME_BITS, dtype=np.int64)
+    positions += second
+    return np.asarray(positions)
 
 
 def whole_seconds(minute: Floats) -> Ints:

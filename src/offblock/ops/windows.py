@@ -51,7 +51,7 @@ class _SortedItems:
         seconds = whole_seconds(known)
         order = sort_order(_sort_keys(group, seconds))
         self.positions = position_at_second(group, seconds)[order]
-        self.order = (order if items is None else items[order]).astype(np.int32)
+        self.order = order if items is None else items[order]
         """Where each of them stands in the arrays that were given."""
 
     def running_totals(self, *values: Floats) -> Ints:
@@ -61,7 +61,8 @@ class _SortedItems:
         """
         totals = np.zeros((len(values), len(self.order) + 1), np.int32)
         for total, value in zip(totals, values, strict=True):
-            parts = value.take(self.order) * _SIXTEENTHS
+            parts = value.take(self.order)
+            parts *= _SIXTEENTHS
             np.cumsum(np.rint(parts, out=parts).astype(np.int32), out=total[1:])
         return totals
 
@@ -81,15 +82,16 @@ def _sort_keys(group: Ints, seconds: Ints) -> Ints:
     """Numbers that sort as the positions do, but lie closer together."""
     if not len(seconds):
         return seconds
-    first = seconds.min()
-    return np.asarray(group * (seconds.max() - first + 1) + (seconds - first))
+    keys = group * (seconds.max() - seconds.min() + 1)
+    keys += seconds
+    return np.asarray(keys)
 
 
 class Window:
     """Items in groups, each with the minute when it became known and any number of values.
 
     An item with group −1 or with no time is left out. Only a window that `is_shared` can make others with
-    `with_values`. The rest let go of the items' order, which is a quarter of their memory.
+    `with_values`. The rest let go of the items' order, which is over a third of their memory.
     """
 
     def __init__(self, group: Ints, known: Floats, *values: Floats, is_shared: bool = False) -> None:

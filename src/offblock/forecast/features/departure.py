@@ -5,13 +5,15 @@ turn. The network forecasts the difference from it. The present is `cases.heard_
 The numbers in `clip` are minutes: they give the network a copy of a figure within the range where it matters most.
 """
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 
 import numpy as np
 
 from offblock.core.arrays import Floats, first_known
-from offblock.core.workers import side_by_side
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import LONGEST_LEAD_MIN, PRESUMED, Cases
 from offblock.forecast.features.context import Context
 from offblock.forecast.features.historical_means import DAY_STARTS_MIN
@@ -184,11 +186,12 @@ class DepartureView(View):
 
 def prepare_departures(context: Context) -> None:
     """Work out side by side what `departure_view` reads of the whole period, which is faster than as it is needed."""
-    side_by_side(
-        lambda: context.traffic.prepare(WINDOWS),
+    works: list[Callable[[], object]] = [
         lambda: [context.habits[name] for name in HABITS],
-        lambda: [context.traffic.timetable(group) for group in ARRIVING],
-    )
+        *(partial(context.traffic.window, stream, by) for stream, by in WINDOWS),
+        *(partial(context.traffic.timetable, group) for group in ARRIVING),
+    ]
+    in_threads(call, works)
 
 
 def departure_view(

@@ -144,7 +144,9 @@ class HistoricalMeans:
     def _mean(self, table: str, quantity: str, prior: Floats | float, prior_flights: float) -> Floats:
         place = TABLES[table].quantities.index(quantity)
         count, total = self._for_each_entry(table, self._totals[table].totals[place])
-        return np.asarray((total + prior_flights * prior) / (count + prior_flights))
+        total += prior_flights * prior
+        count += prior_flights
+        return np.asarray(total / count)
 
     def _for_each_entry(self, table: str, by_cell: Floats) -> Floats:
         return by_cell.take(self._totals[table].cell_of_entry, -1)

@@ -172,7 +172,7 @@ class Keys:
             keys = keys * _MIXER + fingerprints
             complete &= fingerprints != 0
         distinct_keys, place = distinct(keys * complete)
-        return distinct_keys, place.astype(np.int32)[combination]
+        return distinct_keys, place[combination]
 
     def entries(self, rows: Ints, now: Floats) -> Ints:
         """The assignment that each of `rows` had at its minute in `now`."""

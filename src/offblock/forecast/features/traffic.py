@@ -178,8 +178,10 @@ class Traffic:
         first, last = self._period.instants
         legs = np.flatnonzero((first - LONGEST_MEMORY_MIN <= known) & (known <= last) & np.isfinite(known))
         values = self._values(name, legs, known[legs])
-        valid = ~np.isnan(values[0]) if values else slice(None)
-        return Stream(legs[valid], known[legs][valid], [each[valid] for each in values])
+        if values and np.isnan(values[0]).any():
+            valid = np.flatnonzero(~np.isnan(values[0]))
+            legs, values = legs[valid], [each[valid] for each in values]
+        return Stream(legs, known[legs], values)
 
     def _known(self, stream: str) -> Floats:
         """When each leg's event in this stream became known."""

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Floats, Ints
-from offblock.core.distribution import EDGES, Distribution
+from offblock.core.distribution import EDGES, Distribution, accumulate
 from offblock.core.modelfile import State
 from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
@@ -41,6 +41,9 @@ WORST_DAY = 3
 
 LEAST_KEPT = 1e-4
 """Each bin keeps this share of its chance at least, so that no minute becomes impossible."""
+
+FORECASTS_PER_PASS = 4000
+"""The bins of this many forecasts stay in the processor's cache."""
 
 _SHIFT_AT_EDGES = np.array(
     [np.interp(EDGES[1:-1], [UNCHANGED_BELOW_MIN, *DELAYS_MIN], [0, *only]) for only in np.eye(len(DELAYS_MIN))]
@@ -108,12 +111,23 @@ class CarrierErrors:
         carrier = _carriers(cases[rows]).replace_strict(numbers, default=-1).to_numpy()
         share = np.interp(cases.lead[rows], (NEAR_MIN, FAR_MIN), (0, 1)).astype(np.float32)
 
-        mass = forecasts.mass.copy("K")
-        below = np.cumsum(mass[rows, :-1], axis=1, dtype=np.float64)
-        beyond = np.cumsum(mass[rows, :0:-1], axis=1)[:, ::-1] * np.exp(share[:, None] * shifts[carrier])
-        reached = np.maximum.accumulate(below / (below + beyond), axis=1)
-        mass[rows] = np.maximum(np.diff(reached, prepend=0, append=1), LEAST_KEPT * mass[rows])
-        return replace(forecasts, mass=mass)
+        by_bin = forecasts.mass.T.copy()
+        for start in range(0, len(rows), FORECASTS_PER_PASS):
+            part = slice(start, start + FORECASTS_PER_PASS)
+            factors = np.exp(shifts.T.take(carrier[part], 1) * share[part])
+            by_bin[:, rows[part]] = _with_odds_multiplied(by_bin.take(rows[part], 1), factors)
+        return replace(forecasts, mass=by_bin.T)
+
+
+def _with_odds_multiplied(mass: Floats, factors: Floats) -> Floats:
+    """`mass` is [bin, forecast]. The odds of passing each edge between two bins are multiplied by its factor."""
+    below = accumulate(np.add, mass[:-1].copy())
+    beyond = accumulate(np.add, mass[:0:-1].copy())[::-1] * factors
+    reached = np.ones_like(mass)
+    np.divide(below, below + beyond, out=reached[:-1])
+    accumulate(np.maximum, reached)
+    reached[1:] -= reached[:-1]
+    return np.maximum(reached, LEAST_KEPT * mass)
 
 
 def _carriers(cases: Cases) -> pl.Series:

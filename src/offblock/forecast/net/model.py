@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
+from operator import call
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -31,6 +32,7 @@ from offblock.forecast.features.disruption import disruption_index, lost_minutes
 from offblock.forecast.features.historical_means import HistoricalMeans
 from offblock.forecast.features.history import History
 from offblock.forecast.features.journey import journey_view
+from offblock.forecast.features.measures import measures
 from offblock.forecast.features.own_columns import OwnColumns
 from offblock.forecast.features.scaling import PRESENT
 from offblock.forecast.ground_stop import allowing_for_a_ground_stop
@@ -172,6 +174,22 @@ class Net(Model):
         new_errors = replace(with_old_history, calibrations=calibrations).errors_before(days.known_until, days.ops)
         return replace(updated, calibrations=calibrations, carrier_errors=self.carrier_errors.then(new_errors))
 
+    def prepare(self, cases: Cases) -> None:
+        period = cases.period
+        if self._is_small or cases.timeline.threads == 1 or period.has_cached(self._context):
+            return
+        # The longest come first, so that the cores end together.
+        works: list[Callable[[], object]] = [
+            partial(period.cached, self._context),
+            partial(period.cached, measures),
+            lambda: cases.heard_until,
+            partial(period.cached, RecentCancellations),
+            partial(period.reporting.prepare, ("aobt", "atot", "aibt")),
+            partial(period.cached, lost_minutes),
+        ]
+        in_threads(call, works)
+        prepare_departures(period.cached(self._context))
+
     def predict(self, cases: Cases, *, explain: bool = False) -> Prediction:
         def corrected(context: Context, calibration: Calibration, batch: Cases) -> Prediction:
             for_carriers = partial(self._for_carriers, cases.period.record)
@@ -230,13 +248,12 @@ class Net(Model):
         rehearsal = Rehearsal.before(end, record, self.history, self.own_columns, REHEARSED_DAYS)
         if rehearsal is None:
             return CarrierErrors()
-        calibration, context = self._stored_calibration(Event.OFFBLOCK), rehearsal.context
+        calibration = self._stored_calibration(Event.OFFBLOCK)
         if day is not None and self._is_small:
             calibration = calibration.then(self._recent_calibration(record, day, Event.OFFBLOCK))
-        elif day is not None:
-            # A large model keeps to its own habits, so the errors must be those that these habits lead to.
-            context = self._context(rehearsal.period)
-        predictor = self._predictor(context)
+        # A large model keeps to its own habits, so the errors must be those that these habits lead to.
+        keeps_its_habits = day is not None and not self._is_small
+        predictor = self._predictor(self._context(rehearsal.period) if keeps_its_habits else rehearsal.context)
         return CarrierErrors.of(rehearsal, lambda cases: calibration.corrected(cases, predictor.off_block(cases).delay))
 
     def inputs(self, cases: Cases) -> pl.DataFrame:
@@ -337,8 +354,7 @@ class Net(Model):
         A part also has its UTC day, if it reads the input's days before that one.
         """
         if not self._is_small:
-            if cases.timeline.threads > 1 and not cases.period.has_cached(self._context):
-                self._prepare(cases)
+            self.prepare(cases)
             yield np.arange(len(cases)), cases, cases.period.cached(self._context), None
             return
         days = utc_days(cases)
@@ -389,17 +405,6 @@ class Net(Model):
         kept = _REHEARSED.setdefault(record, WeakKeyDictionary()).setdefault(self, Memo())
         end = kept.get(day, lambda: latest_end(record, day))
         return cast("Rehearsed", kept.get((end, key), lambda: before(end)))
-
-    def _prepare(self, cases: Cases) -> None:
-        """Work out at once, on every core, what the cases would otherwise ask of their period one after another."""
-        period = cases.period
-        side_by_side(
-            lambda: prepare_departures(period.cached(self._context)),
-            lambda: period.cached(RecentCancellations),
-            lambda: period.reporting.prepare(("aobt", "atot", "aibt")),
-            lambda: period.cached(lost_minutes),
-            lambda: cases.heard_until,
-        )
 
     def _prepare_earlier_days(self, cases: Cases) -> None:
         """Work out side by side the first day's history and its carriers' errors, which take about as long."""

@@ -50,8 +50,7 @@ class Pass:
         self._inputs = [inputs]
         self._activations: list[Floats] = []
         for number, layer in enumerate(layers[:-1]):
-            activation = _linear(layer, self._inputs[-1])
-            np.maximum(activation, 0, out=activation)
+            activation = _rectified(_linear(layer, self._inputs[-1]))
             self._activations.append(activation)
             self._inputs.append(activation + self._inputs[-1] if number else activation)
         self.outputs = _linear(layers[-1], self._inputs[-1])
@@ -90,12 +89,16 @@ class Ensemble:
 
     def mean_outputs(self, first_sums: Floats) -> Floats:
         """The mean of the members' outputs."""
-        hidden = np.maximum(first_sums, 0)
+        hidden = first_sums.clip(0, np.inf)
         by_member = hidden.reshape(self._members, len(hidden) // self._members, hidden.shape[1])
         for layer in self._middle:
-            activation = _linear_by_columns(layer, by_member)
-            by_member += np.maximum(activation, 0, out=activation)
+            by_member += _rectified(_linear_by_columns(layer, by_member))
         return _linear_by_columns(self._last, by_member.reshape(hidden.shape))
+
+
+def _rectified(sums: Floats) -> Floats:
+    """Zero for each negative sum, in place. With a plain number, `np.maximum` takes over twice as long."""
+    return np.asarray(sums.clip(0, np.inf, out=sums))
 
 
 def _linear_by_columns(layer: Layer, inputs: Floats) -> Floats:

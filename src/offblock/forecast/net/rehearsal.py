@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -41,7 +42,8 @@ class Rehearsal:
     """Some flights as they were known at the period's end. Each sees the history of all but its own days."""
 
     period: Period
-    context: Context
+    learned: History | None
+    own_columns: OwnColumns
 
     @classmethod
     def before(
@@ -63,9 +65,12 @@ class Rehearsal:
             return None
         ops = replace(ops, flights=flights)
         some = (ops if whole else _of_some_aircraft(ops)).between(start - CONTEXT, end)
-        period = Period.of(rewind(some, end), start, end)
-        history = (learned or History()).then(History.of(period))
-        return cls(period, Context(period, HistoricalMeans(history, period, learned=True), own))
+        return cls(Period.of(rewind(some, end), start, end), learned, own)
+
+    @cached_property
+    def context(self) -> Context:
+        history = (self.learned or History()).then(History.of(self.period))
+        return Context(self.period, HistoricalMeans(history, self.period, learned=True), self.own_columns)
 
     def cases(self, event: Event) -> tuple[Cases, Floats]:
         """The flights at each stage before this event, and the delay in minutes that followed each case."""
