@@ -123,7 +123,7 @@ def test_a_stored_record_gives_the_forecasts_of_the_original(simulated, place):
         store.append(batch_of(simulated))
     model, stored = offblock.fit(simulated, model="rule"), offblock.read(place)
     assert stored.simulated
-    for table in ("flights", "weather", "aircraft"):
+    for table in ("flights", "tasks", "weather", "aircraft"):
         assert_frame_equal(getattr(stored, table), getattr(simulated, table))
     for moment in ("aibt", "boarding_start", "sobt-60", simulated.span[1] - timedelta(hours=8)):
         expected = model.forecast(simulated, at=moment)

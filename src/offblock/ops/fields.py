@@ -19,7 +19,7 @@ FROM_THE_START = datetime(1972, 1, 1, tzinfo=UTC)
 
 OWN_COLUMN_PREFIX = "own:"
 INBOUND_PREFIX = "inbound_"
-TASK_FIELD = r"^(.+)_(start|end)$"
+TASK_FIELD = r"^(.+)_(start|end|vehicle_arrived)$"
 
 DECIDED = "decided"
 """An update of this name is no field. It marks the leg's other updates of that instant as an editor's decision."""

@@ -54,7 +54,8 @@ def facts_in(ops: Operations, *, first_times: pl.Series | None = None, denials: 
         )
     updates = ops.updates.with_columns(leg=pl.Series(timeline.rows_of(ops.updates["id"])), dated=True)
     updates = updates.filter(col("leg") >= 0, col("known_at") > FROM_THE_START)
-    changes = pl.concat(schema.conform(part, _LEG_FACTS) for part in (*_outcomes(timeline, legs, denials), updates))
+    parts = (*_outcomes(timeline, legs, denials), _vehicle_arrivals(ops, legs), updates)
+    changes = pl.concat(schema.conform(part, _LEG_FACTS) for part in parts)
 
     # An arrival with no number has no name but that of its departure, and so is told as that one's `inbound_` fields.
     inbound_rows = timeline.rows_of(legs["inbound_id"])
@@ -111,6 +112,14 @@ def _outcomes(timeline: Timeline, legs: pl.DataFrame, denials: bool) -> Iterator
         rows = np.flatnonzero(fact.values > 0 if only_where_true else ~np.isnan(fact.values))
         values = to_times(fact.values[rows]) if fact.happens else legs[name].gather(rows)
         yield _column_as_facts(pl.DataFrame({"leg": rows, name: values}), name, pl.lit(to_times(fact.known[rows])))
+
+
+def _vehicle_arrivals(ops: Operations, legs: pl.DataFrame) -> pl.DataFrame:
+    """When each task's vehicle came, unless updates tell that. No forecast reads these, so no timeline has them."""
+    arrived = col("vehicle_arrived")
+    tasks = ops.tasks.filter(arrived.is_not_null()).with_columns(field=col("task") + "_vehicle_arrived")
+    tasks = tasks.join(ops.updates, ["id", "field"], "anti").join(legs.select("id", "leg", "posted_at"), "id")
+    return tasks.select("leg", "field", known_at=pl.max_horizontal(arrived, "posted_at"), value=as_text(arrived, TIME))
 
 
 def _column_as_facts(legs: pl.DataFrame, name: str, known_at: pl.Expr) -> pl.DataFrame:

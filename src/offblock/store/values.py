@@ -10,7 +10,7 @@ import polars as pl
 
 from offblock.core.messages import Message
 from offblock.ops import names
-from offblock.ops.fields import DECIDED, FIELDS, INBOUND_PREFIX, OWN_COLUMN_PREFIX, TIME, field_named
+from offblock.ops.fields import DECIDED, FIELDS, INBOUND_PREFIX, OWN_COLUMN_PREFIX, TIME
 
 LONGEST_TEXT = 200
 LARGEST_NUMBER = 100_000
@@ -22,7 +22,7 @@ Value = str | float | bool | None
 CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 """These, and halves of surrogate pairs, cannot be stored as text in every database."""
 
-_TASK_TIME = re.compile(r"[^\W\d_]\w{0,60}_(start|end)")
+_TASK_TIME = re.compile(r"[^\W\d_]\w{0,60}_(start|end|vehicle_arrived)")
 _SHOWN_CHARACTERS = 60
 
 
@@ -87,7 +87,7 @@ def _reader_of(field: str) -> Callable[[object], Value] | None:
     is_task_time = _TASK_TIME.fullmatch(name) and name == names.plain_name(name)
     if not (is_task_time or name in FIELDS) or field in ("inbound_simulated", "inbound_codeshares"):
         return None
-    type = field_named(name).type
+    type = TIME if is_task_time else FIELDS[name].type
     if type == TIME:
         return lambda value: time_text(read_instant(value))
     if type == pl.String:
