@@ -4,9 +4,7 @@ from contextlib import closing
 
 import polars as pl
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
-from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine, text
 from sqlalchemy import event as hooks
@@ -14,12 +12,12 @@ from sqlalchemy import event as hooks
 from offblock.core.errors import OffblockError
 from offblock.ops.export_order import Export
 from offblock.ops.instants import instant
-from offblock.store.database import VERSION_TABLE, Database, StoreError, _url_of
+from offblock.store.database import VERSION_TABLE, Database, StoreError, _url_of, upgrade
 from offblock.store.events import parse_events
 from offblock.store.exports import CELLS, FileFault, PreviousExport
 from offblock.store.issued import DAILY_SCORES, ISSUED, add_issued, read_issued, read_scores, replace_scores
 from offblock.store.store import ALWAYS, Batch, EventStore
-from offblock.store.tables import METADATA
+from offblock.store.tables import METADATA, REVISIONS
 from offblock.store.view import stretches_of
 from tests.store.helpers import at, event, flight, post
 
@@ -48,19 +46,29 @@ def test_paging_beside_two_writers_skips_nothing(place):
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(place):
+    engine = create_engine(_url_of(place))
+    with engine.begin() as connection:
+        upgrade(connection, "head")
+    engine.dispose()
+    assert_is_up_to_date(place)
+
+
+def test_a_new_store_is_one_that_alembic_can_take_further(place):
+    assert_is_up_to_date(place)
+
+
+def assert_is_up_to_date(place):
     with closing(Database(place)) as database, database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, METADATA) == []
+        assert context.get_current_revision() == REVISIONS[-1]
 
 
 def test_a_store_of_the_first_revision_is_read_unchanged_and_then_migrated(place):
     (old,) = parse_events(numbered(0, 1))
     engine = create_engine(_url_of(place))
     with engine.begin() as connection:
-        config = Config()
-        config.set_main_option("script_location", "offblock.store:migrations")
-        config.attributes.update(connection=connection, version_table=VERSION_TABLE)
-        command.upgrade(config, "0001")
+        upgrade(connection, "0001")
         columns = "scheduled, digest, flight, known_at, changes, received_at"
         values = ":scheduled, :digest, :flight, :known_at, :changes, 1"
         connection.execute(text(f"INSERT INTO events ({columns}) VALUES ({values})"), old._asdict())

@@ -5,20 +5,31 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import polars as pl
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, Select, Table, create_engine, event, inspect, make_url
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    Engine,
+    MetaData,
+    Select,
+    String,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    select,
+)
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from offblock.core.errors import OffblockError
+from offblock.store.tables import METADATA, REVISIONS
 
 VERSION_TABLE = "offblock_version"
 
@@ -33,7 +44,9 @@ That must end by itself. A load balancer sends no writes to such a service, so n
 """
 
 _ROWS_AT_A_TIME = 50_000
-_FIRST_REVISION = "0001"
+
+_VERSION = Table(VERSION_TABLE, MetaData(), Column("version_num", String(32), primary_key=True))
+"""Where Alembic keeps a store's revision."""
 
 _WRITER_LOCK = int.from_bytes(b"offblock")
 """The number of the PostgreSQL advisory lock by which writers take turns."""
@@ -118,9 +131,9 @@ class Database:
         """Insert the rows whose unique key the table does not hold yet, and count them."""
         if not rows:
             return 0
-        insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+        insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
         counted = {"preserve_rowcount": True}
-        return connection.execute(insert.on_conflict_do_nothing(), rows, execution_options=counted).rowcount
+        return int(connection.execute(insert.on_conflict_do_nothing(), rows, execution_options=counted).rowcount)
 
     def _check_file(self) -> None:
         """SQLite goes on using a file that has lost its name, although nobody could ever open that again."""
@@ -128,25 +141,46 @@ class Database:
             raise StoreError("store.moved", store=self.name)
 
     def _migrate(self, read_only: bool) -> None:
-        config = Config()
-        config.set_main_option("script_location", "offblock.store:migrations")
-        scripts = ScriptDirectory.from_config(config)
         with self.reading() as connection:
-            context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-            revision = context.get_current_revision()
+            revision = _revision_of(connection)
             if revision is None:
                 is_anothers_file = self.is_sqlite and bool(inspect(connection).get_table_names())
                 if is_anothers_file or read_only:
                     raise OffblockError("store.not_a_store", store=self.name)
                 if self.is_sqlite:
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            elif revision not in [script.revision for script in scripts.walk_revisions()]:
+            elif revision not in REVISIONS:
                 raise OffblockError("store.newer", store=self.name)
-        self.has_sources = not (read_only and revision == _FIRST_REVISION)
-        if revision != scripts.get_current_head() and not read_only:
+        self.has_sources = not (read_only and revision == REVISIONS[0])
+        if revision != REVISIONS[-1] and not read_only:
             with self.writing() as connection:
-                config.attributes.update(connection=connection, version_table=VERSION_TABLE)
-                command.upgrade(config, "head")
+                # Another service may have made the tables while this one waited for its turn.
+                if _revision_of(connection) is None:
+                    _make_tables(connection)
+                else:
+                    upgrade(connection, REVISIONS[-1])
+
+
+def upgrade(connection: Connection, revision: str) -> None:
+    """Run Alembic's revisions up to this one. Alembic is slow to import, so only an older store needs it."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", "offblock.store:migrations")
+    config.attributes.update(connection=connection, version_table=VERSION_TABLE)
+    command.upgrade(config, revision)
+
+
+def _make_tables(connection: Connection) -> None:
+    """Today's tables, as all the revisions together would make them."""
+    METADATA.create_all(connection, checkfirst=False)
+    _VERSION.create(connection, checkfirst=True)
+    connection.execute(_VERSION.insert().values(version_num=REVISIONS[-1]))
+
+
+def _revision_of(connection: Connection) -> str | None:
+    return connection.scalar(select(_VERSION)) if inspect(connection).has_table(VERSION_TABLE) else None
 
 
 def _inode_of(path: str) -> int | None:

@@ -24,6 +24,8 @@ ALWAYS: Span = (datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UT
 ENTRY_TABLES = {"weather": "observed", "weather_forecasts": "valid_from", "aircraft": None}
 """The tables of Operations whose rows are stored as entries, each with the column that places a row in time."""
 
+_LAST_IDS = select(*(select(func.coalesce(func.max(table.c.id), 0)).scalar_subquery() for table in (EVENTS, ENTRIES)))
+
 
 class StoredEntry(NamedTuple):
     """A row that belongs to no one flight, such as a weather report or the text of a message. `kind` says which."""
@@ -107,8 +109,7 @@ class EventStore:
 
     def offset(self) -> StoreOffset:
         """The ids of the last event and the last entry. A reader keeps them, and later asks for only what is newer."""
-        last_ids = (select(func.coalesce(func.max(table.c.id), 0)).scalar_subquery() for table in (EVENTS, ENTRIES))
-        return StoreOffset(*self.database.rows(select(*last_ids))[0])
+        return StoreOffset(*self.database.rows(_LAST_IDS)[0])
 
     def page(self, after: int, limit: int) -> Sequence[Any]:
         """The rows of the events that follow the id `after`, in order."""

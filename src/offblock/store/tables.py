@@ -18,6 +18,9 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
+REVISIONS = ("0001", "0002")
+"""Those in `migrations/versions`, oldest first."""
+
 METADATA = MetaData()
 
 # SQLite gives out ids only in a column that is spelled INTEGER.

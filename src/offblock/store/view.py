@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import cache
 from io import StringIO
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from polars import col
@@ -24,6 +25,21 @@ EVENTS_AT_A_TIME = 300_000
 _LONGEST_WEATHER_FORECAST = timedelta(days=2)
 
 
+class _Tables(NamedTuple):
+    facts: pl.DataFrame
+    plans: pl.DataFrame
+    updates: pl.DataFrame
+    assembly: Assembly
+
+
+@cache
+def _nothing_stored() -> _Tables:
+    """What every view starts from. Making it takes as long as reading a small day."""
+    facts = facts_of(STORED.to_frame())
+    roles = with_roles(facts)
+    return _Tables(facts, plans_of(roles), updates_in(roles), assembly_of(schema.FLIGHTS.to_frame()))
+
+
 class StoreView:
     """The legs that are scheduled within `span`. Each call reads only what has been stored since the last."""
 
@@ -32,14 +48,15 @@ class StoreView:
         self.span = span
         self._lock = RLock()
         self._offset = StoreOffset()
-        self._assembly = assembly_of(schema.FLIGHTS.to_frame())
+        nothing = _nothing_stored()
+        self._assembly = nothing.assembly
         self._ops = Operations()
-        self.facts = facts_of(STORED.to_frame())
+        self.facts = nothing.facts
         """A row for each field of each event, as of the last call of `operations`. `key` is a hash of its flight."""
         # The flights table and the updates table that the facts make. They are remade only when needed, and until then
         # they are out of date for the flights in `_changed_keys`.
-        self._plans = plans_of(with_roles(self.facts))
-        self._updates = updates_in(with_roles(self.facts))
+        self._plans = nothing.plans
+        self._updates = nothing.updates
         self._changed_keys = self.facts["key"]
 
     def operations(self) -> Operations:
