@@ -1,42 +1,63 @@
-"""The service's part of `benchmarks.interfaces`: the time of each endpoint, with the pretrained model."""
+"""The time of each of the service's routes, with the pretrained model. `benchmarks.interfaces` runs it at three sizes.
 
-import itertools
+    python -m benchmarks.endpoints 2022-12.parquet --airport BUF
+
+The flights are real, and the stands and the needs for vehicles are made up. It fails if it leaves a route out.
+"""
+
+import argparse
+import re
 import tempfile
+import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from statistics import median
 
+import polars as pl
 import polars.selectors as cs
+import psutil
+from polars import col
 
 import offblock
-from benchmarks.measure import timed
+from benchmarks.endpoint_visit import NEEDS, Visit
+from benchmarks.measure import print_table
 from offblock import risk
-from offblock.ops.instants import instant
-from offblock.store.events import micros, time_text
+from offblock.store.events import micros
 from offblock.store.store import Batch, EventStore
 from offblock.store.tables_to_events import batch_of
 from tests.live.helpers import spawned
 
 STORED_BEFORE = timedelta(days=4)
 STORED_AFTER = timedelta(days=2)
-REPEATS = 3
+DEPARTURES_A_STAND = 18
+"""Over all the stored days."""
+
+SAME_AS_ITS_POST = {"GET /outlook/connections"}
+"""It needs `--connections`, which would add to the work of every board."""
 
 
-def endpoints_ms(rows, airport, at):
-    """The flights of `rows` are stored as events, moved in time so that `at` is now."""
+def endpoints_ms(rows, airport, at, *, cpu=False):
+    """The flights of `rows` are stored as events, moved in time so that `at` is now.
+
+    With `cpu`, the times are those that the service's own process worked, without the planners' processes.
+    """
+    ops = offblock.read(rows).between(at - STORED_BEFORE, at + STORED_AFTER)
+    count = len(ops.flights.filter(origin=airport)) // DEPARTURES_A_STAND
+    stands = [{"stand": f"S{number}", "contact": number % 4 > 0} for number in range(count)]
     with tempfile.TemporaryDirectory() as folder:
-        db, rater = Path(folder, "events.db"), Path(folder, "risk.model")
-        store_flights(offblock.read(rows).between(at - STORED_BEFORE, at + STORED_AFTER), at, db)
-        risk.fit(risk.simulate(), "risk_level", out=rater)
-        with spawned("base", "--db", db, "--risk", rater, "--interchangeable") as (_, http):
-            visit = Visit(http, airport)
-            requests = {name: (request, visit.post_bags) for name, request in visit.requests().items()}
-            board, _ = requests["GET /board"]
-            requests["GET /board, after a change of aircraft"] = (board, visit.post_other_aircraft)
-            requests["GET /board, after a new flight"] = (board, visit.post_new_flight)
-            return {name: times_after(news, request) for name, (request, news) in requests.items()}
+        store_flights(ops, at, Path(folder, "offblock.db"))
+        risk.fit(risk.simulate(), "risk_level", out=Path(folder, "risk.model"))
+        pl.DataFrame(stands).write_csv(Path(folder, "stands.csv"))
+        pl.DataFrame(NEEDS).write_csv(Path(folder, "needs.csv"))
+        tables = ["--stands", "stands.csv", "--needs", "needs.csv", "--apron", airport]
+        with spawned("base", "--risk", "risk.model", "--interchangeable", *tables, cwd=folder) as (process, http):
+            visit = Visit(http, airport, stands, partial(cpu_s, process.pid) if cpu else time.perf_counter)
+            times_ms = visit.times_ms()
+            assert not (left_out := routes_left_out(http, times_ms)), left_out
+            process.terminate()
+            process.wait()
+            return times_ms
 
 
 def store_flights(ops, at, db):
@@ -47,80 +68,28 @@ def store_flights(ops, at, db):
         store.append(Batch([event for event in events if event.known_at <= micros(now)]))
 
 
-def times_after(news, request):
-    """The median and the slowest. Each request follows a new event, but a large service reuses its scenarios."""
-    times_ms = []
-    for _ in range(REPEATS):
-        news().raise_for_status()
-        answer, seconds = timed(request)
-        assert answer.is_success, answer.text
-        times_ms.append(1000 * seconds)
-    return f"{median(times_ms):.0f} ({max(times_ms):.0f})"
+def cpu_s(pid):
+    used = psutil.Process(pid).cpu_times()
+    return used.user + used.system
 
 
-class Visit:
-    """Requests about one airport, and about a late flight there whose aircraft could be swapped."""
+def routes_left_out(http, names):
+    paths = http.get("/openapi.json").json()["paths"]
+    routes = {f"{method.upper()} {re.sub('{.*}', 'ID', path)}" for path in paths for method in paths[path]}
+    return routes - SAME_AS_ITS_POST - {re.split("[?,]", name)[0] for name in names}
 
-    def __init__(self, http, airport):
-        self.http = http
-        self.airport = airport
-        self.numbers = itertools.count(9000)
-        rows = http.get("/board", params={"airport": airport}).json()["flights"]
-        for row in sorted(rows, key=lambda row: not row["alert_details"]):
-            if swaps := http.get("/flight", params={"id": row["id"]}).json()["swaps"]:
-                break
-        self.row = row
-        self.other = swaps[0]["id"]
-        self.flight = {name: row[name] for name in ("carrier", "number", "origin", "sobt")}
 
-    def post(self, flight, **fields):
-        event = {"flight": flight, "known_at": datetime.now(UTC).isoformat(), "set": fields}
-        return self.http.post("/events", json=[event])
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("month", type=pl.read_parquet)
+    parser.add_argument("--airport", required=True, help="The store holds the flights to and from it.")
+    parser.add_argument("--cpu", action="store_true", help="Give the service's CPU time, as on a busy machine.")
+    given = parser.parse_args()
+    rows = given.month.filter((col("ORIGIN") == given.airport) | (col("DEST") == given.airport))
+    at = datetime.fromisoformat(f"{rows['FL_DATE'].max() - timedelta(days=2)}T20:00Z")
+    times_ms = endpoints_ms(rows, given.airport, at, cpu=given.cpu)
+    print_table(["Milliseconds", given.airport], ([f"`{name}`", cell] for name, cell in times_ms.items()))
 
-    def post_bags(self):
-        return self.post(self.flight, bags=next(self.numbers) % 100)
 
-    def post_other_aircraft(self):
-        return self.post(self.flight, registration=f"N{next(self.numbers)}X")
-
-    def post_new_flight(self):
-        return self.post(self.flight | {"number": str(next(self.numbers))}, destination=self.row["destination"])
-
-    def requests(self):
-        here = {"airport": self.airport}
-        one = {"id": self.row["id"]}
-        carrier = {"carrier": self.row["carrier"]}
-        queries = {
-            "/forecasts": here,
-            "/forecasts?event=inblock": here | {"event": "inblock"},
-            "/board": here,
-            "/board?view=arrivals": here | {"view": "arrivals"},
-            "/board/about": here,
-            "/flight": one,
-            "/flight/hold": one | {"minutes": 30},
-            "/flight/swap": one | {"other": self.other},
-            "/network": carrier,
-            "/network/advice": carrier,
-            "/outlook": here,
-            "/advise": here,
-            **dict.fromkeys(["/forecasts/issued", "/scores", "/drift", "/accuracy"], here),
-            **dict.fromkeys(["/events", "/airports", "/unused", "/health", "/metrics"]),
-        }
-        now = datetime.now(UTC)
-        tobt = time_text(max(instant(self.row["sobt"]), now) + timedelta(minutes=20))
-        connection = {"inbound": self.row["inbound"], "outbound": self.other, "minimum_connection": 30}
-        hold = {"action": "hold", "flight": self.row["id"], "minutes": 30}
-        posts = {
-            "/messages": {"content": f"METAR K{self.airport} {now:%d%H%M}Z 27010KT 9999 FEW030 05/01 Q1013"},
-            "/risk": {"json": risk.simulate(1).drop("date").to_dicts()},
-            "/outlook/what-if": {"params": here, "json": {"actions": [hold]}},
-            "/outlook/connections": {"params": here, "json": {"connections": [connection]}},
-        }
-        if alerts := self.row["alert_details"]:
-            posts["/flight/acknowledgement"] = {"json": one | {"code": alerts[0]["code"], "author": "benchmark"}}
-        posts["/flight/tobt"] = {"json": one | {"tobt": tobt, "author": "benchmark"}}
-        return {
-            **{f"GET {path}": partial(self.http.get, path, params=query) for path, query in queries.items()},
-            "POST /events": self.post_bags,
-            **{f"POST {path}": partial(self.http.post, path, **given) for path, given in posts.items()},
-        }
+if __name__ == "__main__":
+    main()
