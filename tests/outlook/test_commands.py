@@ -6,7 +6,7 @@ from polars import col
 
 import offblock
 from offblock.core.messages import in_language
-from offblock.outlook.scoring import score_outlooks
+from offblock.outlook.scoring import mean_scores, outlook_errors, scored_mornings
 from offblock.readers.export import write_tables
 from tests.outlook.conftest import NOON
 
@@ -115,8 +115,9 @@ def test_results_show_themselves_in_a_notebook(day):
 
 def test_the_backtests_scores_match_a_plain_count(airline, rule):
     start = NOON.replace(hour=0)
-    scores = score_outlooks(rule.model, airline, start, start + timedelta(hours=30)).filter(by="all", measure="late")
-    morning = start + timedelta(hours=12)
+    (morning,) = scored_mornings(airline, start, start + timedelta(hours=30))
+    assert morning == start + timedelta(hours=12)
+    scores = mean_scores(outlook_errors(rule.model, airline, morning)).filter(by="all", measure="late")
     said = offblock.outlook(rule, airline, at=morning, hours=16, scenarios=200).table.row(0, named=True)
     due = airline.flights.filter(col("sobt").is_between(morning, morning + timedelta(hours=16), closed="right"))
     late = due.select(((col("aobt") - col("sobt")).dt.total_minutes() > 15).sum()).item()

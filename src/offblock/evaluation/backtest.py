@@ -1,33 +1,34 @@
 """A backtest fits each model on earlier days, and scores its forecasts of the later ones."""
 
 import math
-import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
+from typing import NamedTuple
 
 import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message, text
 from offblock.core.progress import track
-from offblock.evaluation.backtest_models import BacktestModels
+from offblock.core.workers import overlapped
+from offblock.evaluation.backtest_models import BacktestModels, Fitted
 from offblock.evaluation.given_forecasts import GivenForecasts
-from offblock.evaluation.own_model import OwnModel
 from offblock.evaluation.result import Backtest
 from offblock.evaluation.scored_models import LOGGED_ESTIMATES
-from offblock.evaluation.scoring import AS_OF, Scorer
+from offblock.evaluation.scoring import AS_OF, OutlookScorer, Scorer
 from offblock.evaluation.tally import Tally
 from offblock.forecast.days import Days
 from offblock.forecast.events import Event
 from offblock.forecast.forecaster import Forecaster
 from offblock.forecast.moments import Milestone, moment
-from offblock.forecast.protocol import EARLIER_DAYS
+from offblock.forecast.protocol import EARLIER_DAYS, Model
 from offblock.forecast.registry import DEFAULT_MODEL
 from offblock.ops.instants import Instant, instant, minute_of
 from offblock.ops.record import Record
-from offblock.outlook.scoring import SCORES, score_outlooks
+from offblock.outlook.scoring import SCORES, mean_scores, scored_mornings
 from offblock.report.about import About
 
 DEFAULT_MOMENTS = {
@@ -44,6 +45,8 @@ SHORTEST_TRAINING = timedelta(days=2)
 
 MOST_FLIGHTS_KEPT = 50_000
 """In Python, the single forecasts of a test with up to this many flights are kept without being asked for."""
+
+MOST_FLIGHTS_IN_A_PERIOD = 300_000
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,18 @@ class BacktestPlan:
         if keeps_forecasts is None:
             keeps_forecasts = replace(days, start=first_day).flown <= MOST_FLIGHTS_KEPT
         given = self._given_under_free_names()
-        run = _Run(models, given, self.quantiles if keeps_forecasts else None, self.scores_outlook)
-        for start, end in track(_folds(first_day, days.end, self.refit_days), text("evaluation.backtesting")):
-            run.fit_and_score(days, start, end)
+        fit_and_score = partial(self._fit_and_score, days, given, self.quantiles if keeps_forecasts else None)
+        folds = [partial(fit_and_score, start, end) for start, end in _folds(first_day, days.end, self.refit_days)]
+        # A user's own model is fitted in place, so its folds must take turns.
+        results = overlapped(folds, None if models.has_own_models else executor)
+        tally, fit_seconds = Tally(), dict.fromkeys(models.choices, 0.0)
+        for fitted, part in track(results, text("evaluation.backtesting"), total=len(folds)):
+            tally = Tally.total([tally, part])
+            fit_seconds = {name: fit_seconds[name] + each.seconds for name, each in fitted.items()}
+        last_fitted = {name: each.model for name, each in fitted.items()}
 
-        notes = [*models.notes_on_starts(run.fitted), *_notes_on_given(run.tally, given, first_day)]
-        if run.tally.errors.is_empty() or "all" not in run.tally.errors["facet"]:
+        notes = [*models.notes_on_starts(last_fitted), *_notes_on_given(tally, given, first_day)]
+        if tally.errors.is_empty() or "all" not in tally.errors["facet"]:
             names = ", ".join(map(str, models.moments))
             raise OffblockError(
                 "evaluation.nothing_to_score", cut=first_day, moments=names, column=event.actual.upper()
@@ -91,66 +100,44 @@ class BacktestPlan:
             Message("evaluation.own_inputs"): list(models.settings.inputs) or None,
         }
         return Backtest(
-            tally=run.tally,
+            tally=tally,
             event=event,
             cut=first_day,
             end=days.end,
-            fit_seconds=run.fit_seconds,
+            fit_seconds=fit_seconds,
             about=About.of(ops, period=(first_day, days.end), facts=facts),
             notes=notes,
-            outlook=_mean_of_folds(run.outlooks),
-            models=run.fitted,
+            outlook=_outlook_scores(tally, _outlook_model(fitted)),
+            models=last_fitted,
         )
+
+    def _fit_and_score(
+        self,
+        days: Days,
+        given: Mapping[str, GivenForecasts],
+        quantiles: Sequence[float] | None,
+        start: datetime,
+        end: datetime,
+    ) -> tuple[dict[str, Fitted], Tally]:
+        """Fit on what was known at `start`, and score the flights from then up to `end`."""
+        models = self.models
+        fitted = models.fitted_on(days.known_at(start))
+        outlooks = None
+        if self.scores_outlook and (chosen := _outlook_model(fitted)):
+            outlooks = OutlookScorer(chosen.model, scored_mornings(days.ops, start, end), models.settings.seed)
+        scored = {name: each.scored for name, each in fitted.items()}
+        scorer = Scorer(scored, given, models.event, models.moments, minute_of(start), quantiles, outlooks)
+        tested = _in_scored_periods(replace(days, start=start, end=end))
+        tally = Tally()
+        for part in tested.map(scorer, text("evaluation.scoring"), earlier=EARLIER_DAYS):
+            tally = Tally.total([tally, part])
+        return fitted, tally
 
     def _given_under_free_names(self) -> dict[str, GivenForecasts]:
         taken = {*self.models.choices, *(name.upper() for name in LOGGED_ESTIMATES[self.models.event])}
         return {
             text("evaluation.theirs", name=name) if name in taken else name: each for name, each in self.given.items()
         }
-
-
-@dataclass
-class _Run:
-    """The state of a backtest as it rolls through its folds."""
-
-    models: BacktestModels
-    given: Mapping[str, GivenForecasts]
-    """Other people's finished forecasts, by the name of their source."""
-    quantiles: Sequence[float] | None
-    """The levels in the table of single forecasts, or None if that table is not kept."""
-    scores_outlook: bool
-    tally: Tally = field(default_factory=Tally)
-    """The sums of the errors so far."""
-    outlooks: list[pl.DataFrame] = field(default_factory=list)
-    fitted: dict[str, Forecaster | OwnModel] = field(default_factory=dict)
-    fit_seconds: dict[str, float] = field(default_factory=dict)
-
-    def fit_and_score(self, days: Days, start: datetime, end: datetime) -> None:
-        """Fit on what was known at `start`, and score the flights from then up to `end`."""
-        scored_models = {}
-        began = time.perf_counter()
-        for name, fitted, scored_model in self.models.fitted_on(days.known_at(start)):
-            self.fitted[name] = fitted
-            scored_models[name] = scored_model
-            self.fit_seconds[name] = self.fit_seconds.get(name, 0) + time.perf_counter() - began
-            began = time.perf_counter()
-
-        event = self.models.event
-        scorer = Scorer(
-            scored_models, self.given, event, self.models.moments, fitted_at=minute_of(start), quantiles=self.quantiles
-        )
-        tested = replace(days, start=start, end=end)
-        for part in tested.map(scorer, text("evaluation.scoring"), earlier=EARLIER_DAYS):
-            self.tally = Tally.total([self.tally, part])
-
-        forecasters = {name: each for name, each in self.fitted.items() if isinstance(each, Forecaster)}
-        if self.scores_outlook and forecasters:
-            # An outlook is slow to score, so only one model's is: the default model's, or else the last one's.
-            name = DEFAULT_MODEL if DEFAULT_MODEL in forecasters else list(forecasters)[-1]
-            scores = score_outlooks(
-                forecasters[name].model, days.ops, start, end, seed=self.models.settings.seed, executor=days.executor
-            )
-            self.outlooks.append(scores.select(pl.lit(name).alias("model"), pl.all()))
 
 
 def milestones_named(at: Sequence[str] | str | None, event: Event) -> list[Milestone]:
@@ -195,6 +182,16 @@ def _folds(start: datetime, end: datetime, refit_days: int | None) -> list[tuple
     return [(first, min(first + length, end)) for first in starts]
 
 
+def _in_scored_periods(tested: Days) -> Days:
+    """A large test is cut into an even number of periods, which workers can share evenly.
+
+    The number of workers has no say in this, so that it has none in the result.
+    """
+    if tested.flown <= MOST_FLIGHTS_IN_A_PERIOD:
+        return tested
+    return replace(tested, fewest_periods=2 * math.ceil(tested.flown / (2 * MOST_FLIGHTS_IN_A_PERIOD)))
+
+
 def _notes_on_given(tally: Tally, given: Mapping[str, GivenForecasts], cut: datetime) -> list[Message]:
     """Say how many of someone else's forecasts were scored. If none was, the keys are probably at fault."""
     notes = []
@@ -207,10 +204,21 @@ def _notes_on_given(tally: Tally, given: Mapping[str, GivenForecasts], cut: date
     return notes
 
 
-def _mean_of_folds(outlooks: list[pl.DataFrame]) -> pl.DataFrame:
-    """One table of the outlook's scores, in which each fold counts by its number of outlooks."""
-    scores = pl.concat([pl.Schema({"model": pl.String(), **SCORES}).to_frame(), *outlooks])
-    count = pl.col("outlooks")
-    errors = pl.col(pl.Float64)
-    weighted_mean = (errors * count).sum() / (errors.is_not_null() * count).sum()
-    return scores.group_by("model", "by", "measure", maintain_order=True).agg(count.sum(), weighted_mean).fill_nan(None)
+class _OutlookModel(NamedTuple):
+    name: str
+    model: Model
+
+
+def _outlook_model(fitted: Mapping[str, Fitted]) -> _OutlookModel | None:
+    """An outlook is slow to score, so only one model's is: the default model's, or else the last one's."""
+    ours = {name: each.model for name, each in fitted.items() if isinstance(each.model, Forecaster)}
+    if not ours:
+        return None
+    name = DEFAULT_MODEL if DEFAULT_MODEL in ours else list(ours)[-1]
+    return _OutlookModel(name, ours[name].model)
+
+
+def _outlook_scores(tally: Tally, chosen: _OutlookModel | None) -> pl.DataFrame:
+    if not (tally.outlooks and chosen):
+        return pl.Schema({"model": pl.String(), **SCORES}).to_frame()
+    return mean_scores(pl.concat(tally.outlooks)).select(pl.lit(chosen.name).alias("model"), pl.all()).fill_nan(None)

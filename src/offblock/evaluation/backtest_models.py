@@ -1,15 +1,17 @@
 """The models of a backtest: checking the choice, and fitting each on the days before a cut."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import TypeAlias
+from functools import cache, partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.messages import Message
+from offblock.core.workers import overlapped
 from offblock.evaluation.own_model import FittedOwnModel, OwnModel, training_table
 from offblock.evaluation.scored_models import FittedModel, ScoredModel
 from offblock.forecast.days import Days
@@ -18,10 +20,18 @@ from offblock.forecast.features.own_columns import OwnColumns
 from offblock.forecast.forecaster import Forecaster, load
 from offblock.forecast.moments import Milestone
 from offblock.forecast.protocol import Settings, check_options
-from offblock.forecast.registry import BASE, MODELS, model_class, option_names
+from offblock.forecast.registry import BASE, DEFAULT_MODEL, MODELS, model_class, option_names
 
 ModelChoice: TypeAlias = str | Forecaster | OwnModel
 """The name of a kind of model to fit, a model that is already fitted, or the user's own."""
+
+
+class Fitted(NamedTuple):
+    model: Forecaster | OwnModel
+    scored: ScoredModel
+    """The same model, in the form in which it is scored."""
+    seconds: float
+    """How long its fit took."""
 
 
 @dataclass(frozen=True)
@@ -72,28 +82,45 @@ class BacktestModels:
             if any(choice.has_learned(each, np.arange(len(each))).any() for each in tested.timelines()):
                 raise OffblockError("evaluation.learned_the_test", name=name, cut=tested.start)
 
-    def fitted_on(self, days: Days) -> Iterator[tuple[str, Forecaster | OwnModel, ScoredModel]]:
-        """Fit one model after another. Each comes with its name, and in the form in which it is scored."""
-        own_columns = OwnColumns.learned(self.settings.inputs, days)
+    @property
+    def has_own_models(self) -> bool:
+        return not all(isinstance(choice, str | Forecaster) for choice in self.choices.values())
 
-        @cache
-        def table() -> pl.DataFrame:
-            return training_table(days, self.moments, self.event, own_columns)
-
-        for name, choice in self.choices.items():
-            if isinstance(choice, str):
-                forecaster = Forecaster.of(choice, days, self._settings_of(choice))
-                forecaster.check_event(self.event)
-                yield name, forecaster, FittedModel(forecaster.model)
-            elif isinstance(choice, Forecaster):
-                yield name, choice, FittedModel(choice.model)
-            else:
-                yield name, choice, FittedOwnModel.fit(name, choice, table(), own_columns)
+    def fitted_on(self, days: Days) -> dict[str, Fitted]:
+        """Each model by its name. On a cluster, offblock's own are fitted side by side."""
+        kinds = {name: choice for name, choice in self.choices.items() if isinstance(choice, str)}
+        # The default model goes first, so that the workers can count for the others while it trains.
+        names = sorted(kinds, key=lambda name: kinds[name] != DEFAULT_MODEL)
+        fits = overlapped([partial(self._fit, kinds[name], days) for name in names], days.executor)
+        fitted = dict(zip(names, fits, strict=True)) | dict(self._others_on(days))
+        return {name: fitted[name] for name in self.choices}
 
     def notes_on_starts(self, fitted: Mapping[str, ModelChoice]) -> list[Message]:
         """Whether the models that were fitted here started from the pretrained one."""
         fitted_here = [model for name, model in fitted.items() if isinstance(self.choices[name], str)]
         return [model.start_message for model in fitted_here if isinstance(model, Forecaster) and model.start_message]
+
+    def _fit(self, kind: str, days: Days) -> Fitted:
+        began = time.perf_counter()
+        forecaster = Forecaster.of(kind, days, self._settings_of(kind))
+        forecaster.check_event(self.event)
+        return Fitted(forecaster, FittedModel(forecaster.model), time.perf_counter() - began)
+
+    def _others_on(self, days: Days) -> Iterator[tuple[str, Fitted]]:
+        """The models that came fitted, and the user's own."""
+
+        @cache
+        def to_learn_from() -> tuple[pl.DataFrame, OwnColumns]:
+            own_columns = OwnColumns.learned(self.settings.inputs, days)
+            return training_table(days, self.moments, self.event, own_columns), own_columns
+
+        for name, choice in self.choices.items():
+            began = time.perf_counter()
+            if isinstance(choice, Forecaster):
+                yield name, Fitted(choice, FittedModel(choice.model), seconds=0)
+            elif not isinstance(choice, str):
+                scored = FittedOwnModel.fit(name, choice, *to_learn_from())
+                yield name, Fitted(choice, scored, time.perf_counter() - began)
 
     def _settings_of(self, kind: str) -> Settings:
         """The settings, with only the options and the inputs that this kind of model has."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,8 @@ from polars import col
 from offblock.core import scores
 from offblock.core.arrays import Bools, Floats
 from offblock.core.distribution import Distribution
+from offblock.core.messages import text
+from offblock.core.progress import track
 from offblock.evaluation.given_forecasts import GivenForecasts
 from offblock.evaluation.quantile_forecast import QuantileForecast
 from offblock.evaluation.scored_models import LOGGED_ESTIMATES, Answers, FittedModel, Peer, ScoredModel
@@ -18,10 +21,12 @@ from offblock.forecast.cases import Cases, Period
 from offblock.forecast.events import Event
 from offblock.forecast.moments import Milestone
 from offblock.forecast.outcomes import ended_cancelled, outcomes, outcomes_of
+from offblock.forecast.protocol import Model
 from offblock.forecast.table import LATE_AFTER_MIN, LEVEL_LIMITS_MIN, LEVELS, quantile_columns
 from offblock.ops.hindsight import final_values
 from offblock.ops.instants import DAY_MIN, to_times
 from offblock.ops.schema import KEY
+from offblock.outlook.scoring import outlook_errors
 
 AS_OF = "as_of"
 """The name of the moment at which someone else's forecasts were issued, whenever that was."""
@@ -40,6 +45,23 @@ ALL_FACETS = (*SUBSET_FACETS, "airport", "carrier", "day", "pit")
 
 
 @dataclass(frozen=True)
+class OutlookScorer:
+    """Scores the outlooks of a period's mornings.
+
+    This goes with the period's other scores, since both need the model's errors on the same last days.
+    """
+
+    model: Model
+    mornings: Sequence[datetime]
+    seed: int
+
+    def __call__(self, period: Period) -> Tally:
+        own = [at for at in self.mornings if period.start <= at < period.end]
+        errors = (outlook_errors(self.model, period.record, at, self.seed) for at in own)
+        return Tally(outlooks=tuple(track(errors, text("outlook.scoring"), total=len(own))))
+
+
+@dataclass(frozen=True)
 class Scorer:
     """Called with a period, it gives the period's tally. No case is earlier than the minute `fitted_at`."""
 
@@ -52,9 +74,11 @@ class Scorer:
     fitted_at: float
     quantiles: Sequence[float] | None
     """The levels in the table of every scored forecast, or None if that table is not wanted."""
+    outlooks: OutlookScorer | None
 
     def __call__(self, period: Period) -> Tally:
-        parts = [self._flight_counts(period)]
+        # The outlooks come first, before the period has filled its caches.
+        parts = [self.outlooks(period) if self.outlooks else Tally(), self._flight_counts(period)]
         for moment in self.moments:
             cases = self._scorable(moment.cases(period, self.event))
             parts += self._at_moment(cases, str(moment), LOGGED_ESTIMATES[self.event] | dict(self.given))

@@ -75,6 +75,8 @@ class Tally:
     """The flights that were not cancelled, but have no usable time for the event."""
     forecasts: tuple[pl.DataFrame, ...] = ()
     """Every scored forecast, if they were asked for."""
+    outlooks: tuple[pl.DataFrame, ...] = ()
+    """The errors of each morning's outlook."""
 
     @classmethod
     def total(cls, parts: Iterable["Tally"]) -> "Tally":
@@ -86,6 +88,7 @@ class Tally:
             cancelled=sum(part.cancelled for part in parts),
             unreported=sum(part.unreported for part in parts),
             forecasts=tuple(table for part in parts for table in part.forecasts),
+            outlooks=tuple(table for part in parts for table in part.outlooks),
         )
 
     @classmethod

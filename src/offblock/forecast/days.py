@@ -109,14 +109,11 @@ class Days:
             departures.append(Operations(timeline.ops.flights.filter(col("id").is_in(ids.implode()))).departures)
         return replace(self, start=start, chosen=_Chosen(test, pl.concat(departures)))
 
-    def teaches(self, timeline: Timeline) -> Bools:
-        """Which of the timeline's legs a model has learned for good, once it has learned from these days."""
-        within = (minute_of(self.start) <= timeline.scheduled) & (timeline.scheduled < minute_of(self.end))
-        # A schedule may show a cancellation long before the flight is due, and no model learns from that.
-        is_due = timeline.scheduled <= max(minute_of(self.last_report), minute_of(self.flown_span[1]))
-        is_never_cancelled = np.isinf(timeline.fact("cancelled").first[0])
-        is_over = np.isfinite(outcome_known(timeline)) & (is_due | is_never_cancelled)
-        return np.asarray(within & is_over & (self.chosen.test(timeline) if self.chosen else True))
+    @property
+    def teaches(self) -> LegTest:
+        """Tells which legs a model has learned for good, once it has learned from these days."""
+        last_due = max(self.last_report, self.flown_span[1])
+        return partial(_is_taught, self.start, self.end, last_due, self._test)
 
     def added_to(self, learned: LearnedFlights) -> LearnedFlights:
         """The flights that a model has learned once it has learned from these days too."""
@@ -190,7 +187,8 @@ class Days:
     def map(self, work: Callable[[Period], Result], label: str, earlier: timedelta | None = None) -> Iterator[Result]:
         """`work` on each period in order, on the cluster if there is one, with progress under `label`.
 
-        A cluster is not sent the whole record. `earlier` says how far before a period's instants the work reads it.
+        A cluster is not sent the whole record. Work that reads `Period.record` says in `earlier` how far before the
+        period's instants it reads. It may then also read LONGEST_LEAD beyond the period's context.
         """
         return self.map_each(repeat(work), label, earlier)
 
@@ -199,17 +197,12 @@ class Days:
     ) -> Iterator[Result]:
         """Like `map`, with its own work for each period."""
 
-        def record_for(start: datetime, end: datetime) -> Record | None:
-            if self.executor is None:
-                return self.ops
-            return self._around(start - earlier, end) if earlier else None
+        def piece(span: tuple[datetime, datetime], work: Callable[[Period], Result]) -> Callable[[], Result]:
+            start, end = span
+            read = context_span(start - earlier, end + LONGEST_LEAD) if earlier else context_span(start, end)
+            return partial(_work_on, work, self._for_a_piece(*read), start, end, self._test)
 
-        test = self.chosen.test if self.chosen else None
-        pieces = (
-            partial(_work_on, work, self._around(start, end), start, end, record_for(start, end), test)
-            for (start, end), work in zip(self.spans, works, strict=False)
-        )
-        return track(in_order(pieces, self.executor), label, total=len(self.spans))
+        return track(in_order(map(piece, self.spans, works), self.executor), label, total=len(self.spans))
 
     def periods(self, label: str) -> Iterator[Period]:
         return replace(self, executor=None).map(lambda period: period, label)
@@ -246,8 +239,13 @@ class Days:
     def _flown(self) -> pl.DataFrame:
         return self._departures.filter(col("flown") > 0)
 
-    def _around(self, start: datetime, end: datetime) -> Operations:
-        return self.ops.between(*context_span(start, end))
+    @property
+    def _test(self) -> LegTest | None:
+        return self.chosen.test if self.chosen else None
+
+    def _for_a_piece(self, start: datetime, end: datetime) -> Record:
+        """The record for work that reads only this span. A cluster is sent no more than that."""
+        return self.ops if self.executor is None else _excerpt(self.ops, start, end)
 
 
 def context_span(start: datetime, end: datetime) -> tuple[datetime, datetime]:
@@ -259,15 +257,26 @@ def _is_new(learned: LearnedFlights, timeline: Timeline) -> Bools:
     return ~learned.covers(timeline)
 
 
+def _is_taught(start: datetime, end: datetime, last_due: datetime, test: LegTest | None, timeline: Timeline) -> Bools:
+    within = (minute_of(start) <= timeline.scheduled) & (timeline.scheduled < minute_of(end))
+    # A schedule may show a cancellation long before the flight is due, and no model learns from that.
+    is_due = timeline.scheduled <= minute_of(last_due)
+    is_never_cancelled = np.isinf(timeline.fact("cancelled").first[0])
+    is_over = np.isfinite(outcome_known(timeline)) & (is_due | is_never_cancelled)
+    return np.asarray(within & is_over & (test(timeline) if test else True))
+
+
+def _excerpt(ops: Record, start: datetime, end: datetime) -> Record:
+    """A span of the record that can go to another machine. Unpacking and rewinding it are left to that machine."""
+    if isinstance(ops, Rewound):
+        return Rewound(_excerpt(ops.record, start, end), ops.when)
+    return ops.excerpt(start, end) if isinstance(ops, Archive) else ops.between(start, end)
+
+
 def _work_on(
-    work: Callable[[Period], Result],
-    ops: Operations,
-    start: datetime,
-    end: datetime,
-    whole_record: Record | None,
-    test: LegTest | None,
+    work: Callable[[Period], Result], ops: Record, start: datetime, end: datetime, test: LegTest | None
 ) -> Result:
-    timeline = Timeline(ops)
+    timeline = Timeline(ops.between(*context_span(start, end)))
     timeline.prepare()
-    period = Period.of(timeline, start, end, whole_record)
+    period = Period.of(timeline, start, end, ops)
     return work(period.only(test(timeline)) if test else period)

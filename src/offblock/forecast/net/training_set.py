@@ -1,9 +1,9 @@
 """What some days have to teach `net`: examples for its networks, and the history that it learns on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -48,6 +48,10 @@ cases against the old ones that the model remembers.
 JOURNEY_DRAWS = 0.6
 CANCELLATION_DRAWS = 0.6
 """These need fewer cases than off-block does: this share of its draws."""
+
+BATCHES_SIDE_BY_SIDE = 2
+"""Inputs are sampled batch by batch to choose their scaling. So that a fit is the same on every machine, the batches
+do not follow the number of its cores."""
 
 
 @dataclass(frozen=True)
@@ -102,14 +106,14 @@ class TrainingSet:
             forward=forward,
         )
         whole = cls(history)
-        histories: Iterator[History]
+        works: Iterator[Callable[[Period], TrainingSet]]
         if days.executor:
             # Counting is quick, and runs ahead, so that no period's cases wait for those of the period before.
             histories = accumulate(days.map(History.of, text("forecast.counting")), History.then, initial=history)
+            works = (partial(_of_period, teaching, earlier, including) for earlier, including in pairwise(histories))
         else:
             # Here each period is begun only once the one before it has been added.
-            histories = (whole.history for _ in days.spans)
-        works = (partial(_of_period, teaching, earlier) for earlier in histories)
+            works = (partial(_of_period, teaching, whole.history, None) for _ in days.spans)
         for part in days.map_each(works, text("forecast.building_cases")):
             whole.add(part)
         return whole
@@ -122,8 +126,9 @@ class TrainingSet:
         self.worst_disruption = np.maximum(self.worst_disruption, later.worst_disruption)
 
 
-def _of_period(teaching: Teaching, earlier: History, period: Period) -> TrainingSet:
-    history = earlier.then(History.of(period))
+def _of_period(teaching: Teaching, earlier: History, including: History | None, period: Period) -> TrainingSet:
+    """`earlier` is the history before the period. `including` has the period too, if that has been counted yet."""
+    history = including or earlier.then(History.of(period))
     habits = HistoricalMeans(earlier, period) if teaching.forward else HistoricalMeans(history, period, learned=True)
     random = np.random.default_rng([teaching.sampler.seed, abs(int(period.start.timestamp()))])
     damaged = period.with_timeline(with_faulty_feed(period.timeline, random))
@@ -149,7 +154,9 @@ def _of_period(teaching: Teaching, earlier: History, period: Period) -> Training
         for cases, is_damaged in drawn:
             seen = replace(cases[is_damaged == (account is damaged)], period=account)
             if len(seen):
-                examples[cases.event] += in_threads(build, seen.batches(), count=period.timeline.threads)
+                examples[cases.event] += in_threads(
+                    build, seen.batches(BATCHES_SIDE_BY_SIDE), count=period.timeline.threads
+                )
         del build
     return TrainingSet(
         history=history,
@@ -190,4 +197,4 @@ def _cancellations(teaching: Teaching, period: Period) -> list[CancellationExamp
     # Drawing a small log's few cancellations more than once would make them count as more evidence than they are.
     sampler = replace(teaching.sampler, draws=min(teaching.sampler.draws * CANCELLATION_DRAWS, 1))
     cases = sampler.departures(period, decided & (timeline.sobt <= teaching.log_ends), BEFORE_SOBT, milestones=False)
-    return in_threads(CancellationExamples.of, cases.batches()) if len(cases) else []
+    return in_threads(CancellationExamples.of, cases.batches(BATCHES_SIDE_BY_SIDE)) if len(cases) else []
