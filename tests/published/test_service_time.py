@@ -17,7 +17,7 @@ from offblock.ops.rewind import rewind
 from offblock.ops.standards import CLASSES, USUAL_SEATS, aircraft_class
 from offblock.published import service_time as service
 from offblock.published.service_time.design import FACTORS, NAMED_STATES, TARGETS
-from offblock.published.service_time.screening import screen
+from offblock.published.service_time.screening import LEAST_GAIN, loadings_of, screen
 from offblock.published.service_time.wording import label
 from offblock.readers.export import write_tables
 from offblock.report.page import Page
@@ -155,3 +155,18 @@ def test_an_update_with_no_inbound_legs_leaves_service_time_as_it_was():
     ops, cut = airline()
     model = offblock.fit(rewind(ops, cut), model="bn")
     assert model.update(bare(ops)).model.service is model.model.service
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_loadings_are_those_of_scikit_learns_factor_analysis(seed):
+    from sklearn.decomposition import FactorAnalysis
+
+    random = np.random.default_rng(seed)
+    width = 2 + seed
+    rows = random.normal(size=(400, 2)) @ random.normal(size=(2, width)) + random.normal(size=(400, width))
+    rows = (rows - rows.mean(axis=0)) / rows.std(axis=0)
+    ours = loadings_of(np.corrcoef(rows.T))
+    # Its tolerance is for the sum over all the rows.
+    tolerance = LEAST_GAIN * len(rows) / (2 * width)
+    theirs = FactorAnalysis(len(ours), tol=tolerance, max_iter=10_000, svd_method="lapack").fit(rows).components_
+    assert ours.T @ ours == pytest.approx(theirs.T @ theirs, abs=1e-8)

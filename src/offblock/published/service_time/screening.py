@@ -6,6 +6,10 @@ import numpy as np
 
 from offblock.core.arrays import Floats, Ints
 
+MOST_ROUNDS = 10_000
+LEAST_GAIN = 1e-3
+LEAST_VARIANCE = 1e-12
+
 
 def screen(factors: Mapping[str, Ints], target: Ints, weights: Floats) -> dict[str, float]:
     """Give each factor's correlation with the target through their common factors, with the strongest first.
@@ -18,7 +22,7 @@ def screen(factors: Mapping[str, Ints], target: Ints, weights: Floats) -> dict[s
     varying = [name for name, score in scores.items() if score.std() > 1e-9]
     relevance = dict.fromkeys(factors, 0.0)
     if varying:
-        loadings = _loadings([centred_target, *(scores[name] for name in varying)], weights)
+        loadings = loadings_of(_correlations([centred_target, *(scores[name] for name in varying)], weights))
         correlations = np.abs(loadings[:, 0] @ loadings[:, 1:])
         relevance |= dict(zip(varying, correlations.tolist(), strict=True))
     return dict(sorted(relevance.items(), key=lambda item: -item[1]))
@@ -33,15 +37,29 @@ def _mean_by_state(states: Ints, centred_target: Floats, weights: Floats) -> Flo
     return means[slots]
 
 
-def _loadings(variables: list[Floats], weights: Floats) -> Floats:
-    """The loadings [common factor, variable]. By Kaiser's rule there is a common factor for each eigenvalue over 1."""
-    from sklearn.decomposition import FactorAnalysis
-
+def _correlations(variables: list[Floats], weights: Floats) -> Floats:
     covariance = np.cov(variables, aweights=weights)
-    correlation = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
-    eigenvalues, eigenvectors = np.linalg.eigh(correlation)
-    # The fit depends on the correlations alone, so a few rows that have them stand in for all the real rows.
-    rows = (eigenvectors * np.sqrt(eigenvalues.clip(0) * len(eigenvalues))).T
-    common_factors = max(int((eigenvalues > 1).sum()), 1)
-    analysis = FactorAnalysis(common_factors, tol=1e-3, max_iter=10_000, svd_method="lapack")
-    return np.asarray(analysis.fit(np.vstack([rows, -rows])).components_)
+    return np.asarray(covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal())))
+
+
+def loadings_of(correlations: Floats) -> Floats:
+    """The likeliest loadings [common factor, variable]. By Kaiser's rule, each eigenvalue over 1 gives a common factor.
+
+    Each round takes the best loadings for the variables' unique variances, and then the variances that those leave.
+    scikit-learn's FactorAnalysis gives the same, but importing it takes longer than all the rest of a small fit.
+    """
+    count = max(int((np.linalg.eigvalsh(correlations) > 1).sum()), 1)
+    unique_variances = np.ones(len(correlations))
+    misfit_before = np.inf
+    for _ in range(MOST_ROUNDS):
+        scales = np.sqrt(unique_variances)
+        eigenvalues, eigenvectors = np.linalg.eigh(correlations / np.outer(scales, scales))
+        common, others = eigenvalues[-count:], eigenvalues[:-count]
+        loadings = np.sqrt((common - 1).clip(0))[:, None] * eigenvectors[:, -count:].T * scales
+        # This is minus the log likelihood, but for constants.
+        misfit = len(correlations) * (np.log(common).sum() + others.sum() + np.log(unique_variances).sum())
+        if misfit_before - misfit < LEAST_GAIN:
+            break
+        misfit_before = misfit
+        unique_variances = (1 - (loadings**2).sum(axis=0)).clip(LEAST_VARIANCE)
+    return np.asarray(loadings)
