@@ -7,7 +7,6 @@ of a false alarm is shared out among all the tests of a comparison.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from offblock.core.arrays import Floats
 
@@ -54,6 +53,8 @@ def margins(
     `false_alarm` is that of one row. `least_variance` keeps a small group that happened not to vary from seeming
     certain, and `more` is variance that the days do not show.
     """
+    from scipy.special import stdtrit
+
     days = np.array([now.sums.shape[1], before.sums.shape[1]])
     if days.min() < FEWEST_DAYS:
         return np.full(len(now.sums), np.nan)

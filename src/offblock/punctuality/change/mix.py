@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 from polars import col
-from scipy import sparse
 
 from offblock.core.arrays import Floats, Ints
 from offblock.punctuality.change.roots import EFFECTS
@@ -52,6 +51,8 @@ def _fitted_terms(groups: list[Ints], sums: Floats, flights: Floats) -> list[Flo
 
     The rounds need only how many flights each two groups share, which is far less to go through than the cells.
     """
+    from scipy import sparse
+
     cells = np.arange(len(flights))
     members = [sparse.csr_array((np.ones(len(cells)), (group, cells))) for group in groups]
     totals = [member @ sums for member in members]

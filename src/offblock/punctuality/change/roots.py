@@ -16,8 +16,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from polars import col
-from scipy.ndimage import gaussian_filter1d
-from scipy.optimize import isotonic_regression
 
 from offblock.core.arrays import Floats, Ints
 from offblock.ops.replay import leaves
@@ -89,6 +87,9 @@ class Chances:
             counts[1] += np.bincount(places, late[step.departures], len(SPARE_MIN))
 
     def after(self, step: Step) -> Floats:
+        from scipy.ndimage import gaussian_filter1d
+        from scipy.optimize import isotonic_regression
+
         flights, late = gaussian_filter1d(self._counts[step.event, step.legs_back], SMOOTHING_MIN, axis=1)
         weights = flights + SMALLEST_WEIGHT
         # More time to spare never makes a flight later.
