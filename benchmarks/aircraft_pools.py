@@ -15,7 +15,8 @@ from offblock.ops.aircraft_types import aircraft_type
 from offblock.ops.instants import instant
 from offblock.planning.recovery.day.pools import pools_before
 
-MOMENTS = {"2021-12": ("2021-12-03T12:00Z", "2021-12-28T12:00Z"), "2022-12": ("2022-12-15T12:00Z",)}
+MOMENTS = ("2022-12-04T12:00Z", "2022-12-15T12:00Z", "2022-12-28T12:00Z")
+"""After three days of log, after two weeks, and after a storm."""
 
 
 def pairs_within(aircraft: pl.DataFrame, *groups: str) -> int:
@@ -37,10 +38,8 @@ def shares(ops: offblock.Operations, at: str) -> list[str]:
 
 
 def main(data: Path) -> None:
-    rows = []
-    for month, moments in MOMENTS.items():
-        ops = offblock.read([data / "bts" / f"{month}.parquet", data / "aircraft" / "registry-2021-2024.csv"])
-        rows += [[at, *shares(ops, at)] for at in moments]
+    ops = offblock.read([data / "bts" / "2022-12.parquet", data / "aircraft" / "registry-2021-2024.csv"])
+    rows = [[at, *shares(ops, at)] for at in MOMENTS]
     headings = ["Of one family: pairs in a pool", "Any pairs of one carrier", "Pairs of one family that share a pool"]
     print_table(["At", *headings], rows)
 

@@ -19,8 +19,8 @@ from offblock.outlook.recent_days import RECENT
 
 TIMETABLE_FLIGHT = ("number", "origin", "destination")
 
-LONGEST_DISTANCE = 0.7
-"""The mean cosine distance up to which two pools are one. It was chosen on US flights of 1 to 8 December 2021."""
+LONGEST_DISTANCE = 0.5
+"""The mean cosine distance up to which two pools are one. It was chosen on US flights of December 2021."""
 
 FEWEST_SHARED_FLIGHTS = 5
 """An aircraft that has flown fewer flights that others fly too is in no pool."""
