@@ -81,12 +81,16 @@ class LearnedFlights:
 
     def including(self, timeline: Timeline, learned: Bools) -> "LearnedFlights":
         """These flights, and the `learned` legs of the timeline."""
-        keys = np.concatenate([self.latest, _keys(timeline, np.flatnonzero(learned))])
+        return self.joined(LearnedFlights(_keys(timeline, np.flatnonzero(learned))))
+
+    def joined(self, other: "LearnedFlights") -> "LearnedFlights":
+        """These flights, and the other's."""
+        keys = np.concatenate([self.latest, other.latest])
         keys = keys[np.argsort(_minutes(keys[:, 0]), kind="stable")]
         older, newest = keys[:-MOST_LISTED_FLIGHTS], keys[-MOST_LISTED_FLIGHTS:]
-        if not len(older):
+        if not len(older) and not len(other.runs):
             return replace(self, latest=newest)
-        runs = np.concatenate([self.runs, older[:, [1, 1]]])
+        runs = np.concatenate([self.runs, other.runs, older[:, [1, 1]]])
         return replace(self, latest=newest.copy(), runs=_joined(runs))
 
     def state(self) -> State:
