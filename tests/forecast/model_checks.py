@@ -83,7 +83,6 @@ class ModelChecks:
     name: ClassVar[str]
     options: ClassVar[dict] = {}
     """Settings that keep the fit to a few seconds."""
-    range_is_too_narrow: ClassVar[bool] = False
 
     @pytest.fixture(scope="class")
     @classmethod
@@ -186,4 +185,4 @@ class ModelChecks:
         table = model.forecast(ops, at="aibt", start=cut).join(delays, KEY)
         assert (table["delay"] - table["delay_q50"]).abs().mean() < table["delay"].abs().mean()
         is_within = table["delay"].is_between(table["delay_q10"], table["delay_q90"])
-        assert_honest_range(is_within, known_too_narrow=self.range_is_too_narrow)
+        assert_honest_range(is_within)

@@ -36,7 +36,7 @@ def test_each_event_has_an_honest_range_and_keeps_up_with_the_rule(event, moment
     ops, now = airline()
     (error, is_within), (rule_error, _) = (scored(fitted(name), ops, event, moment, now) for name in ("net", "rule"))
     assert error < 1.05 * rule_error
-    assert_honest_range(is_within, known_too_narrow=moment == "atot")
+    assert_honest_range(is_within)
 
 
 def test_a_flights_events_are_forecast_in_their_order():

@@ -41,7 +41,6 @@ def pinball_loss(table):
 
 class TestNet(ModelChecks):
     name = "net"
-    range_is_too_narrow = True
 
     @settings(max_examples=12)
     @given(st.integers(0, 2 * 1440), st.integers(1, 300))

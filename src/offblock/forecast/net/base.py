@@ -6,8 +6,9 @@ from pathlib import Path
 
 from offblock.core import modelfile
 from offblock.forecast.days import Days
+from offblock.forecast.events import Event
 from offblock.forecast.net.choice import best_fit
-from offblock.forecast.net.model import Net
+from offblock.forecast.net.model import SMALL_LOG_FLIGHTS, Net
 from offblock.forecast.pretraining import Fit, PretrainingLog, Start
 from offblock.forecast.protocol import Settings
 
@@ -33,8 +34,20 @@ def fit(days: Days, settings: Settings) -> Fit:
     if start is not Start.BASE:
         return _with_carrier_errors(Fit(Net.fit(days, settings), start), days)
     net, logs = pretrained()
-    best = _with_carrier_errors(best_fit(net, days, settings), days)
+    best = _with_carrier_errors(_with_calibrated_journeys(best_fit(net, days, settings), days), days)
     return best if best.start is Start.SCRATCH_WON else replace(best, pretraining=logs)
+
+
+def _with_calibrated_journeys(fit: Fit, days: Days) -> Fit:
+    """A small log hardly moves the journey networks of `base`, so they keep the spread of US taxi and air times."""
+    net = fit.model
+    assert isinstance(net, Net)
+    later_events = [event for event in net.events if event is not Event.OFFBLOCK]
+    if fit.start is not Start.BASE or days.flown >= SMALL_LOG_FLIGHTS or not later_events:
+        return fit
+    # With no history of its own, the model takes the last days as not yet learned.
+    calibrations = replace(net, history=None).calibrations_before(days.known_until, days.ops, later_events)
+    return replace(fit, model=replace(net, calibrations={**calibrations, **(net.calibrations or {})}))
 
 
 def _with_carrier_errors(fit: Fit, days: Days) -> Fit:
