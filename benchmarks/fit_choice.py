@@ -13,11 +13,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
-from polars import col
 
 import offblock
-from benchmarks.learning import SMALL_AIRPORT_DEPARTURES
 from benchmarks.measure import print_table
+from benchmarks.other_logs import FOREIGN, foreign_log, small_airports
 from offblock.core.scores import crps
 from offblock.forecast.days import FEWEST_FLIGHTS, Days
 from offblock.forecast.moments import Milestone
@@ -34,7 +33,6 @@ MOMENT = Milestone("sobt", -60)
 US_DAYS = (1, 3, 7)
 SIMULATED_DAYS = (3, 7, 18)
 TESTED_DAYS = 3
-FOREIGN = ("china-2016.csv.gz", "mumbai.xlsx", "france-2022.csv.gz", "world-arrivals-2019.tsv.gz")
 CHOICE_NAMES = {Start.BASE_AS_IT_IS: "as it is", Start.BASE: "adapted", Start.SCRATCH_WON: "scratch"}
 
 
@@ -62,10 +60,7 @@ class Split:
 
 
 def us_logs(data, tuning):
-    flights = offblock.read(data / "bts" / "2021-12.parquet").flights
-    sizes = flights.group_by("origin").len().filter(col("len").is_between(*SMALL_AIRPORT_DEPARTURES))
-    airports = sizes["origin"].sort()[3 if tuning else 0 :: 6]
-    logs = [offblock.Operations(flights.filter((col("origin") == at) | (col("destination") == at))) for at in airports]
+    logs = small_airports(data, first=3 if tuning else 0).values()
     cut = datetime(2021, 12, 18 if tuning else 29, 9, tzinfo=UTC)
     for days in US_DAYS:
         yield f"{len(logs)} small US airports", days, [Split.around(ops, cut, days) for ops in logs]
@@ -82,7 +77,7 @@ def simulated_logs(_, tuning):
 def foreign_logs(data, tuning):
     """The last 30% of each is tested. Only the first is long enough to tune on its earlier part."""
     for name in FOREIGN[:1] if tuning else FOREIGN:
-        ops = offblock.check(data / "exports" / name, suggest=True).ops
+        ops = foreign_log(data, name)
         if tuning:
             ops = ops.between(ops.span[0], Days.of(ops).split(0.4)[1].start)
         cut = Days.of(ops).split(0.7)[1].start

@@ -1,12 +1,10 @@
 """How a model learns as the days come in.
 
 python -m benchmarks.learning nightly 2021-12.parquet --carrier AS --first 2021-12-11
-python -m benchmarks.learning curve 2021-12.parquet
-python -m benchmarks.learning gate 2022-12.parquet --carrier WN --first 2022-12-21
-python -m benchmarks.learning own-column 2021-12.parquet --carrier AS --first 2021-12-21
+python -m benchmarks.learning gate 2022-12.parquet --carrier AS --first 2022-12-19
+python -m benchmarks.learning own-column 2021-12.parquet --carrier OH --first 2021-12-21
 
 nightly     Ten nightly updates from overlapping exports, beside one fresh fit on the last export.
-curve       The error at small airports after a fit on 0, 1, 3, 7 and 28 days of their own flights.
 gate        Which of seven nightly updates the gate accepts, as they are and with the clock an hour off.
 own-column  The gain from a planted column: a random fifth of the flights leave 25 minutes later.
 """
@@ -34,13 +32,9 @@ NIGHTS = 10
 STORM_NIGHTS = 7
 MOMENTS = ("sobt-180", "sobt-60", "aibt")
 
-CURVE_DAYS = (0, 1, 3, 7, 28)
-SMALL_AIRPORT_DEPARTURES = (900, 2500)
-"""A month's departures from the airports of the learning curve. Every sixth such airport is taken."""
 
-
-def scored(model, ops, at, start, **selection):
-    table = model.forecast(ops, at=at, start=start, quantiles=LEVELS, **selection)
+def scored(model, ops, at, start):
+    table = model.forecast(ops, at=at, start=start, quantiles=LEVELS)
     return table.filter(col("as_of") >= start).join(outcomes(ops), KEY)
 
 
@@ -65,39 +59,6 @@ def nightly(files, carrier, first):
         rows.append([label, f"{model.flights:,}", *cells])
     headings = [f"CRPS {at}" for at in MOMENTS] + [f"In 80% range at {at}, %" for at in MOMENTS]
     print_table(["Model", "Flights learned", *headings], rows)
-
-
-def curve(files, *_):
-    """Every fit is scored on the same last days. With 0 days, `base` sees no flight before those."""
-    whole = read_flights(files)
-    sizes = whole.flights.group_by("origin").len().filter(col("len").is_between(*SMALL_AIRPORT_DEPARTURES))
-    airports = sizes["origin"].sort()[::6]
-    cut = whole.span[0].replace(hour=9, minute=0) + max(CURVE_DAYS) * DAY
-    found = {}
-    for airport in airports:
-        local = offblock.Operations(whole.flights.filter((col("origin") == airport) | (col("destination") == airport)))
-        for days in CURVE_DAYS:
-            seen = local.between(cut - days * DAY, whole.span[1] + DAY)
-            past = export_at(seen, cut, end=cut)
-            models = {"`base`": offblock.load("base")}
-            if past.flights["aobt"].count() >= 50:
-                models["`fit`"] = offblock.fit(past)
-                models["`rule`"] = offblock.fit(past, model="rule")
-            for label, model in models.items():
-                found.setdefault(label, {}).setdefault(days, []).append(
-                    scored(model, seen, "sobt-60", cut, airport=airport)
-                )
-
-    def cell(tables):
-        if len(tables) < len(airports):
-            return ""
-        scores = quantile_scores(pl.concat(tables))
-        return f"{scores['crps']:.2f} ({scores['cover80']:.0f}%)"
-
-    flights = sum(map(len, found["`base`"][0]))
-    print(f"CRPS at sobt-60 (and the share in the 80% range) of {flights:,} departures from {', '.join(airports)}.")
-    rows = ([label, *(cell(by_days.get(days, [])) for days in CURVE_DAYS)] for label, by_days in found.items())
-    print_table(["Days of the airport's own flights", *map(str, CURVE_DAYS)], rows)
 
 
 def gate(files, carrier, first):
@@ -141,15 +102,13 @@ def own_column(files, carrier, first):
 
 
 def main():
-    benchmarks = {"nightly": nightly, "curve": curve, "gate": gate, "own-column": own_column}
+    benchmarks = {"nightly": nightly, "gate": gate, "own-column": own_column}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("files", nargs="+")
     parser.add_argument("--carrier", help="use only this carrier's flights")
-    parser.add_argument("--first", type=instant, help="the first day that the first fit does not learn")
+    parser.add_argument("--first", type=instant, required=True, help="the first day that the first fit does not learn")
     given = parser.parse_args()
-    if given.benchmark != "curve" and not given.first:
-        parser.error(f"{given.benchmark} needs --first")
     warnings.simplefilter("ignore")
     benchmarks[given.benchmark](given.files, given.carrier, given.first)
 
