@@ -54,7 +54,7 @@ class StandsRequest(PlansApron["StandPlan"]):
         Argument("What cannot park side by side: stand, other_stand, type, other_type.", "TABLE", reads=True),
     ] = None
     airport: Annotated[str | None, Argument("The airport. By default, the station.", "CODE")] = None
-    hours: Annotated[float, Argument("Plan the aircraft on the ground, and those due in within this time.", "N")] = 24
+    hours: Annotated[float, Argument("Plan the aircraft that are here, or due within this time; 72 at most.", "N")] = 24
     gap: Annotated[int, Argument("The least scheduled minutes between two aircraft on one stand.", "MIN")] = 10
     plan: Annotated[
         "TableSource | None", Argument("An earlier plan, in place of the flights' own stands.", "TABLE", reads=True)
@@ -68,7 +68,7 @@ class StandsRequest(PlansApron["StandPlan"]):
     ] = None
     afresh: Annotated[bool, Argument("Plan without regard to the existing stands of aircraft still to come.")] = False
     check: Annotated[bool, Argument("Only check the existing plan, with any locks, and change nothing.")] = False
-    seconds: Annotated[float | None, Argument("The longest search: 15 by default, and 1 for a re-plan.", "N")] = None
+    seconds: Annotated[float | None, Argument("The longest search: 15 by default, and 0.6 for a re-plan.", "N")] = None
     model: ModelOption = BASE
     out: TableOut = None
     moves_out: Annotated[File, table_file("Write each change of stand, with its time limit and its reason.")] = None

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from offblock import OffblockError
-from offblock.planning.stands import planner
+from offblock.planning.stands import solver
 from offblock.planning.stands.planner import Wishes, plan_stands
 from tests.planning.stands.made_up import apron_of, at_minute, stays_of, turnarounds
 
@@ -105,7 +105,7 @@ def test_the_chance_of_a_conflict_is_its_share_of_the_scenarios_also_between_air
 
 
 def test_a_plan_that_fails_its_check_is_not_shown(monkeypatch):
-    monkeypatch.setattr(planner, "least_conflict", lambda _, plan, *__: np.zeros_like(plan))
+    monkeypatch.setattr(solver, "least_conflict", lambda _, plan, *__: np.zeros_like(plan))
     with pytest.raises(OffblockError) as error:
         plan_stands(stays_of(turnarounds((60, 120), (70, 130))), apron_of("A", "B"))
     assert error.value.code == "stands.failed_check"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache, partial
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from offblock.planning.stands.stays import Stays
 
 LIKELY = 0.2
 """A conflict is listed from this chance."""
+
+PAIRS_AT_ONCE = 200
 
 Part = dict[str, Any]
 """The columns _OF_PART of a row of `Allocation.parts`, with its `row` and `name`."""
@@ -144,11 +147,11 @@ def _limits_broken(part: Part, stand: Stand | None, at: datetime) -> Iterator[Me
 def _neighbouring(apron: Apron, on_stand: dict[str, list[Part]]) -> list[tuple[Part, Part]]:
     """Each two aircraft that would break a neighbour rule if they were there at once."""
     pairs = {}
+    meant = cache(partial(_meant, on_stand=on_stand))
     for side, other_side in apron.neighbour_rules:
-        if ones := _meant(side, on_stand):
-            for pair in product(ones, _meant(other_side, on_stand)):
-                first, second = sorted(pair, key=lambda part: (part["start"], part["row"]))
-                pairs[first["row"], second["row"]] = (first, second)
+        for pair in product(meant(side), meant(other_side)):
+            first, second = sorted(pair, key=lambda part: (part["start"], part["row"]))
+            pairs[first["row"], second["row"]] = (first, second)
     return list(pairs.values())
 
 
@@ -179,17 +182,24 @@ def _conflicts(parts: Stays, pairs: list[tuple[Part, Part]], count: int) -> tupl
     has_conflict = np.zeros((count, parts.inblock.shape[1]), bool)
     total_min = np.zeros(parts.inblock.shape[1])
     earliest, latest = parts.inblock.min(axis=1).tolist(), parts.offblock.max(axis=1).tolist()
+    may_meet = [
+        (one, other)
+        for one, other in pairs
+        if earliest[other["row"]] < latest[one["row"]] and earliest[one["row"]] < latest[other["row"]]
+    ]
     rows = []
-    for one, other in pairs:
-        first, second = one["row"], other["row"]
-        if latest[first] <= earliest[second] or latest[second] <= earliest[first]:
-            continue
-        leaves = np.minimum(parts.offblock[first], parts.offblock[second])
-        overlap_min = np.maximum(leaves - np.maximum(parts.inblock[first], parts.inblock[second]), 0)
-        if times := np.count_nonzero(overlap_min):
-            has_conflict[[one["stay"], other["stay"]]] |= overlap_min > 0
-            total_min += overlap_min
+    for begin in range(0, len(may_meet), PAIRS_AT_ONCE):
+        some = may_meet[begin : begin + PAIRS_AT_ONCE]
+        both = np.array([(one["row"], other["row"]) for one, other in some]).T
+        overlap_min = (parts.offblock[both].min(axis=0) - parts.inblock[both].max(axis=0)).clip(0)
+        total_min += overlap_min.sum(axis=0)
+        meets = overlap_min > 0
+        chances, minutes = meets.mean(axis=1).tolist(), overlap_min.mean(axis=1).tolist()
+        for place in np.flatnonzero(chances).tolist():
+            one, other = some[place]
+            has_conflict[one["stay"]] |= meets[place]
+            has_conflict[other["stay"]] |= meets[place]
             names = (one["stay"], other["stay"], one["stand"], one["name"], other["stand"], other["name"])
-            rows.append((*names, times / len(total_min), overlap_min.sum() / len(total_min)))
+            rows.append((*names, chances[place], minutes[place]))
     table = pl.DataFrame(rows, _CONFLICTS, orient="row")
     return table.sort("p_conflict", descending=True, maintain_order=True), has_conflict.mean(axis=1), total_min

@@ -16,11 +16,15 @@ class Layout:
         self.problem = problem
         self.plan = np.full(len(problem), NO_STAND)
         # One sum holds both how many stays are in the way and, if that is one, which: each adds _ONE_BLOCKER + its row.
-        self._blockers = np.where(problem.fits, 0, _UNMOVABLE)
-        self._too_close = [np.flatnonzero(row) for row in problem.too_close]
+        self._blockers = np.ascontiguousarray(np.where(problem.fits, 0, _UNMOVABLE))
+        self._cells = self._blockers.ravel()
+        """A *cell* is one stay on one stand, as a flat index of `_blockers`."""
+        self._blocked: dict[int, Ints] = {}
+        """For each stay that has been moved to a stand, the cells that it blocks from there."""
+        self._too_close = [np.flatnonzero(row) * problem.stands for row in problem.too_close]
         for stay in np.flatnonzero(problem.locked != NO_STAND).tolist():
             self.plan[stay] = problem.locked[stay]
-            self._add(stay, problem.locked[stay], _UNMOVABLE)
+            self._cells[self._blocked_by(stay, problem.locked[stay])] += _UNMOVABLE
 
     def free(self, stays: int | Ints) -> Bools:
         """The stands to which a stay could go as things are."""
@@ -35,9 +39,10 @@ class Layout:
     def move(self, stay: int, stand: int) -> None:
         """The stand must be free, or NO_STAND."""
         if self.plan[stay] != NO_STAND:
-            self._add(stay, self.plan[stay], -_ONE_BLOCKER - stay)
+            self._cells[self._blocked.pop(stay)] -= _ONE_BLOCKER + stay
         if stand != NO_STAND:
-            self._add(stay, stand, _ONE_BLOCKER + stay)
+            self._blocked[stay] = self._blocked_by(stay, stand)
+            self._cells[self._blocked[stay]] += _ONE_BLOCKER + stay
         self.plan[stay] = stand
 
     def take(self, plan: Ints) -> None:
@@ -49,10 +54,13 @@ class Layout:
             if self._blockers[stay, plan[stay]] == 0:
                 self.move(stay, plan[stay])
 
-    def _add(self, stay: int, stand: int, amount: int) -> None:
-        self._blockers[self._too_close[stay], stand] += amount
-        neighbours = self.problem.neighbours
-        if len(beside := neighbours.of_stand[stand]):
-            others = np.flatnonzero(self.problem.at_once[stay])
-            forbids = neighbours.forbids[neighbours.rule[stand, beside], self.problem.kind[stay]]
-            self._blockers[others[:, None], beside] += amount * forbids.T[self.problem.kind[others]]
+    def _blocked_by(self, stay: int, stand: int) -> Ints:
+        """The cells that a stay would block from a stand."""
+        problem = self.problem
+        on_stand: Ints = self._too_close[stay] + stand
+        beside, forbids = problem.neighbours.blocked_by(stand, problem.kind[stay])
+        if not len(beside):
+            return on_stand
+        others = problem.at_once[stay].nonzero()[0]
+        other, place = forbids.take(problem.kind.take(others), axis=0).nonzero()
+        return np.concatenate([on_stand, others.take(other) * problem.stands + beside.take(place)])

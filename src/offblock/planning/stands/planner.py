@@ -19,12 +19,10 @@ from offblock.planning.stands.present import Present, present_state
 from offblock.planning.stands.problem import Problem, places_of, stand_names
 from offblock.planning.stands.proposals import Proposal, with_worthwhile
 from offblock.planning.stands.result import StandPlan
-from offblock.planning.stands.solver import least_conflict, most_placed
 from offblock.planning.stands.stays import Stays
-from offblock.planning.stands.towing import with_tows
 
 GAP_MIN = 10
-PLAN_SECONDS, REPLAN_SECONDS = 15.0, 1.0
+PLAN_SECONDS, REPLAN_SECONDS = 15.0, 0.6
 MOST_SECONDS = 3600
 
 PLACING_ENDS = 0.75
@@ -74,6 +72,10 @@ def plan_stands(stays: Stays, apron: Apron, wishes: Wishes = Wishes()) -> StandP
 
 
 def _search(now: Present, apron: Apron, wishes: Wishes) -> tuple[Allocation, bool]:
+    # SciPy and HiGHS are slow to import. The service's own process, and a mere check, never search.
+    from offblock.planning.stands.solver import least_conflict, most_placed
+    from offblock.planning.stands.towing import with_tows
+
     began = time.monotonic()
     seconds = wishes.seconds if wishes.seconds is not None else REPLAN_SECONDS if now.is_replan else PLAN_SECONDS
     random = np.random.default_rng(wishes.seed)

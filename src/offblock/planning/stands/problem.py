@@ -1,14 +1,16 @@
 """What the solver is given: arrays with a row for each stay and a column for each stand."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.ops.instants import minute_of
-from offblock.planning.stands.apron import Apron, Side, Stand
+from offblock.planning.stands.apron import Apron, Stand
 from offblock.planning.stands.stays import Stays
 
 NO_STAND = -1
@@ -26,11 +28,21 @@ class Neighbours:
     """For each two stands, their table in `forbids`, or NO_RULE."""
     forbids: Bools
     """For each table, whether a kind on the first stand and a kind on the second exclude each other."""
+    _blocked: dict[tuple[int, int], tuple[Ints, Bools]] = field(default_factory=dict, init=False)
 
     @cached_property
     def of_stand(self) -> list[Ints]:
         """The stands with which each has a rule."""
         return [np.flatnonzero(rules != NO_RULE) for rules in self.rule]
+
+    def blocked_by(self, stand: int, kind: int) -> tuple[Ints, Bools]:
+        """The stands that a kind on `stand` closes to some kinds. With them, a row for each kind: is it closed?"""
+        if (stand, kind) not in self._blocked:
+            beside = self.of_stand[stand]
+            forbids = self.forbids[self.rule[stand, beside], kind]
+            is_blocked = forbids.any(axis=1)
+            self._blocked[stand, kind] = beside[is_blocked], forbids[is_blocked].T.copy()
+        return self._blocked[stand, kind]
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +142,9 @@ class _Traits:
     def __init__(self, stays: Stays) -> None:
         names = ("aircraft_type", "size_code", "operator", "arrival_traffic", "departure_traffic")
         table = stays.table.with_columns(operator=pl.coalesce("carrier", "inbound_carrier"))
-        self.words = {name: table[name].str.to_uppercase().fill_null("").to_numpy().astype(str) for name in names}
+        words = {name: table[name].str.to_uppercase().fill_null("").to_numpy().astype(str) for name in names}
+        self._distinct = {name: np.unique(column, return_inverse=True) for name, column in words.items()}
+        self.size_code = words["size_code"]
         self.wide_body = stays.array("wide_body")
         zero = minute_of(stays.at) // 1
         self.start: Floats = zero + stays.array("start")
@@ -139,24 +153,28 @@ class _Traits:
     def fit(self, stand: Stand) -> Bools:
         fits = np.ones(len(self.start), bool)
         if stand.types:
-            fits &= np.isin(self.words["aircraft_type"], list(stand.types))
+            fits &= self._is_among("aircraft_type", stand.types)
         if stand.size_code:
-            fits &= self.words["size_code"] <= stand.size_code
+            fits &= self.size_code <= stand.size_code
         if stand.wide_body is not None:
             fits &= self.wide_body == stand.wide_body
         if stand.carriers:
-            fits &= np.isin(self.words["operator"], list(stand.carriers))
+            fits &= self._is_among("operator", stand.carriers)
         if stand.arrival_traffic:
-            fits &= np.isin(self.words["arrival_traffic"], ["", stand.arrival_traffic])
+            fits &= self._is_among("arrival_traffic", ("", stand.arrival_traffic))
         if stand.departure_traffic:
-            fits &= np.isin(self.words["departure_traffic"], ["", stand.departure_traffic])
+            fits &= self._is_among("departure_traffic", ("", stand.departure_traffic))
         for closes, opens in stand.closures:
             is_before = self.end <= (minute_of(closes) if closes else -np.inf)
             fits &= is_before | (self.start >= (minute_of(opens) if opens else np.inf))
         return fits
 
     def prefer(self, stand: Stand) -> Bools:
-        return np.isin(self.words["operator"], list(stand.preferred_carriers))
+        return self._is_among("operator", stand.preferred_carriers)
+
+    def _is_among(self, name: str, allowed: Collection[str]) -> Bools:
+        words, word_of_stay = self._distinct[name]
+        return np.array([word in allowed for word in words.tolist()], bool).take(word_of_stay)
 
 
 def places_of(names: pl.Series, apron: Apron) -> Ints:
@@ -164,23 +182,22 @@ def places_of(names: pl.Series, apron: Apron) -> Ints:
 
 
 def _neighbours(apron: Apron, kinds: pl.DataFrame) -> Neighbours:
-    kinds_meant: dict[tuple[frozenset[str], str | None], Bools] = {}
+    @cache
+    def meant(types: frozenset[str], smallest: str | None) -> Bools:
+        is_type = kinds["aircraft_type"].is_in(list(types)).fill_null(True) | (not types)
+        return (is_type & (kinds["size_code"] >= (smallest or "A"))).to_numpy()
 
-    def meant(side: Side) -> Bools:
-        if side[1:] not in kinds_meant:
-            is_type = kinds["aircraft_type"].is_in(list(side.types)).fill_null(True) | (not side.types)
-            kinds_meant[side[1:]] = (is_type & (kinds["size_code"] >= (side.size_code or "A"))).to_numpy()
-        return kinds_meant[side[1:]]
+    sides_of_pair: dict[tuple[int, int], list[tuple[Bools, Bools]]] = defaultdict(list)
+    for one, other in apron.neighbour_rules:
+        first, second = apron.place[one.stand], apron.place[other.stand]
+        sides = meant(one.types, one.size_code), meant(other.types, other.size_code)
+        sides_of_pair[min(first, second), max(first, second)].append(sides if first < second else (sides[1], sides[0]))
 
     rule = np.full((len(apron.stands), len(apron.stands)), NO_RULE)
     tables = [np.zeros((len(kinds), len(kinds)), bool)]
-    for one, other in apron.neighbour_rules:
-        if not (forbidden := np.outer(meant(one), meant(other))).any():
-            continue
-        first, second = apron.place[one.stand], apron.place[other.stand]
-        if rule[first, second] == NO_RULE:
+    for (first, second), rules in sides_of_pair.items():
+        on_first, on_second = np.array(rules).swapaxes(0, 1)
+        if (forbidden := on_first.T @ on_second).any():
             rule[first, second], rule[second, first] = len(tables), len(tables) + 1
-            tables += [tables[NO_RULE].copy(), tables[NO_RULE].copy()]
-        tables[rule[first, second]] |= forbidden
-        tables[rule[second, first]] |= forbidden.T
+            tables += [forbidden, forbidden.T]
     return Neighbours(rule, np.array(tables))

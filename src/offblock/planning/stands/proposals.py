@@ -7,8 +7,6 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 from polars import col
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from offblock.core.messages import Message
 from offblock.planning.stands.allocation import Allocation
@@ -89,6 +87,9 @@ def _groups(moved: list[int], now: Present, apron: Apron, new: Allocation, gap_m
     """
     if not moved:
         return []
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     count = len(now.stays)
     rows = np.append(np.arange(count), moved)
     stands = [*new.stands, *(now.allocation.stands[row] for row in moved)]

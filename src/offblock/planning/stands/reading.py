@@ -168,7 +168,7 @@ def _with_rules(apron: Apron, source: TableSource) -> Apron:
     rules: list[NeighbourRule] = []
     unknown: list[str] = []
     for row, place in _rows(given):
-        one, other = (_side(apron, row, prefix, place) for prefix in ("", "other_"))
+        one, other = _side(apron, row, "", place), _side(apron, row, "other_", place)
         if lacking := [side.stand for side in (one, other) if side.stand not in apron.place]:
             unknown.append(lacking[0])
         elif one.stand != other.stand:

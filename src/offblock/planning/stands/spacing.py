@@ -8,6 +8,7 @@ once. The cost counts every pair of aircraft, not only successive ones. Stays wi
 
 import time
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -53,7 +54,7 @@ class Spacing:
         on_own_stand = (self._together[stays] * (self.plan[stays, None] == self.plan)).sum(axis=1)
         cost = on_own_stand + self._costs_alone[stays, self.plan[stays]]
         stays = stays[np.argsort(-cost * self._random.random(len(stays)))]
-        return sum(self._step(stay) for stay in stays.tolist() if time.monotonic() < deadline)
+        return sum(map(self._step, takewhile(lambda _: time.monotonic() < deadline, stays.tolist())))
 
     def _step(self, stay: int) -> float:
         stands = self._stands_around(stay)
@@ -88,7 +89,7 @@ class Spacing:
     def _blocks(self, stay: int, stands: Ints) -> tuple[Ints, Ints]:
         """The stays that move, and the number of each one's block, which is its stand's place in `stands`."""
         start, end, random = self.problem.start, self.problem.end, self._random
-        before, after = random.choice(_REACHES_MIN, 2)
+        before, after = _REACHES_MIN[random.integers(len(_REACHES_MIN), size=2)]
         if random.random() < 0.5:
             is_within = (start >= start[stay] - before) & (start <= start[stay] + after)
         else:
@@ -110,16 +111,20 @@ class Spacing:
         stands = places[places != NO_STAND]
         cost = self._placed[stays][:, places]
 
-        is_on = others_plan[:, None] == stands
-        others = np.flatnonzero(is_on.any(axis=1))
+        is_chosen = np.zeros(problem.stands + 1, bool)
+        is_chosen[stands] = True
+        others = np.flatnonzero(is_chosen[others_plan])
         pairs = np.where(problem.too_close[stays][:, others], _FORBIDDEN, self._together[stays][:, others])
-        cost[:, : len(stands)] += pairs @ is_on[others]
+        cost[:, : len(stands)] += pairs @ (others_plan[others, None] == stands)
 
-        rules = np.where(others_plan == NO_STAND, NO_RULE, problem.neighbours.rule[stands][:, others_plan])
-        place, others = np.nonzero(rules)
-        if len(others):
+        rules_of_stands = problem.neighbours.rule[stands]
+        beside = np.flatnonzero(np.append((rules_of_stands != NO_RULE).any(axis=0), False)[others_plan])
+        if len(beside):
+            rules = rules_of_stands[:, others_plan[beside]]
+            place, nearby = np.nonzero(rules != NO_RULE)
+            others = beside[nearby]
             pairs = np.where(problem.at_once[stays][:, others], _FORBIDDEN, self._together[stays][:, others])
-            pairs *= problem.neighbours.forbids[rules[place, others], :, problem.kind[others]].T[problem.kind[stays]]
+            pairs *= problem.neighbours.forbids[rules[place, nearby], :, problem.kind[others]].T[problem.kind[stays]]
             places_with_rule, firsts = np.unique(place, return_index=True)
             cost[:, places_with_rule] += np.add.reduceat(pairs, firsts, axis=1)
         return np.asarray(cost)

@@ -78,7 +78,7 @@ class ApronDesk:
     def warm(self) -> None:
         """Start the solver's process, without waiting for it."""
         if self._tables.are_given:
-            self._solver.start(review.__module__, ResourceProblem.__module__)
+            self._solver.start(review.__module__, "offblock.planning.stands.solver", ResourceProblem.__module__)
 
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)
