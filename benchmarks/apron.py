@@ -1,4 +1,4 @@
-"""The table of docs/simulator.md: real turnarounds beside simulated ones. Run: python -m benchmarks.apron"""
+"""Real turnarounds beside simulated ones, for setting the simulator. Run: python -m benchmarks.apron"""
 
 import polars as pl
 from polars import col

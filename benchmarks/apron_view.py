@@ -1,4 +1,4 @@
-"""The figures of docs/board-stands.md, on made-up days. Run from the checkout:
+"""The manual's figures on the Stands view, on made-up days. Run from the checkout:
 
 python -m benchmarks.apron_view speed
 python -m benchmarks.apron_view steadiness [AIRCRAFT]

@@ -1,6 +1,6 @@
-"""The figures of docs/handling.md. Run from the checkout: python -m benchmarks.handling PART
+"""The manual's figures on ground handling. Run from the checkout: python -m benchmarks.handling PART
 
-PART is `real`, on the real log, or on simulated turns `ready`, `bottleneck`, `what-if` or `speed`.
+PART is `findings` or `real`, on the real log, or on simulated turns `ready`, `bottleneck`, `what-if` or `speed`.
 """
 
 import sys
@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+import offblock
 from benchmarks.measure import command, median_s
-from benchmarks.real_turns import real_turns
+from benchmarks.real_turns import DATA, LOG, real_turns
 from offblock.handling.analysis import analyse
 from offblock.handling.readiness.model import ReadyModel
 from offblock.handling.turns import inbounds
@@ -26,6 +27,20 @@ from tests.handling.second_apron import SecondApron
 
 SEEDS = (101, 102, 103)
 """Not used while the model was built."""
+
+
+def findings() -> None:
+    """What `offblock process` says of the real log, as a whole and in parts."""
+    ops = offblock.read(DATA / LOG, timezone="local")
+    parts = {"All": {}, "PEK": {"airport": "PEK"}, "PVG": {"airport": "PVG"}}
+    parts |= {"Before 10 May": {"end": "2021-05-10"}, "From 10 May": {"start": "2021-05-10"}}
+    for name, only in parts.items():
+        found = offblock.process(ops, **only)
+        causes = ", ".join(f"{cause} {minutes:.1f}" for cause, minutes in found.delay_min.items())
+        print(f"{name}, {found.turns} turns. Minutes of delay: {causes}.")
+        print(f"  Fix {found.task_to_fix}, which causes {found.tasks['delay_min'][0]:.1f}.")
+        path_min = found.net.length_min(found.critical_path)
+        print(f"  Critical path of {path_min:.1f} min: {found.critical_path}. Key tasks: {found.key_tasks}.")
 
 
 def real() -> None:
@@ -91,6 +106,10 @@ def speed() -> None:
                 print(f"process, 100,000 turns as {layout}, {lost:.0%} lost: {took_s:.2f} s")
 
     ops, rng = simulate(seed=SEEDS[0]), np.random.default_rng(0)
+    print(f"what-if, 5,000 turns: {median_s(what_if, ops, [Change('catering', -5)]):.2f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        write_tables(simulate(days=140, aircraft=256, seed=SEEDS[0]), Path(folder))
+        print(f"compliance, 100,000 turns: {median_s(command, 'compliance', folder, '--json'):.2f} s")
     print(f"fit, 5,000 turns: {median_s(ReadyModel.fit, ops):.2f} s")
     model, timeline = ReadyModel.fit(ops), Timeline(ops)
     in_block, off_block = final_values(timeline, "aibt")[inbounds(timeline)], final_values(timeline, "aobt")
@@ -107,5 +126,5 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"real": real, "ready": ready, "bottleneck": bottleneck, "what-if": what_ifs, "speed": speed}
+    parts = {part.__name__: part for part in (findings, real, ready, bottleneck, speed)} | {"what-if": what_ifs}
     parts.get(sys.argv[-1], lambda: sys.exit(__doc__))()

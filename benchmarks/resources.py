@@ -1,4 +1,4 @@
-"""The figures of docs/resources.md. Run from the checkout:
+"""The manual's figures on vehicles and staff. Run from the checkout:
 
     python -m benchmarks.resources hubs FILE FIRST_DAY
     python -m benchmarks.resources tasks

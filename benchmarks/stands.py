@@ -1,4 +1,4 @@
-"""The figures of docs/stands.md. Run from the checkout:
+"""The manual's figures on stands. Run from the checkout:
 
     python -m benchmarks.stands speed
     python -m benchmarks.stands exact

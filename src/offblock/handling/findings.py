@@ -36,7 +36,7 @@ class HandlingFindings:
     key_tasks: list[str]
     """On the critical path, the longest task, and of the rest the one that varies most on late turns."""
     tasks: pl.DataFrame
-    """A row for each logged task, with the one to fix first on top. The columns are in docs/handling.md."""
+    """A row for each logged task, with the one to fix first on top. The columns are in docs/reference/handling.md."""
     saves_min: float
     """The mean delay of a turn that would be saved if that task were faster by FASTER_BY, or NaN."""
     worst_turns: int
