@@ -3,9 +3,8 @@
 import math
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -127,13 +126,18 @@ class Database:
             frames = [pl.DataFrame(list(zip(*rows, strict=True)), as_stored, orient="col") for rows in parts]
         return pl.concat([as_stored.to_frame(), *frames]).cast(columns)
 
-    def insert_new(self, connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> int:
-        """Insert the rows whose unique key the table does not hold yet, and count them."""
+    def insert_new(
+        self, connection: Connection, table: Table, columns: Sequence[str], rows: list[tuple[Any, ...]]
+    ) -> int:
+        """Insert the rows whose unique key the table does not hold yet, and count them.
+
+        They go to the driver as they are, since SQLAlchemy's handling of each row takes longer than storing it.
+        """
         if not rows:
             return 0
-        insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
-        counted = {"preserve_rowcount": True}
-        return int(connection.execute(insert.on_conflict_do_nothing(), rows, execution_options=counted).rowcount)
+        places = ", ".join("?" if self.is_sqlite else "%s" for _ in columns)
+        insert = f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({places}) ON CONFLICT DO NOTHING"
+        return connection.exec_driver_sql(insert, rows, execution_options={"preserve_rowcount": True}).rowcount
 
     def _check_file(self) -> None:
         """SQLite goes on using a file that has lost its name, although nobody could ever open that again."""

@@ -122,7 +122,7 @@ def digest_of(content: str) -> bytes:
 
 def micros(when: datetime) -> int:
     """Microseconds since 1970, which is how the store holds a time."""
-    return (when - _EPOCH) // timedelta(microseconds=1)
+    return (when - _EPOCH) // timedelta.resolution
 
 
 def from_micros(count: int) -> datetime:

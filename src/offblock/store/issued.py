@@ -34,9 +34,9 @@ DAILY_SCORES = _schema_of(tables.DAILY_SCORES)
 def add_issued(store: EventStore, forecasts: pl.DataFrame) -> None:
     """Keep the forecasts. What was once issued for a flight and a lead time is never replaced."""
     if len(forecasts):
-        rows = forecasts.with_columns(col(TIME).dt.epoch("us")).to_dicts()
+        rows = forecasts.with_columns(col(TIME).dt.epoch("us")).rows()
         with store.database.writing() as connection:
-            store.database.insert_new(connection, tables.ISSUED_FORECASTS, rows)
+            store.database.insert_new(connection, tables.ISSUED_FORECASTS, forecasts.columns, rows)
 
 
 def read_issued(store: EventStore, span: Span, airport: str | None = None) -> pl.DataFrame:
@@ -55,7 +55,8 @@ def replace_scores(store: EventStore, scores: pl.DataFrame) -> None:
         with store.database.writing() as connection:
             for day, airports in scores.group_by("day").agg(col("airport").unique()).iter_rows():
                 connection.execute(delete(tables.DAILY_SCORES).where(column.day == day, column.airport.in_(airports)))
-            store.database.insert_new(connection, tables.DAILY_SCORES, scores.to_dicts())
+            rows = scores.with_columns(col("day").dt.to_string()).rows()
+            store.database.insert_new(connection, tables.DAILY_SCORES, scores.columns, rows)
 
 
 def read_scores(store: EventStore, since: date, airport: str | None = None) -> pl.DataFrame:

@@ -93,19 +93,19 @@ class EventStore:
 
     def append(self, batch: Batch, also: Sequence[Executable] = ()) -> Added:
         """Store the batch for good. The statements in `also` are part of the same transaction."""
-        received = {"received_at": micros(datetime.now(UTC))}
+        received_at = micros(datetime.now(UTC))
         events = [
-            event._asdict()
-            | received
-            | {"source": event.source or batch.source, "author": event.author or batch.author}
-            for event in batch.events
+            (*told, source or batch.source, author or batch.author, received_at)
+            for *told, source, author in batch.events
         ]
-        entries = [entry._asdict() | received for entry in batch.entries]
+        entries = [(*entry, received_at) for entry in batch.entries]
         with self.database.writing() as connection:
             for statement in also:
                 connection.execute(statement)
-            new_events = self.database.insert_new(connection, EVENTS, events)
-            return Added(new_events, self.database.insert_new(connection, ENTRIES, entries))
+            return Added(
+                self.database.insert_new(connection, EVENTS, [*StoredEvent._fields, "received_at"], events),
+                self.database.insert_new(connection, ENTRIES, [*StoredEntry._fields, "received_at"], entries),
+            )
 
     def offset(self) -> StoreOffset:
         """The ids of the last event and the last entry. A reader keeps them, and later asks for only what is newer."""

@@ -24,6 +24,7 @@ CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 
 _TASK_TIME = re.compile(r"[^\W\d_]\w{0,60}_(start|end|vehicle_arrived)")
 _SHOWN_CHARACTERS = 60
+_TEXTS_REMEMBERED = 512
 
 
 class UnsuitableValueError(ValueError):
@@ -89,10 +90,16 @@ def _reader_of(field: str) -> Callable[[object], Value] | None:
         return None
     type = TIME if is_task_time else FIELDS[name].type
     if type == TIME:
-        return lambda value: time_text(read_instant(value))
+        return _remembering(lambda value: time_text(read_instant(value)))
     if type == pl.String:
-        return lambda value: names.SPELLINGS.get(name, str)(read_text(value)) or None
+        return _remembering(lambda value: names.SPELLINGS.get(name, str)(read_text(value)) or None)
     return _read_flag if type == pl.Boolean else _read_number
+
+
+def _remembering(read: Callable[[object], Value]) -> Callable[[object], Value]:
+    """A feed gives the same airports and times again and again, so each such text is read only once."""
+    read_once = lru_cache(_TEXTS_REMEMBERED)(read)
+    return lambda value: read_once(value) if isinstance(value, str) and len(value) <= LONGEST_TEXT else read(value)
 
 
 def _read_own_value(value: object) -> str:
