@@ -67,6 +67,10 @@ On a national log that gains about 0.5%, and makes forecasting many days several
 FORWARD_PERIODS = 3
 """A fit from trained weights takes its days in this many parts or more, each with the history of those before."""
 
+SHORT_LOG = timedelta(days=3)
+"""A fit from scratch on a shorter log does so too. Leaving out a case's own days would leave it no history at all, and
+the networks would first meet an anchor that rests on habits when they forecast."""
+
 REMEMBERED_DEPARTURES = 24_000
 REMEMBERED_JOURNEYS = 12_000
 """How many old cases a model keeps for its updates. Together they add about 3 MB to its file."""
@@ -122,8 +126,16 @@ class Net(Model):
         options = settings.applied_to(Options())
         ready_model = _fit_handling(days, settings)
         own_columns = OwnColumns.learned(settings.inputs, days)
+        first, last = days.flown_span
+        is_short = last - first < SHORT_LOG
         training = TrainingSet.of(
-            days, History(), ready_model, most=options.most_cases, seed=settings.seed, own_columns=own_columns
+            replace(days, fewest_periods=FORWARD_PERIODS) if is_short else days,
+            History(),
+            ready_model,
+            most=options.most_cases,
+            seed=settings.seed,
+            forward=is_short,
+            own_columns=own_columns,
         )
         net = cls.from_training_set(training, options, days.events, days.flown, ready_model, settings.seed)
         return replace(net, own_columns=own_columns)

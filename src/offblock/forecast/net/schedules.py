@@ -4,6 +4,7 @@ The figures were chosen on validation days of US logs, from one small airport up
 A flight is drawn at several instants. Each gives a case, and a case with its outcome is one example to train on.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,9 @@ FULL_LOG_FLIGHTS = 200_000
 
 SCRATCH_STEPS = 1500
 """From random weights, a small log is gone through so often that training makes at least this many steps."""
+
+TINY_LOG_FLIGHTS = 1000
+"""A log of fewer flights gets far fewer of those steps. It would be learned by heart, and give too narrow ranges."""
 
 CONTINUED_STEPS = 20
 NEW_INPUT_STEPS = 600
@@ -79,7 +83,7 @@ class Schedule:
         """With few flights a network would learn them by heart, so it is then blurred more and decays faster."""
         return cls(
             epochs=options.epochs,
-            fewest_steps=SCRATCH_STEPS,
+            fewest_steps=math.ceil(SCRATCH_STEPS * min(flights / TINY_LOG_FLIGHTS, 1) ** 2),
             learning_rate=options.learning_rate,
             new_input_rate=options.learning_rate,
             weight_decay=options.weight_decay * float(np.clip((FULL_LOG_FLIGHTS / flights) ** 0.5, 1, 10)),
