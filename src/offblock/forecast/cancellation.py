@@ -5,10 +5,12 @@ and not by scikit-learn because it keeps its posterior: the weights of one fit a
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from offblock.core.arrays import Floats
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases
 from offblock.forecast.features.cancellations import NAMES, USUAL_SHARE, RecentCancellations, distance, log_odds
 from offblock.forecast.outcomes import ended_cancelled
@@ -64,10 +66,9 @@ class CancellationModel:
         for _ in range(NEWTON_STEPS):
             gradient = self.precision @ (weights - self.weights)
             precision = self.precision.copy()
-            for part in examples:
-                chance = _sigmoid(part.inputs @ weights.astype(np.float32) + np.float32(_INTERCEPT))
-                gradient += (chance - part.cancelled) @ part.inputs
-                precision += (part.inputs.T * (chance * (1 - chance))) @ part.inputs
+            for part_gradient, part_precision in in_threads(partial(_derivatives, weights), examples):
+                gradient += part_gradient
+                precision += part_precision
             step = np.linalg.solve(precision, gradient)
             # A full step from far away can overshoot.
             weights = weights - step / max(np.abs(step).max(), 1)
@@ -76,6 +77,13 @@ class CancellationModel:
     def loosened(self, most_precision: float) -> "CancellationModel":
         """The same weights, held less firmly, as a starting point for a log of another kind."""
         return CancellationModel(self.weights, most_precision * np.eye(len(self.weights)))
+
+
+def _derivatives(weights: Floats, examples: CancellationExamples) -> tuple[Floats, Floats]:
+    """The first and the second derivatives of the examples' log loss by the weights."""
+    inputs = examples.inputs
+    chance = _sigmoid(inputs @ weights.astype(np.float32) + np.float32(_INTERCEPT))
+    return (chance - examples.cancelled) @ inputs, (inputs.T * (chance * (1 - chance))) @ inputs
 
 
 def _inputs(cases: Cases) -> Floats:

@@ -41,6 +41,10 @@ for Python's lock."""
 SMALLEST_BATCH = 3_000
 """Fewer cases are not worth a thread."""
 
+BATCHES_SIDE_BY_SIDE = 2
+"""What a fit learns follows a little from its batches. So that it is the same on every machine, they are cut for this
+many threads, however many cores there are."""
+
 PRESUMED = 0.5
 """An event with no report is presumed to have happened where the chance of that is above this."""
 

@@ -15,7 +15,8 @@ import polars as pl
 from offblock.core.arrays import Floats, Ints
 from offblock.core.distribution import EDGES, Distribution, accumulate
 from offblock.core.modelfile import State
-from offblock.forecast.cases import Cases
+from offblock.core.workers import in_threads
+from offblock.forecast.cases import BATCHES_SIDE_BY_SIDE, Cases
 from offblock.forecast.events import Event
 from offblock.forecast.net.calibration import HALF_LIFE_DAYS
 from offblock.forecast.net.rehearsal import Rehearsal
@@ -70,7 +71,7 @@ class CarrierErrors:
         samples = {name: places[:: 1 + len(places) // MOST_FORECASTS] for name, places in flights.items()}
 
         sampled = np.sort(np.concatenate(list(samples.values())))
-        forecasts = forecast(cases[sampled])
+        forecasts = Distribution.concat(in_threads(forecast, cases[sampled].batches(BATCHES_SIDE_BY_SIDE)))
         chances = np.zeros((len(cases), len(DELAYS_MIN)))
         chances[sampled] = np.column_stack([forecasts.chance_over(minutes) for minutes in DELAYS_MIN])
         in_day = np.eye(day.max() + 1)[:, day]

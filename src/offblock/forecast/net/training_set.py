@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, pairwise
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from offblock.core.arrays import Bools, Floats
 from offblock.core.messages import text
 from offblock.core.workers import in_threads
 from offblock.forecast.cancellation import CancellationExamples
-from offblock.forecast.cases import PRESUMED, Cases, Period
+from offblock.forecast.cases import BATCHES_SIDE_BY_SIDE, PRESUMED, Cases, Period
 from offblock.forecast.days import Days
 from offblock.forecast.events import Event
 from offblock.forecast.features.context import Context
@@ -48,10 +50,6 @@ cases against the old ones that the model remembers.
 JOURNEY_DRAWS = 0.6
 CANCELLATION_DRAWS = 0.6
 """These need fewer cases than off-block does: this share of its draws."""
-
-BATCHES_SIDE_BY_SIDE = 2
-"""Inputs are sampled batch by batch to choose their scaling. So that a fit is the same on every machine, the batches
-do not follow the number of its cores."""
 
 
 @dataclass(frozen=True)
@@ -143,28 +141,37 @@ def _of_period(teaching: Teaching, earlier: History, including: History | None, 
         from_stand = outcome + cases.due - cases.sobt - delay[cases.rows]
         return RawExamples.of(journey, np.where(journey.on_stand, from_stand, outcome), np.zeros(len(cases), bool))
 
+    def examples_in(account: Period) -> list[tuple[Event, RawExamples]]:
+        """Those of the drawn cases that are seen through this account of the period."""
+        seen = (replace(cases[is_damaged == (account is damaged)], period=account) for cases, is_damaged in drawn)
+        batches = [batch for cases in seen if len(cases) for batch in cases.batches(BATCHES_SIDE_BY_SIDE)]
+        context = _context_for(batches, account, habits, teaching.own_columns)
+        built = in_threads(partial(examples_of, context), batches, count=period.timeline.threads)
+        return [(batch.event, examples) for batch, examples in zip(batches, built, strict=True)]
+
     on_stand = teaching.sampler.departures(period, ~np.isnan(delay), SAME_DAY + DAYS_AHEAD)
     on_stand = on_stand[on_stand.now <= teaching.log_ends]
     all_cases = (on_stand, *_journey_cases(teaching, period))
     drawn = [(cases, random.random(len(cases)) < DAMAGED_SHARE) for cases in all_cases]
-    examples: dict[Event, list[RawExamples]] = {event: [] for event in Event}
     # One account of the period is done with before the other, since the context of each takes much memory.
-    for account in (period, damaged):
-        build = partial(examples_of, Context(account, habits, teaching.own_columns))
-        for cases, is_damaged in drawn:
-            seen = replace(cases[is_damaged == (account is damaged)], period=account)
-            if len(seen):
-                examples[cases.event] += in_threads(
-                    build, seen.batches(BATCHES_SIDE_BY_SIDE), count=period.timeline.threads
-                )
-        del build
+    examples = sorted([*examples_in(period), *examples_in(damaged)], key=lambda each: each[0].order)
     return TrainingSet(
         history=history,
-        departures=examples.pop(Event.OFFBLOCK),
-        journeys=[part for parts in examples.values() for part in parts],
+        departures=[part for event, part in examples if event is Event.OFFBLOCK],
+        journeys=[part for event, part in examples if event is not Event.OFFBLOCK],
         cancellations=_cancellations(teaching, period),
         worst_disruption=disruption_index(on_stand[:: 1 + len(on_stand) // SCALING_CASES]),
     )
+
+
+def _context_for(batches: list[Cases], period: Period, habits: HistoricalMeans, own: OwnColumns | None) -> Context:
+    """Another thread meanwhile judges the feed's silences, for which every batch would otherwise wait."""
+    works: list[Callable[[], Any]] = [
+        lambda: Context(period, habits, own),
+        lambda: [batch.heard_until for batch in batches],
+    ]
+    context: Context = in_threads(call, works, count=period.timeline.threads)[0]
+    return context
 
 
 def _departure_outcomes(teaching: Teaching, period: Period) -> tuple[Floats, Bools]:
