@@ -96,11 +96,6 @@ class Reporting:
         """
         return np.asarray(self._report_times[np.searchsorted(self._report_times, now, "right") - 1])
 
-    def last_report_apart_from(self, instants: pl.Series, now: Floats) -> Floats:
-        """The same, without what became known at these instants."""
-        times = self._report_times[~np.isin(self._report_times, to_minutes(instants))]
-        return np.asarray(times[np.searchsorted(times, now, "right") - 1])
-
     def stopped(self, now: Floats) -> Bools:
         """Whether so many reports have fallen due since the last one that the feed, not the flights, must be stuck."""
         return self.evidence_of_a_stop(now) >= STOPPED_EVIDENCE

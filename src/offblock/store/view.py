@@ -78,15 +78,6 @@ class StoreView:
         self.operations()
         return bool((self.facts["known_at"] > when).any())
 
-    def instants_of_decisions(self) -> pl.Series:
-        """When editors changed a flight and no feed told of any, as of the last call of `operations`."""
-        facts = self.facts
-        decided = facts["known_at"].filter(facts["is_decided"]).unique()
-        if decided.is_empty():
-            return decided
-        told_then = facts.select(col("known_at").filter(~col("is_decided") & col("known_at").is_in(decided.implode())))
-        return decided.filter(~decided.is_in(told_then.to_series().implode()))
-
     def operations_known_at(self, when: datetime) -> Operations:
         """The record that the events known by `when` make. No later event can have left a trace in it."""
         with self._lock:
