@@ -5,6 +5,7 @@ services:
     command: [serve, base, --host, 0.0.0.0, --db, "postgresql://offblock@database/offblock", --watch, /exports, --learn]
     environment:
       OFFBLOCK_TOKEN: ${OFFBLOCK_TOKEN:?Set it in .env, as docs/reference/deployment.md shows}
+      OFFBLOCK_READER_TOKEN: ${OFFBLOCK_READER_TOKEN:-}
       PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in .env, as docs/reference/deployment.md shows}
     ports:
       - 127.0.0.1:8000:8000

@@ -79,9 +79,9 @@ class Running:
 
 
 @contextmanager
-def running(store, model, token=None, **options):
+def running(store, model, token=None, reader_token=None, **options):
     application = Application(Service(store, ModelWatcher(model, load), HandClock()), **options)
-    server = Server(application, token)
+    server = Server(application, token, reader_token)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -3,6 +3,7 @@ import pytest
 from tests.live.helpers import ROTATION, running, stored_events
 
 TOKEN = "0123456789abcdef"
+READER_TOKEN = "fedcba9876543210"
 
 
 def test_another_web_site_can_neither_post_nor_read(empty):
@@ -42,8 +43,30 @@ def test_with_a_token_every_route_that_holds_flights_needs_it(store, rule):
         assert live.http.post("/events", json=ROTATION).status_code == 401
 
 
+def test_the_readers_token_changes_nothing_and_a_new_one_signs_its_browsers_out(store, rule):
+    as_reader = {"authorization": f"Bearer {READER_TOKEN}"}
+    with running(store, rule, TOKEN, READER_TOKEN) as live:
+        paths = live.get("/openapi.json")["paths"]
+        changing = [(path, method) for path in paths for method in paths[path] if method != "get"]
+        for path, method in changing:
+            assert live.http.request(method, path, headers=as_reader).status_code in (401, 403)
+        assert live.http.get("/metrics", headers=as_reader).is_success
+        cookies = live.http.post("/session", headers=as_reader).cookies
+        assert not live.get("/board/about")["user"]["may_edit"]
+    for reader_token, status in ((READER_TOKEN, 200), (f"new-{READER_TOKEN}", 401), (None, 401)):
+        with running(store, rule, TOKEN, reader_token) as live:
+            live.http.cookies = cookies
+            assert live.http.get("/events").status_code == status
+
+
 @pytest.mark.parametrize(
-    ("words", "cause"), [(["--host", "0.0.0.0"], "a token is needed"), (["--token", "short"], "16 or more")]
+    ("words", "cause"),
+    [
+        (["--host", "0.0.0.0"], "a token is needed"),
+        (["--token", "short"], "16 or more"),
+        (["--reader-token", READER_TOKEN], "needs a token"),
+        (["--token", TOKEN, "--reader-token", TOKEN], "must differ"),
+    ],
 )
 def test_it_will_not_start_unguarded(run, model_file, monkeypatch, words, cause):
     monkeypatch.delenv("OFFBLOCK_TOKEN", raising=False)

@@ -42,6 +42,10 @@ class ServeRequest(ReadsFlights[None]):
     host: Host = "127.0.0.1"
     port: Port = 8000
     token: Token = None
+    reader_token: Annotated[
+        str | None,
+        Argument("A second secret, which may only read.", "SECRET", typer={"envvar": "OFFBLOCK_READER_TOKEN"}),
+    ] = None
     watch: Annotated[File, Argument("Take in any export or message dropped here.", "DIR")] = None
     learn: Annotated[bool, Argument("Update the model from the store each night, through the gate.")] = False
     force: Annotated[bool, Argument("Take up a new model even if the gate would refuse it.")] = False
@@ -62,7 +66,9 @@ class ServeRequest(ReadsFlights[None]):
     minimum_turn: Annotated[
         float | str | None, Argument("For alerts. By default, as the model was fitted.", "MINUTES")
     ] = None
-    interchangeable: Annotated[bool, Argument("Advice may swap a carrier's aircraft whose types are unknown.")] = False
+    interchangeable: Annotated[
+        bool, Argument("Advice and plans may swap any of a carrier's aircraft of unknown type.")
+    ] = False
     disruptions: Annotated["TableSource | None", _table("Standing limits, such as curfews and maintenance.")] = None
     bookings: Annotated["TableSource | None", _table("Who travels, for the Recovery view.")] = None
     crews: Annotated["TableSource | None", _table("Duties and reserves, for the Recovery view.")] = None

@@ -2,6 +2,7 @@
 
 The service's token may do everything, but a browser that signs in with it may only read. An editor has a personal
 token, which may read and decide, from a program or from a browser. It may not feed the service with events.
+The readers' token may only read, so it is the one to hand out.
 """
 
 import re
@@ -130,6 +131,8 @@ def _is_open(request: HTTPConnection) -> bool:
 def _token_holder(token: str, sessions: Sessions) -> Visitor | None:
     if is_same_secret(token, sessions.token):
         return Visitor(may_edit=True, may_feed=True, has_token=True)
+    if sessions.reader_token and is_same_secret(token, sessions.reader_token):
+        return Visitor(has_token=True)
     editor = next((name for name, own in sessions.editors.items() if is_same_secret(token, own)), None)
     return None if editor is None else Visitor(may_edit=True, name=editor, has_token=True)
 

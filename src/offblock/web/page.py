@@ -29,6 +29,7 @@ def add_page(
     token: str | None,
     editors: Mapping[str, str] | None = None,
     store: "EventStore | None" = None,
+    reader_token: str | None = None,
 ) -> None:
     """Serve the page in `files`, with its words from these areas of the catalogue, and guard every route.
 
@@ -36,7 +37,7 @@ def add_page(
     """
     app.state.page = files / "index.html"
     app.state.areas = (*areas, SHARED_AREA)
-    app.state.sessions = None if token is None else Sessions(token, editors or {}, store)
+    app.state.sessions = None if token is None else Sessions(token, editors or {}, store, reader_token)
     app.include_router(router)
     app.mount("/static/shared", OwnFiles(directory=SHARED_FILES))
     app.mount("/static", OwnFiles(directory=files))
@@ -70,7 +71,8 @@ async def sign_in(request: Request) -> Response:
     if visitor.name:
         set_cookie(sessions.editor_cookie_name, sessions.start(visitor.name), EDITOR_SESSION)
     else:
-        set_cookie(sessions.reader_cookie_name, sessions.reader_cookie, READER_SESSION)
+        cookie = sessions.reader_cookie if visitor.may_feed else sessions.reader_token_cookie
+        set_cookie(sessions.reader_cookie_name, cookie, READER_SESSION)
         response.delete_cookie(sessions.editor_cookie_name)
     return response
 

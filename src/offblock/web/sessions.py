@@ -1,6 +1,6 @@
 """What a browser holds in place of a token, once it has signed in.
 
-A reader's cookie is the same for all, and holds for as long as the service's token, so a wall screen stays signed in.
+A reader's cookie is the same for all, and holds for as long as its token, so a wall screen stays signed in.
 An editor's cookie names one session and its end, and is signed with their token. So nothing is stored until they sign
 out, and withdrawing the token ends all its sessions.
 """
@@ -41,8 +41,11 @@ class Session(NamedTuple):
 class Sessions:
     """The cookies of a server that has a token. `editors` has their personal tokens by name, and needs a `store`."""
 
-    def __init__(self, token: str, editors: Mapping[str, str], store: "EventStore | None") -> None:
+    def __init__(
+        self, token: str, editors: Mapping[str, str], store: "EventStore | None", reader_token: str | None = None
+    ) -> None:
         self.token = token
+        self.reader_token = reader_token
         self.editors = editors
         self._store = store
         self._signed_out: set[str] = set()
@@ -50,9 +53,10 @@ class Sessions:
         self.reader_cookie_name = f"{COOKIE_PREFIX}_{_derived(token, 'cookie name')[:8]}"
         self.editor_cookie_name = f"{self.reader_cookie_name}_editor"
         self.reader_cookie = _derived(token, "board")
+        self.reader_token_cookie = _derived(token, f"reader {reader_token}")
         # Release 0.2.0 gave editors a cookie that never ended. A wall screen may still hold one, so it may read.
         endless_cookies = [_derived(personal_token, f"editor of {token}") for personal_token in editors.values()]
-        self._reading_cookies = [self.reader_cookie, *endless_cookies]
+        self._reading_cookies = [self.reader_cookie, self.reader_token_cookie, *endless_cookies]
 
     def may_read(self, cookie: str) -> bool:
         return any(is_same_secret(cookie, known) for known in self._reading_cookies)

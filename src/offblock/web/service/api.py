@@ -47,8 +47,8 @@ _STATUSES = {
 _OTHER_FAULT_STATUS = 422
 
 
-def create_app(application: Application, token: str | None = None) -> FastAPI:
-    """The ASGI application of one service. With a `token`, every client must send it."""
+def create_app(application: Application, token: str | None = None, reader_token: str | None = None) -> FastAPI:
+    """The ASGI application of one service. With a `token`, every client must send it, or a lesser one."""
     about = "When each aircraft will leave, how sure that is, and why. Times are UTC."
     app = FastAPI(title="offblock", summary=about, version="1", lifespan=application.running, redoc_url=None)
     app.state.application = application
@@ -66,7 +66,8 @@ def create_app(application: Application, token: str | None = None) -> FastAPI:
         app.include_router(routes.router)
     for routes in (board_routes, decision_routes, recovery_desk_routes, apron_routes):
         app.include_router(routes.router, dependencies=[Depends(_notice_editor)])
-    add_page(app, BOARD_FILES, WORDED_AREAS, token, application.boards.settings.editors, application.service.store)
+    editors, store = application.boards.settings.editors, application.service.store
+    add_page(app, BOARD_FILES, WORDED_AREAS, token, editors, store, reader_token)
     app.add_exception_handler(OffblockError, _answer_with_cause)
     app.add_exception_handler(RequestValidationError, _answer_faulty_parameter)
     return app

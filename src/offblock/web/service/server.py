@@ -22,6 +22,7 @@ from offblock.readers import Settings, Source, read
 from offblock.readers.tables.table import TableSource
 from offblock.store.store import EventStore
 from offblock.web.board.settings import BoardSettings
+from offblock.web.guard import SHORTEST_TOKEN, is_sound_token
 from offblock.web.listening import (
     address_of,
     check_exposure,
@@ -43,6 +44,7 @@ def run_service(
     host: str,
     port: int,
     token: str | None,
+    reader_token: str | None,
     watch: str | Path | None,
     learn: bool,
     force: bool,
@@ -62,6 +64,8 @@ def run_service(
         raise OffblockError("service.replay_would_teach")
     replayed = None if replay is None else read(replay, settings=settings)
     board = BoardSettings.of(token, reading=settings, **board_settings)
+    if reader_token:
+        _check_reader_token(reader_token, token, board)
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         forecasters = ModelWatcher(model, load)
@@ -95,20 +99,27 @@ def run_service(
             print(text("service.learning", model=repr(forecasters.current()), path=learned_file), file=sys.stderr)
         if browse:
             open_in_browser(address)
-        run_until_stopped(Server(application, token), listener)
+        run_until_stopped(Server(application, token, reader_token), listener)
 
 
 class Server(uvicorn.Server):
     """Serves one application, and ends its boards' streams when it is told to stop."""
 
-    def __init__(self, application: Application, token: str | None = None) -> None:
-        super().__init__(server_config(create_app(application, token)))
+    def __init__(self, application: Application, token: str | None = None, reader_token: str | None = None) -> None:
+        super().__init__(server_config(create_app(application, token, reader_token)))
         self._application = application
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for open responses, and a board's never ends by itself.
         self._application.hub.close()
         await super().shutdown(sockets)
+
+
+def _check_reader_token(reader_token: str, token: str | None, board: BoardSettings) -> None:
+    if token is None:
+        raise OffblockError("listening.reader_needs_token")
+    if not is_sound_token(reader_token) or reader_token in (token, *board.editors.values()):
+        raise OffblockError("listening.bad_reader_token", shortest=SHORTEST_TOKEN)
 
 
 def _file_to_learn_into(model: Forecaster | str | Path, store: EventStore) -> Path:
