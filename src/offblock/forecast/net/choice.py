@@ -84,7 +84,8 @@ def _careful_fit(base: Net, days: Days, settings: Settings, fewest_to_adapt: int
     # Those weights cannot read the user's own columns, and do not know the habits of this apron.
     has_more_to_teach = bool(settings.inputs) or len(days.latest(MOST_DAYS).tasks) > 0
     may_hurry = bool(settings.inputs) or days.flown >= LARGE_LOG_FLIGHTS
-    adapted = base.adapted(days, settings, may_hurry=may_hurry)
+    may_learn_weights = has_more_to_teach or days.flown >= fewest_to_adapt
+    adapted = base.adapted(days, settings, may_hurry=may_hurry, learns_weights=may_learn_weights)
     if adapted.departure.scaling.names != base.departure.scaling.names:
         # New inputs, such as weather, take many steps to learn. A small log would be learned by heart on the way.
         fewest_to_adapt = LARGE_LOG_FLIGHTS

@@ -137,7 +137,9 @@ class Net(Model):
             forward=is_short,
             own_columns=own_columns,
         )
-        net = cls.from_training_set(training, options, days.events, days.flown, ready_model, settings.seed)
+        net = cls.from_training_set(
+            training, options, days.events, days.flown, ready_model, settings.seed, is_short=is_short
+        )
         return replace(net, own_columns=own_columns)
 
     @classmethod
@@ -149,12 +151,16 @@ class Net(Model):
         flights: int,
         ready_model: ReadyModel | None,
         seed: int,
+        *,
+        is_short: bool = False,
     ) -> Self:
         departure = Network.untrained(training.departures, options.members, options.units, seed)
         empty = cls(options, (), departure, None, CancellationModel(), None, ready_model, np.zeros(2), 0)
-        return empty._trained(training, events, flights, Schedule.from_scratch(options, flights, seed))
+        return empty._trained(
+            training, events, flights, Schedule.from_scratch(options, flights, seed, is_short=is_short)
+        )
 
-    def adapted(self, days: Days, settings: Settings, *, may_hurry: bool = True) -> Self:
+    def adapted(self, days: Days, settings: Settings, *, may_hurry: bool = True, learns_weights: bool = True) -> Self:
         """Learn from these weights on, with the statistics of `days` alone. `may_hurry` allows a high rate."""
         start: Self = replace(
             self,
@@ -165,7 +171,8 @@ class Net(Model):
             worst_disruption=np.zeros(2),
             own_columns=OwnColumns.learned(settings.inputs, days),
         )
-        return start._continued(replace(days, fewest_periods=FORWARD_PERIODS), settings.seed, may_hurry=may_hurry)
+        in_parts = replace(days, fewest_periods=FORWARD_PERIODS)
+        return start._continued(in_parts, settings.seed, may_hurry=may_hurry, learns_weights=learns_weights)
 
     def with_weights_of(self, start: "Net") -> Self:
         """This model, with its statistics and old cases, but with the networks from which it was adapted."""
@@ -323,7 +330,7 @@ class Net(Model):
             carrier_errors=CarrierErrors.from_state(state.get("carrier_errors", CarrierErrors().state())),
         )
 
-    def _continued(self, days: Days, seed: int, *, may_hurry: bool = False) -> Self:
+    def _continued(self, days: Days, seed: int, *, may_hurry: bool = False, learns_weights: bool = True) -> Self:
         history = self.history or History()
         training = TrainingSet.of(
             days,
@@ -336,6 +343,7 @@ class Net(Model):
             own_columns=self.own_columns,
         )
         schedule = Schedule.continued(self.options, days.flown, self.flights, seed, may_hurry=may_hurry)
+        schedule = replace(schedule, learns_weights=learns_weights)
         return self._trained(training, days.events_with(self.learned_events), days.flown, schedule)
 
     def _trained(self, training: TrainingSet, events: tuple[Event, ...], flights: int, schedule: Schedule) -> Self:
@@ -347,7 +355,7 @@ class Net(Model):
             journey = journey.trained(training.journeys, schedule, REMEMBERED_JOURNEYS)
         else:
             untrained = Network.untrained(training.journeys, options.members, options.units, schedule.seed)
-            from_scratch = Schedule.from_scratch(options, flights, schedule.seed)
+            from_scratch = Schedule.from_scratch(options, flights, schedule.seed) if schedule.stay_near else schedule
             journey = untrained.trained(training.journeys, from_scratch, REMEMBERED_JOURNEYS)
         return replace(
             self,

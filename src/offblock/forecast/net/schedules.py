@@ -4,7 +4,6 @@ The figures were chosen on validation days of US logs, from one small airport up
 A flight is drawn at several instants. Each gives a case, and a case with its outcome is one example to train on.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,8 +21,8 @@ FULL_LOG_FLIGHTS = 200_000
 SCRATCH_STEPS = 1500
 """From random weights, a small log is gone through so often that training makes at least this many steps."""
 
-TINY_LOG_FLIGHTS = 1000
-"""A log of fewer flights gets far fewer of those steps. It would be learned by heart, and give too narrow ranges."""
+SHORT_LOG_STEPS = 50
+"""The same for a log of a day or two. More steps would learn its few hours by heart, and give too narrow ranges."""
 
 CONTINUED_STEPS = 20
 NEW_INPUT_STEPS = 600
@@ -77,13 +76,15 @@ class Schedule:
     """The new flights' share of all that the model will have learned. They get this share of the examples that it
     remembers for later updates."""
     seed: int
+    learns_weights: bool = True
+    """False if the trained weights will not be kept, so that one step is enough."""
 
     @classmethod
-    def from_scratch(cls, options: Options, flights: int, seed: int) -> "Schedule":
+    def from_scratch(cls, options: Options, flights: int, seed: int, *, is_short: bool = False) -> "Schedule":
         """With few flights a network would learn them by heart, so it is then blurred more and decays faster."""
         return cls(
             epochs=options.epochs,
-            fewest_steps=math.ceil(SCRATCH_STEPS * min(flights / TINY_LOG_FLIGHTS, 1) ** 2),
+            fewest_steps=SHORT_LOG_STEPS if is_short else SCRATCH_STEPS,
             learning_rate=options.learning_rate,
             new_input_rate=options.learning_rate,
             weight_decay=options.weight_decay * float(np.clip((FULL_LOG_FLIGHTS / flights) ** 0.5, 1, 10)),
@@ -121,5 +122,7 @@ class Schedule:
         return LARGE_BATCH if examples > LARGE_LOG_CASES else SMALL_BATCH
 
     def steps(self, examples: int, *, new_inputs: bool) -> int:
+        if not self.learns_weights:
+            return 1
         by_epochs = round(self.epochs * examples / self.batch_size(examples))
         return max(by_epochs, self.fewest_steps, NEW_INPUT_STEPS if new_inputs else 0)
