@@ -27,6 +27,7 @@ import polars as pl
 from polars import col
 
 from offblock.ops.fields import INBOUND_PREFIX, MOVEMENTS, TIME
+from offblock.ops.names import distinct_in
 
 SAME_TIME_NS = 1_000_000_000
 """Files that were modified within this time may have been copied together, in any order."""
@@ -108,7 +109,8 @@ class Export:
     def with_rows(self, flights: pl.DataFrame) -> "Export":
         """A copy that also takes in these rows of flights or turnarounds."""
         times = list(filter(None, (self.first_scheduled, self.last_scheduled, *_scheduled_extremes(flights))))
-        numbers = (flights[name].unique() for name in ("number", "inbound_number") if name in flights)
+        numbers = (distinct_in(flights[name]).to_list() for name in ("number", "inbound_number") if name in flights)
+        has_unnumbered = any(flights[name].has_nulls() for name in ("number", "inbound_number") if name in flights)
         movements = [*self.movements, *_latest_movements(flights)]
         # A time after the file was written is a slip, and would make the file look newer than any other.
         written_s = time.time() if self.modified_ns is None else self.modified_ns / 1e9
@@ -117,7 +119,7 @@ class Export:
             self,
             first_scheduled=min(times, default=None),
             last_scheduled=max(times, default=None),
-            flight_numbers=self.flight_numbers.union(*numbers),
+            flight_numbers=self.flight_numbers.union(*numbers, [None] if has_unnumbered else []),
             movements=tuple(past),
         )
 
@@ -155,16 +157,18 @@ def _latest_movements(flights: pl.DataFrame) -> list[Movement]:
         field = column.removeprefix(INBOUND_PREFIX)
         if field not in MOVEMENTS:
             continue
+        times = flights[column].cast(TIME)
+        if not times.count():
+            continue
+        is_among_latest = times >= times.top_k(_MOVEMENTS_KEPT).min()
         number_column = column.replace(field, "number")
         due = (column.replace(field, name) for name in ("sobt", "sibt"))
-        rows = flights.select(
+        # Ties are kept too, but within a limit, since any number of rows may have one time.
+        latest = flights[is_among_latest.arg_true().head(2 * _MOVEMENTS_KEPT)].select(
             time=col(column).cast(TIME),
             number=number_column if number_column in flights else None,
             scheduled=pl.coalesce(*(name for name in due if name in flights), None).cast(TIME),
         )
-        is_among_latest = col("time") >= col("time").top_k(_MOVEMENTS_KEPT).min()
-        # Ties are kept too, but within a limit, since any number of rows may have one time.
-        latest = rows.drop_nulls("time").filter(is_among_latest).head(2 * _MOVEMENTS_KEPT)
         movements += [Movement(when, number, field, scheduled) for when, number, scheduled in latest.rows()]
     return movements
 

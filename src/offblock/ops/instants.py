@@ -14,6 +14,9 @@ from offblock.ops.schema import TIME
 Instant = datetime | date | str
 DAY_MIN = 1440
 
+_MOST_SECONDS = 2**63 / 1e6
+"""The microseconds of a later time do not fit in a column."""
+
 
 def instant(given: Instant, place: str | Message = "time", zone: str | None = None) -> datetime:
     """An ISO 8601 time, a datetime or a date, in UTC. One with no zone of its own is in `zone`, or else UTC.
@@ -53,12 +56,22 @@ def time_of(minute: float) -> datetime:
 
 def to_minutes(times: pl.Series) -> Floats:
     """A column of times as minutes since 1970. Null becomes NaN."""
-    return np.asarray(times.dt.epoch("us").to_numpy() / 60e6)
+    return as_floats(times if times.dtype == TIME else times.dt.epoch("us")) / 60e6
+
+
+def as_floats(numbers: pl.Series) -> Floats:
+    """A column as an array that may not be changed, with NaN for null. Polars' own `to_numpy` is slow with nulls."""
+    floats = numbers if numbers.dtype.is_float() else numbers.to_physical().cast(pl.Float64)
+    return (floats.fill_null(np.nan) if floats.has_nulls() else floats).to_numpy()
 
 
 def to_times(minutes: Floats) -> pl.Series:
     """Minutes since 1970 as a column of times in UTC, to the second. NaN becomes null."""
-    microseconds = np.multiply(minutes, 60, dtype=float)
-    np.rint(microseconds, out=microseconds)
-    microseconds *= 1e6
-    return pl.Series(microseconds).cast(pl.Int64, strict=False).cast(TIME)
+    seconds = np.multiply(minutes, 60, dtype=float)
+    np.rint(seconds, out=seconds)
+    is_time = (seconds > -_MOST_SECONDS) & (seconds < _MOST_SECONDS)
+    with np.errstate(invalid="ignore"):
+        microseconds = seconds.astype(np.int64)
+    microseconds *= 1_000_000
+    times = pl.Series(microseconds).cast(TIME)
+    return times if is_time.all() else times.set(pl.Series(~is_time), None)

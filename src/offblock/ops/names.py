@@ -30,7 +30,7 @@ _PADDED_NUMBER = re.compile(r"^0+(?=\d)|(?<=^\d)[,. ](?=\d{3}$)|[.,]0{1,2}$")
 
 def registration(text: str) -> str | None:
     """`G-ABCD` as GABCD and `318NV` as N318NV. A placeholder such as UNKNOW is no aircraft."""
-    plain = _PUNCTUATION.sub("", _SPREADSHEET_DECIMAL.sub("", text.strip())).upper()
+    plain = (text if text.isalnum() else _PUNCTUATION.sub("", _SPREADSHEET_DECIMAL.sub("", text.strip()))).upper()
     if _NO_AIRCRAFT.fullmatch(plain):
         return None
     return f"N{plain}" if _US_WITHOUT_N.fullmatch(plain) else plain
@@ -38,6 +38,8 @@ def registration(text: str) -> str | None:
 
 def flight_number(text: str) -> str | None:
     """Without leading zeros, or the decimals and thousands marks that a spreadsheet adds."""
+    if text.isdigit() and not text.startswith("0"):
+        return text
     return _PADDED_NUMBER.sub("", text.strip()).upper() or None
 
 
@@ -76,37 +78,54 @@ SPELLINGS: dict[str, Callable[[str], str | None]] = {
 _FEWEST_TO_MARK = 10_000
 """In a shorter column, `distinct_in` leaves the work to Polars' own `unique`."""
 
+_BLOCK_ROWS = 2**16
+"""A block's working copy stays in the processor's cache."""
+
 
 def distinct_in(column: pl.Series) -> pl.Series:
     """Each value once, without null. A Categorical's are marked by their codes, which is quicker than hashing."""
     if column.dtype != pl.Categorical or len(column) < _FEWEST_TO_MARK:
-        return column.unique().drop_nulls()
+        distinct = column.unique()
+        return distinct.drop_nulls() if distinct.has_nulls() else distinct
     codes = column.to_physical().drop_nulls().to_numpy()
     is_present = np.zeros(codes.max(initial=0) + 1, bool)
-    is_present[codes.astype(np.intp)] = True
+    for start in range(0, len(codes), _BLOCK_ROWS):
+        is_present[codes[start : start + _BLOCK_ROWS].astype(np.intp)] = True
     return pl.Series(column.name, np.flatnonzero(is_present), pl.UInt32).cat.to(column.dtype)
+
+
+def as_texts(coded: pl.Series) -> pl.Series:
+    """A Categorical as plain text. Copying each distinct text is several times as fast as Polars' own cast."""
+    if len(coded) < _FEWEST_TO_MARK:
+        return coded.cast(pl.String)
+    distinct = distinct_in(coded)
+    return looked_up(coded, distinct, distinct.cast(pl.String))
 
 
 def looked_up(coded: pl.Series, distinct: pl.Series, answers: pl.Series) -> pl.Series:
     """For each value, the answer that stands beside it in `distinct`. Nothing is hashed.
 
-    `coded` is a Categorical, or has small integers from zero up.
+    `coded` is a Categorical, or has small integers from zero up. Each of its values must be in `distinct`.
     """
     codes = distinct.to_physical().to_numpy()
-    places = np.full(codes.max(initial=0) + 1, len(codes))
+    if not len(codes):
+        return answers.clear(len(coded)).alias(coded.name)
+    places = np.zeros(codes.max() + 1, np.uint32)
     places[codes] = np.arange(len(codes))
-    # The added null is the answer for any value that is not in `distinct`.
-    answer_of_code = answers.clone().append(answers.clear(1))[places]
+    answer_of_code = answers[places]
     return answer_of_code[coded.to_physical()].alias(coded.name)
 
 
 def respelled(texts: pl.Series, spell: Callable[[str], str | None]) -> pl.Series:
     """`spell` applied to each text, at the cost of one call for each that is distinct. A Categorical stays one."""
-    distinct = distinct_in(texts)
-    old = distinct.cast(pl.String)
-    new = pl.Series(old.name, [*map(spell, old)], dtype=pl.String)
-    if new.equals(old):
+    if texts.null_count() == len(texts):
         return texts
+    distinct = distinct_in(texts)
+    old = distinct.cast(pl.String).to_list()
+    spelled = [*map(spell, old)]
+    if spelled == old:
+        return texts
+    new = pl.Series(texts.name, spelled, dtype=pl.String)
     if texts.dtype == pl.Categorical:
         return looked_up(texts, distinct, new.cast(pl.Categorical))
     return texts.replace_strict(old, new, default=None, return_dtype=pl.String)
@@ -114,4 +133,6 @@ def respelled(texts: pl.Series, spell: Callable[[str], str | None]) -> pl.Series
 
 def normalised(table: pl.DataFrame) -> pl.DataFrame:
     """The table with each column of names in its one spelling."""
-    return table.with_columns(respelled(table[name], spell) for name, spell in SPELLINGS.items() if name in table)
+    written = [table[name] for name in SPELLINGS if name in table]
+    changed = [new for old in written if (new := respelled(old, SPELLINGS[old.name])) is not old]
+    return table.with_columns(changed) if changed else table

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -21,18 +22,18 @@ class Operations:
     `flights` is sorted by scheduled time and then key, and `id` rises in that order.
     """
 
-    flights: pl.DataFrame = field(default_factory=schema.FLIGHTS.to_frame)
-    updates: pl.DataFrame = field(default_factory=schema.UPDATES.to_frame)
+    flights: pl.DataFrame = field(default_factory=partial(schema.empty, schema.FLIGHTS))
+    updates: pl.DataFrame = field(default_factory=partial(schema.empty, schema.UPDATES))
     """Changes to flights, each with the time when it became known."""
-    tasks: pl.DataFrame = field(default_factory=schema.TASKS.to_frame)
-    weather: pl.DataFrame = field(default_factory=schema.WEATHER.to_frame)
-    aircraft: pl.DataFrame = field(default_factory=schema.AIRCRAFT.to_frame)
-    set_aside: pl.DataFrame = field(default_factory=schema.SET_ASIDE.to_frame)
+    tasks: pl.DataFrame = field(default_factory=partial(schema.empty, schema.TASKS))
+    weather: pl.DataFrame = field(default_factory=partial(schema.empty, schema.WEATHER))
+    aircraft: pl.DataFrame = field(default_factory=partial(schema.empty, schema.AIRCRAFT))
+    set_aside: pl.DataFrame = field(default_factory=partial(schema.empty, schema.SET_ASIDE))
     """The input rows that could not be used, each with its place and reason."""
-    weather_forecasts: pl.DataFrame = field(default_factory=schema.WEATHER_FORECASTS.to_frame)
-    emptied: pl.DataFrame = field(default_factory=schema.EMPTIED.to_frame)
+    weather_forecasts: pl.DataFrame = field(default_factory=partial(schema.empty, schema.WEATHER_FORECASTS))
+    emptied: pl.DataFrame = field(default_factory=partial(schema.empty, schema.EMPTIED))
     """The input cells that could not be used, in rows that were kept."""
-    own_columns: pl.DataFrame = field(default_factory=schema.OWN_COLUMNS.to_frame)
+    own_columns: pl.DataFrame = field(default_factory=partial(schema.empty, schema.OWN_COLUMNS))
     """Further columns of the user's flights, which a model may be told to read."""
     files: tuple[str, ...] = ()
     """The names of the files and folders that it was read from."""

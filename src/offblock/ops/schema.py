@@ -1,5 +1,7 @@
 """The tables of the record. Every time is UTC; airports go by IATA code where they have one."""
 
+from functools import lru_cache
+
 import polars as pl
 
 from offblock.ops.fields import ACTUALS as ACTUALS
@@ -96,5 +98,22 @@ EMPTIED = pl.Schema({**SET_ASIDE, "column": pl.String()})
 
 def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """The table with exactly the schema's columns and types; one that it lacks is all null."""
-    missing = [pl.lit(None, kind).alias(name) for name, kind in schema.items() if name not in table]
-    return table.with_columns(missing).select(pl.col(name).cast(kind) for name, kind in schema.items())
+    columns = set(table.columns)
+    if columns.isdisjoint(schema):
+        return empty(schema).clear(len(table))
+    return table.select(_as_kind(name, kind, name in columns) for name, kind in schema.items())
+
+
+def empty(schema: pl.Schema) -> pl.DataFrame:
+    """As `schema.to_frame()`, which is slow enough to be a fifth of the work on a small log."""
+    return _empty(*schema.items()).clone()
+
+
+@lru_cache(4096)
+def _as_kind(name: str, kind: pl.DataType, is_given: bool) -> pl.Expr:
+    return pl.col(name).cast(kind) if is_given else pl.lit(None, kind).alias(name)
+
+
+@lru_cache(256)
+def _empty(*columns: tuple[str, pl.DataType]) -> pl.DataFrame:
+    return pl.Schema(columns).to_frame()

@@ -14,6 +14,7 @@ import polars as pl
 from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
+from offblock.core.meanwhile import meanwhile
 from offblock.core.memo import Memo
 from offblock.core.workers import THREADS, side_by_side
 from offblock.ops.field_history import FieldHistory, Revisions, padded
@@ -30,7 +31,7 @@ from offblock.ops.fields import (
     from_text,
     is_task_time,
 )
-from offblock.ops.instants import to_minutes
+from offblock.ops.instants import as_floats, to_minutes
 from offblock.ops.operations import SCHEDULED, Operations
 from offblock.ops.schema import KEY
 from offblock.ops.standards import USUAL_SEATS
@@ -115,6 +116,15 @@ class Timeline:
             return
         texts = (partial(self.codes, column) for column in ("registration", "origin", "number", "carrier"))
         side_by_side(*texts, lambda: [self.fact(name).first for name in (*MOVEMENTS, "cancelled")])
+
+    def start_on_routes(self) -> None:
+        """Let another core work out where the legs go and when they left, while this one sorts them by aircraft."""
+        work = (
+            partial(self.codes, "origin"),
+            lambda: [self.fact(name).first for name in ("aobt", "atot", "cancelled")],
+        )
+        for each in work:
+            meanwhile(each, rows=len(self))
 
     def with_facts(self, facts: dict[str, FieldHistory]) -> Self:
         """The same legs, with these facts in place of their own."""
@@ -251,16 +261,14 @@ class Timeline:
     def _make_codes(self, column: str) -> _CodedTexts:
         columns = ["origin", "destination"] if column == "origin" else [column]
         # Polars numbers the texts as it meets them, so each is hashed only once. Those numbers are then put in order.
-        coded = self.legs.select(col(columns).cast(pl.Categorical(pl.Categories.random())))
-        distinct_texts = pl.concat(each.unique() for each in coded).drop_nulls()
+        categories = pl.Categories.random()
+        coded = self.legs.select(col(columns).cast(pl.Categorical(categories)))
+        texts = categories.to_series().alias(columns[0])
         updated = [] if column == "origin" else [self._updates_of(column)["value"].drop_nulls()]
-        names = pl.concat([distinct_texts.cast(pl.String), *updated]).unique().sort()
-        place_of_number = np.full(len(distinct_texts) + 1, -1)
-        place_of_number[distinct_texts.to_physical().to_numpy()] = names.search_sorted(
-            distinct_texts.cast(pl.String)
-        ).to_numpy()
-        numbers = coded.select(pl.all().to_physical().fill_null(len(distinct_texts)))
-        return _CodedTexts(names, {each.name: np.append(place_of_number[each.to_numpy()], -1) for each in numbers})
+        names = pl.concat([texts, *updated]).unique().sort()
+        place_of_number = np.append(names.search_sorted(texts).cast(pl.Int64).to_numpy(), -1)
+        numbers = (each.to_physical().extend_constant(None, 1).fill_null(len(texts)) for each in coded)
+        return _CodedTexts(names, {each.name: place_of_number[each.to_numpy()] for each in numbers})
 
     def _make_fact(self, name: str) -> FieldHistory:
         field = field_named(name)
@@ -285,7 +293,7 @@ class Timeline:
             return self._minutes(col(name))
         if field.type == pl.String:
             return np.where(self.codes(name) < 0, np.nan, self.codes(name))
-        return padded(self.legs[name].cast(pl.Float64).to_numpy()) if self.legs[name].count() else self._unknown
+        return padded(as_floats(self.legs[name].cast(pl.Float64))) if self.legs[name].count() else self._unknown
 
     def _known_in_a_plain_table(self, known: Known, values: Floats) -> Floats:
         """The minute from which each of the logged `values` counts as known, by its field's rule in `known`.

@@ -49,7 +49,7 @@ class Part:
 
     def as_export(self, earlier_pieces: Export | None = None) -> Export:
         flights = self.tables.get("flights", pl.DataFrame())
-        name = flights["source"][0] if len(flights) else self.source
+        name = flights.head(1)["source"][0] if len(flights) else self.source
         return (earlier_pieces or Export(name, layout_of([self]), self.modified_ns)).with_rows(flights)
 
 

@@ -58,11 +58,14 @@ def _sharing_route_and_time(legs: pl.DataFrame) -> pl.DataFrame:
     """The numbered legs that have the same airports and scheduled time as another, with their `place` in `legs`."""
     names = ["carrier", "number", "origin", "destination", "registration"]
     legs = legs.select(*names, "stand", "_usable", marked=col("is_codeshare").fill_null(False), _scheduled=SCHEDULED)
-    shared_columns = [col("_scheduled").dt.epoch("s"), col("origin", "destination").to_physical()]
-    if not legs["marked"].any() and not legs["stand"].count():
+    shared_columns = [col("_scheduled", "origin", "destination").to_physical()]
+    if not legs.select(col("marked").any() | (col("stand").count() > 0)).item():
         # Only a registration can then show a codeshare, and hardly any rows of a large log are left to look at.
         shared_columns.append(col("registration").to_physical())
     hashes = legs.select(shared_columns).hash_rows()
-    is_shared = hashes.is_in(pl.Series(repeats(hashes.to_numpy())).implode())
+    repeated = repeats(hashes.to_numpy())
+    if not len(repeated):
+        return legs.clear()
+    is_shared = hashes.is_in(pl.Series(repeated).implode())
     rivals = legs.with_row_index("place").filter(is_shared, "_usable").drop_nulls(["carrier", "number"])
     return rivals.with_columns(col(names).cast(pl.String))

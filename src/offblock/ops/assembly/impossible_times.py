@@ -6,6 +6,7 @@ contradicted has been corrected.
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import combinations, groupby
 from typing import Any, NamedTuple
 
@@ -51,6 +52,7 @@ class Sound(NamedTuple):
     """The times that are still refused after the last update, with the columns of REFUSED."""
 
 
+@cache
 def is_suspect(earliest: str = "{}", latest: str = "{}") -> pl.Expr:
     """Whether a leg has a time that may be impossible.
 
@@ -71,7 +73,7 @@ def without_impossible_times(legs: pl.DataFrame, updates: pl.DataFrame) -> Sound
     reports = updates.filter(is_movement).with_columns(time=time_in(col("value")))
     places = _suspects(legs, reports).arg_true()
     if places.is_empty():
-        return Sound(legs, updates, REFUSED.to_frame())
+        return Sound(legs, updates, schema.empty(REFUSED))
 
     suspects = legs[places]
     is_judged = is_movement & col("id").is_in(suspects["id"].implode())

@@ -4,11 +4,14 @@ A turnaround is a row that holds a departure and, in columns named `inbound_*`, 
 It is split into those two legs. All the legs that name the same flight are then merged into one.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 from polars import col
 
+from offblock.core.meanwhile import meanwhile
 from offblock.core.messages import Message
 from offblock.ops import schema
 from offblock.ops.assembly.cancellations import early_cancellations
@@ -21,7 +24,7 @@ from offblock.ops.assembly.rejected_rows import PLACE, RejectedRows, out_of_rang
 from offblock.ops.assembly.retimings import STAGE, retimed_rows
 from offblock.ops.fields import OUTCOME_FLAGS, OWN_COLUMN_PREFIX
 from offblock.ops.identity import LegKey
-from offblock.ops.names import normalised
+from offblock.ops.names import as_texts, normalised
 from offblock.ops.operations import SCHEDULED
 from offblock.ops.standards import MinimumTurns
 
@@ -50,8 +53,11 @@ _TURNAROUNDS = pl.Schema({**_LEGS, **{f"inbound_{name}": _LEGS[name] for name in
 
 _DEPARTS = col("sobt").is_not_null()
 _UNNUMBERED = col("number").is_null()
+_SECONDS = SCHEDULED.to_physical() // 1_000_000
 _IDENTITY = {
-    "scheduled": SCHEDULED.dt.epoch("s"),
+    # Hardly any schedule has seconds, and a key with one value takes no room.
+    "minute": _SECONDS // 60,
+    "second": _SECONDS % 60,
     "carrier": col("carrier"),
     "number": col("number"),
     "airport": pl.when(_DEPARTS).then("origin").otherwise("destination"),
@@ -83,26 +89,27 @@ def legs_of(rows: pl.DataFrame, exports: Exports | None, rejected: RejectedRows)
     """The legs of `rows`. A row with `is_codeshare` is merged into the flight with the same airports and time."""
     names = pl.selectors.by_name(*_CODED, *(f"inbound_{name}" for name in _CODED), require_all=False)
     rows = rows.with_columns((names - pl.selectors.categorical()).cast(pl.String), _leg=pl.int_range(pl.len()))
-    legs = normalised(_split_turnarounds(rows))
+    legs = normalised(_split_turnarounds(rows).rechunk())
     legs = legs.with_columns(_usable=rejected.check(legs, _UNUSABLE), _arrival_only=~_DEPARTS)
     legs = _matched_to_departures(_under_first_times(legs, exports) if exports else legs)
     # Flights with no number are told apart by their registration, even by one that is only a placeholder.
     registrations = legs["registration"]
-    order = _order_of(legs)
-    as_numbered, placeholders = _without_placeholders(legs, order, rejected)
+    first_order = meanwhile(partial(_order_of, legs), rows=len(legs))
+    as_numbered, placeholders = _without_placeholders(legs, first_order, rejected)
     legs = with_operating_numbers(as_numbered)
-    if legs is not as_numbered:
-        order = _order_of(legs.with_columns(registrations))
+    order = first_order() if legs is as_numbered else _order_of(legs.with_columns(registrations))
 
     # This is indexed by `_leg`. Its first half is for the rows themselves, and its second for their inbound halves.
     id_of_leg = pl.repeat(None, 2 * len(rows), dtype=pl.UInt32, eager=True)
     id_of_leg.scatter(legs["_leg"].gather(order["place"]), order["id"])
-    legs = legs.with_columns(inbound_id=id_of_leg.gather(legs["_inbound_leg"]))
+    is_paired = legs.select(col("_inbound_leg").count()).item()
+    legs = legs.with_columns(inbound_id=id_of_leg.gather(legs["_inbound_leg"]) if is_paired else col("_inbound_leg"))
     said = legs.select("_export", "cancelled")
-    legs, updates = _one_leg_for_each_id(legs.rechunk(), order, exports, rejected)
+    legs, updates = _one_leg_for_each_id(legs, order, exports, rejected)
     if exports and len(exports.oldest_first) > 1:
         updates = pl.concat([updates, early_cancellations(said[order["place"]].hstack([order["id"]]), legs, exports)])
-    legs = legs.with_columns(col(*OUTCOME_FLAGS, "simulated").fill_null(False), col(*_CODED).cast(pl.String))
+    texts = [meanwhile(partial(as_texts, legs[name]), rows=len(legs)) for name in _CODED]
+    legs = legs.with_columns(col(*OUTCOME_FLAGS, "simulated").fill_null(False), *(text() for text in texts))
     id_of_row = id_of_leg[: len(rows)].fill_null(id_of_leg[len(rows) :])
     return AssembledLegs(legs, updates, id_of_row, placeholders)
 
@@ -113,12 +120,12 @@ def _order_of(legs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_placeholders(
-    legs: pl.DataFrame, order: pl.DataFrame, rejected: RejectedRows
+    legs: pl.DataFrame, order_of_legs: Callable[[], pl.DataFrame], rejected: RejectedRows
 ) -> tuple[pl.DataFrame, list[str]]:
     """The legs with null for each registration that stands for no aircraft, and the list of those registrations."""
     counted = legs.select(pl.when("_usable").then("registration"), "origin", "destination", "sobt", "sibt")
-    has_several_exports = legs["_export"].min() != legs["_export"].max()
-    if has_several_exports and order["id"].is_duplicated().any():
+    has_several_exports = legs.select(col("_export").min() != col("_export").max()).item()
+    if has_several_exports and (order := order_of_legs())["id"].is_duplicated().any():
         # After a swap, two exports show one aircraft on two flights at once. So only a flight's last export counts.
         named = legs[order["place"]].with_columns(order["id"]).drop_nulls("registration")
         counted = named.filter(col("_export") == col("_export").max().over("id"))
@@ -211,7 +218,7 @@ def _one_leg_for_each_id(
     same_as_after = col("id").eq_missing(col("id").shift(-1))
     firsts = order.filter(~same_as_before)
     places = firsts["place"]
-    retimings = schema.UPDATES.to_frame()
+    retimings = schema.empty(schema.UPDATES)
     if len(firsts) < len(order):
         sharing = order.filter(same_as_before | same_as_after)
         merged, retimings = merged_legs(legs[sharing["place"]].with_columns(sharing["id"]), exports, rejected)

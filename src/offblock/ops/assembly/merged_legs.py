@@ -47,7 +47,9 @@ def merged_legs(rows: pl.DataFrame, exports: Exports | None, rejected: RejectedR
     """One leg for each `id`. The rows must be in the order in which they were read."""
     if exports is None or (rows["_export"].n_unique() == 1 and not rows["_is_outdated"].any()):
         _list_further_rows(rows, rejected)
-        return Merged(_one_row_for_each("id", rows.sort(_PRECEDENCE, maintain_order=True)), schema.UPDATES.to_frame())
+        return Merged(
+            _one_row_for_each("id", rows.sort(_PRECEDENCE, maintain_order=True)), schema.empty(schema.UPDATES)
+        )
 
     export_rows = _one_row_for_each_export(rows, exports, rejected)
     legs = export_rows.group_by("id").agg(
@@ -87,7 +89,7 @@ def _one_row_for_each(key: str, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _one_row_for_each_export(rows: pl.DataFrame, exports: Exports, rejected: RejectedRows) -> pl.DataFrame:
     """A row for each flight and export, oldest first. A row that logs only the arrival counts as another export."""
-    sound = without_impossible_times(rows, schema.UPDATES.to_frame())
+    sound = without_impossible_times(rows, schema.empty(schema.UPDATES))
     rejected.add_listed_cells(sound.refused)
     damaged = pl.concat([exports.damaged_rows.select(*PLACE), sound.refused.select(*PLACE)]).unique()
     rows = sound.legs.join(damaged.with_columns(is_damaged=True), [*PLACE], "left", maintain_order="left")

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from offblock.core.arrays import Ints
+from offblock.core.sorting import sort_order
 from offblock.ops.names import distinct_in, looked_up
 
-_BITS_IN_A_COLUMN = 63
+_BITS_IN_A_NUMBER = 64
 
 
 def numbered(keys: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
@@ -20,39 +21,45 @@ def numbered(keys: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
 
     The keys are whole numbers, flags or Categoricals. Rows with equal keys keep their order.
     """
-    first, *others = keys
-    with_values = [first, *(column for column in others if column.null_count() < len(column))]
-    packed = pl.DataFrame(_packed(map(_ranks, with_values)))
-    order = packed.select(pl.arg_sort_by(packed.columns, maintain_order=True)).to_series()
-    order = order.filter(wanted.gather(order))
-    is_new_key = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    return packed[order].select(id=is_new_key.cum_sum().cast(pl.UInt32) - 1).with_columns(place=order)
+    with_values = (keys[name] for name, nulls in keys.null_count().row(0, named=True).items() if nulls < len(keys))
+    *weightier, last = packed = _packed(map(_ranks, with_values), len(keys))
+    order = sort_order(last)
+    for column in reversed(weightier):
+        order = order[sort_order(column[order])]
+    if not wanted.all():
+        order = order[wanted.to_numpy()[order]]
+    is_new_key = np.zeros(len(order), bool)
+    for column in packed:
+        in_order = column[order]
+        is_new_key[1:] |= in_order[1:] != in_order[:-1]
+    return pl.DataFrame({"id": is_new_key.cumsum(dtype=np.uint32), "place": order.astype(np.uint32)})
 
 
 def _ranks(values: pl.Series) -> Ints:
     """Whole numbers from zero up, in the same order as the values."""
     if values.dtype == pl.Categorical:
         distinct = distinct_in(values)
-        return looked_up(values, distinct, distinct.cast(pl.String).rank("ordinal")).fill_null(0).to_numpy()
-    numbers = values.cast(pl.Int64)
-    return (numbers - (numbers.min() or 0)).fill_null(0).to_numpy()
+        values = looked_up(values, distinct, distinct.cast(pl.String).rank("ordinal"))
+    elif values.dtype != pl.Boolean:
+        values = values - values.min()
+    elif values.all():
+        return np.zeros(1, np.uint8)
+    else:
+        values = values.cast(pl.UInt8)
+    return (values.fill_null(0) if values.has_nulls() else values).to_numpy()
 
 
-def _packed(ranks: Iterator[Ints]) -> list[pl.Series]:
-    """As few columns as possible that sort as `ranks` do."""
-    packed = [next(ranks).astype(np.int64)]
-    bits_used = _bits_needed(packed[0])
+def _packed(ranks: Iterator[Ints], rows: int) -> list[Ints]:
+    """As few columns as possible that sort as `ranks` do. Each leaves `sort_order` the bits for a row's number."""
+    packed = [np.zeros(rows, np.int64)]
+    bits_used = rows.bit_length()
     for rank in ranks:
-        bits = _bits_needed(rank)
-        if bits_used + bits <= _BITS_IN_A_COLUMN:
+        bits = int(rank.max()).bit_length()
+        if bits_used + bits > _BITS_IN_A_NUMBER:
+            packed.append(np.zeros(rows, np.int64))
+            bits_used = rows.bit_length()
+        if bits:
             packed[-1] <<= bits
             packed[-1] += rank
             bits_used += bits
-        else:
-            packed.append(rank.astype(np.int64))
-            bits_used = bits
-    return [pl.Series(f"key_{place}", column) for place, column in enumerate(packed)]
-
-
-def _bits_needed(ranks: Ints) -> int:
-    return int(ranks.max(initial=0)).bit_length()
+    return packed

@@ -113,7 +113,7 @@ def assembly_of(
     logged = Operations(
         flights=legs.select(*schema.FLIGHTS),
         tasks=tasks_of(logged_tasks, exports, rejected),
-        own_columns=legs.select("id", *own_columns) if own_columns else schema.OWN_COLUMNS.to_frame(),
+        own_columns=legs.select("id", *own_columns) if own_columns else schema.empty(schema.OWN_COLUMNS),
         weather=_one_row_each(weather, "weather", schema.WEATHER, ["airport", "observed"], rejected),
         weather_forecasts=_one_row_each(
             weather_forecasts, "weather_forecasts", schema.WEATHER_FORECASTS, schema.WEATHER_FORECAST_KEY, rejected
@@ -122,7 +122,7 @@ def assembly_of(
         set_aside=rejected.table(),
         emptied=rejected.cells(),
     )
-    assembly = Assembly(logged, legs.select(*PLACE), placeholders, told, REFUSED.to_frame(), logged)
+    assembly = Assembly(logged, legs.select(*PLACE), placeholders, told, schema.empty(REFUSED), logged)
     with_suspect_times = legs["id"].filter(legs.select(is_suspect()).to_series())
     return assembly.reworked(pl.concat([told["id"], with_suspect_times]))
 
@@ -132,7 +132,7 @@ def _one_row_each(
 ) -> pl.DataFrame:
     """One row for each key, in order. A later row fills in or corrects an earlier one."""
     if rows is None or rows.is_empty():
-        return columns.to_frame()
+        return schema.empty(columns)
     rows = normalised(schema.conform(placed(rows, source), pl.Schema({**columns, **PLACE})))
     rows = rejected.keep_sound(rows, {Message("assembly.no_value", column=name): col(name).is_null() for name in key})
     if len(repeats := rows.filter(~pl.struct(key).is_first_distinct())):

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from offblock.ops.names import distinct_in
+from offblock.core.arrays import Ints
 
 SHORTEST_BLOCK_MIN = 30
 """A leg with only one scheduled time is taken to keep its aircraft busy for this long."""
@@ -41,19 +41,27 @@ _ROUTE_HASH_FACTOR = 61
 
 def placeholder_registrations(legs: pl.DataFrame) -> pl.Series:
     """The distinct registrations that cannot be one aircraft. The names in `legs` must be Categoricals."""
-    legs = legs.select("registration", "origin", "destination", "sobt", "sibt").drop_nulls("registration")
-    if legs.is_empty():
-        return legs["registration"]
-    aircraft, others_under_way = _legs_under_way(legs)
+    if not legs["registration"].count():
+        return legs["registration"].clear()
+    starts, ends = _starts_and_ends(legs)
+    aircraft = starts >> _MINUTE_BITS
     flown = np.bincount(aircraft)
-    overlapping = np.bincount(aircraft[others_under_way > 0], minlength=len(flown))
-    is_crowded = np.bincount(aircraft[others_under_way >= CROWD], minlength=len(flown)) >= CROWDED_SHARE * flown
+
+    def due_out_during(others: int) -> Ints:
+        """For each aircraft, how many of its legs are due out while so many others are under way."""
+        # Starts and ends are in order. So of the legs that started earlier, the last few to end are the ones to ask.
+        return np.bincount(aircraft[others:][ends[:-others] > starts[others:]], minlength=len(flown))
+
+    overlapping = due_out_during(1)
+    is_crowded = due_out_during(CROWD) >= CROWDED_SHARE * flown
     mostly_overlaps = overlapping >= OVERLAPPING_SHARE * flown
     # Two legs that overlap may be a real aircraft with a tight turn, unless no registration looks like that.
     is_overlapping_pair = (flown == 2) & (overlapping == 1)
 
-    names = distinct_in(legs["registration"])
-    codes = names.to_physical().to_numpy()
+    codes = np.flatnonzero((overlapping > 0) & (is_crowded | mostly_overlaps | is_overlapping_pair))
+    if not len(codes):
+        return legs["registration"].clear()
+    names = pl.Series("registration", codes, pl.UInt32).cat.to(legs["registration"].dtype)
     looks_real = names.cast(pl.String).str.contains(r"\d|^[A-Z]{1,6}$").to_numpy()
     has_digit = names.cast(pl.String).str.contains(r"\d").to_numpy()
     fewest = np.where(has_digit, FEWEST_OVERLAPS_WITH_DIGIT, FEWEST_OVERLAPS)
@@ -61,22 +69,33 @@ def placeholder_registrations(legs: pl.DataFrame) -> pl.Series:
     return names.filter(is_crowded[codes] | keeps_overlapping | (is_overlapping_pair[codes] & ~looks_real))
 
 
-def _legs_under_way(legs: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """For each distinct leg, the code of its aircraft, and how many of its other legs are under way when it is due."""
-    due_out, due_in = (col(name).to_physical() // _MICROSECONDS_IN_A_MINUTE for name in ("sobt", "sibt"))
-    starts = pl.coalesce(due_out, due_in - SHORTEST_BLOCK_MIN)
-    ends = pl.max_horizontal(pl.coalesce(due_in, due_out + SHORTEST_BLOCK_MIN), starts + 1)
-    aircraft = col("registration").to_physical().cast(pl.Int64) * 2**_MINUTE_BITS
+def _starts_and_ends(legs: pl.DataFrame) -> tuple[Ints, Ints]:
+    """When the distinct legs are due out, and when due in, as numbers that are sorted by aircraft and then by time."""
+    due_out, due_in = (col(name).to_physical() for name in ("sobt", "sibt"))
+    shortest_block = SHORTEST_BLOCK_MIN * _MICROSECONDS_IN_A_MINUTE
     origin, destination = (col(name).to_physical().fill_null(0) for name in ("origin", "destination"))
-    route = (origin * _ROUTE_HASH_FACTOR + destination) & (2**_ROUTE_BITS - 1)
-    # One number sorts by aircraft and time. The route in its lowest bits makes repeats and codeshares count once.
-    keys = legs.select(start=(aircraft + starts) * 2**_ROUTE_BITS + route, end=aircraft + ends)
-    start_keys = np.sort(keys["start"].to_numpy())
-    if len(repeated := np.flatnonzero(start_keys[1:] == start_keys[:-1])):
-        is_repeated = keys["start"].is_in(pl.Series(start_keys[repeated]).implode())
-        keys = pl.concat([keys.filter(~is_repeated), keys.filter(is_repeated).unique("start", keep="first")])
-        start_keys = np.delete(start_keys, repeated)
-    started = start_keys >> _ROUTE_BITS
-    # The legs under way are those that started earlier, less those that have ended. Earlier aircraft are in both.
-    ended_before = np.searchsorted(np.sort(keys["end"].to_numpy()), started, "right")
-    return started >> _MINUTE_BITS, np.arange(len(started)) - ended_before
+    columns = legs.select(
+        start=pl.coalesce(due_out, due_in - shortest_block, 0),
+        end=pl.coalesce(due_in, due_out + shortest_block, 0),
+        aircraft=col("registration").to_physical().fill_null(0),
+        route=(origin * _ROUTE_HASH_FACTOR + destination) & (2**_ROUTE_BITS - 1),
+        has_no_aircraft=col("registration").is_null(),
+    )
+    start, end, aircraft, route, has_no_aircraft = (column.to_numpy() for column in columns)
+    aircraft = np.left_shift(aircraft, _MINUTE_BITS, dtype=np.int64)
+    starts, ends = (times // _MICROSECONDS_IN_A_MINUTE + aircraft for times in (start, end))
+    np.maximum(ends, starts + 1, out=ends)
+    # The route in the lowest bits makes repeats and codeshares count once.
+    starts <<= _ROUTE_BITS
+    starts += route
+    # Legs with no aircraft are sorted to the front and cut off, which spares a copy of the others.
+    starts[has_no_aircraft] = ends[has_no_aircraft] = -1
+    cut = np.count_nonzero(has_no_aircraft)
+    in_order = np.sort(starts)[cut:]
+    if len(repeated := np.flatnonzero(in_order[1:] == in_order[:-1])):
+        rows = pl.Series(starts).is_in(pl.Series(in_order[repeated]).implode()).arg_true()
+        ends = np.delete(ends, rows.filter(~pl.Series(starts[rows]).is_first_distinct()))
+        in_order = np.delete(in_order, repeated)
+    in_order >>= _ROUTE_BITS
+    ends.sort()
+    return in_order, ends[cut:]

@@ -46,6 +46,8 @@ def may_have_repeats(rows: pl.DataFrame) -> bool:
 
 def once_each(set_aside: pl.DataFrame) -> pl.DataFrame:
     """The list in order of place, with each row of a file once, under its first reason."""
+    if len(set_aside) < 2:
+        return set_aside
     return set_aside.unique([*PLACE], keep="first", maintain_order=True).sort(*PLACE)
 
 
@@ -95,11 +97,13 @@ class RejectedRows:
 
     def cells(self) -> pl.DataFrame:
         """The emptied cells, with the columns of `schema.EMPTIED`."""
-        cells = pl.concat([schema.EMPTIED.to_frame(), *self._cells])
+        if not self._cells:
+            return schema.empty(schema.EMPTIED)
+        cells = pl.concat(self._cells)
         return cells.unique([*PLACE, "column"], keep="first", maintain_order=True).sort(*PLACE, maintain_order=True)
 
     def table(self) -> pl.DataFrame:
         """The rows that were set aside, with the columns of `schema.SET_ASIDE`."""
         if not self._lists:
-            return schema.SET_ASIDE.to_frame()
+            return schema.empty(schema.SET_ASIDE)
         return once_each(pl.concat(schema.conform(rows, schema.SET_ASIDE) for rows in self._lists))

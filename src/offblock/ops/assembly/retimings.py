@@ -17,6 +17,7 @@ from polars import col
 from offblock.ops.fields import MOVEMENTS, TIME
 from offblock.ops.identity import LONGEST_RETIMING, LONGEST_UNSEEN_RETIMING, KnownFlight, KnownFlights, LegKey
 from offblock.ops.operations import SCHEDULED
+from offblock.ops.schema import empty
 
 ALREADY_KNOWN = -1
 """The number of the export that stands for the flights which were known before any other."""
@@ -95,16 +96,18 @@ def retimed_rows(rows: pl.DataFrame, *, is_rewritten: bool = False) -> pl.DataFr
 
     A row `is_outdated` if its own export gives its flight a later word, and `is_stale` if an earlier export has.
     """
-    is_one_export = rows["export"].n_unique() == 1
-    if is_one_export and not (rows["stage"] == FlightStage.WAITING.value).any():
+    is_one_export, is_any_waiting = rows.select(
+        (col("export").min() == col("export").max()), (col("stage") == FlightStage.WAITING.value).any()
+    ).row(0)
+    if is_one_export and not is_any_waiting:
         # Within one export, only a row that is still waiting can be another's earlier plan.
-        return _FOUND.to_frame()
+        return empty(_FOUND)
     rows = rows.with_row_index("place").with_columns(
         scheduled=SCHEDULED, departs=_DEPARTS, airport=pl.when(_DEPARTS).then("origin").otherwise("destination")
     )
     doubtful = _with_a_near_namesake(rows)
     if doubtful.is_empty():
-        return _FOUND.to_frame()
+        return empty(_FOUND)
     first = col("first") if "first" in rows else pl.lit(None)
     table = doubtful.sort("export", "stage", "place").select("place", "export", "stage", first, *LegKey._fields)
     told = [_Row(place, export, stage, first, LegKey(*leg)) for place, export, stage, first, *leg in table.rows()]

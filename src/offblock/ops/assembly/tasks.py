@@ -46,9 +46,9 @@ def tasks_in_rows(rows: pl.DataFrame, legs: pl.DataFrame, told: pl.DataFrame, re
 def tasks_of(logged: list[pl.DataFrame], exports: Exports | None, rejected: RejectedRows) -> pl.DataFrame:
     """A task that is logged twice starts with its first run and ends with its last. A later export corrects it."""
     if not logged:
-        return schema.TASKS.to_frame()
+        return schema.empty(schema.TASKS)
     columns = pl.Schema({**schema.TASKS, **PLACE})
-    tasks = pl.concat([columns.to_frame(), *(schema.conform(part, columns) for part in logged)])
+    tasks = pl.concat([schema.empty(columns), *(schema.conform(part, columns) for part in logged)])
 
     # Such a task loses its start. Its end stays, since forecasts made before the start had already seen that.
     ends_before_start = (col("end") < col("start")).fill_null(False)
@@ -69,11 +69,15 @@ def with_updated_times(tasks: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
     last = last.filter(_FIELD.str.contains(TASK_FIELD))
     if last.is_empty():
         return tasks
-    return _with_updated_time(_with_updated_time(tasks, last, "start"), last, "end").sort("id", "task")
+    for side in TASK_TIMES:
+        tasks = _with_updated_time(tasks, last, side)
+    return tasks.sort("id", "task")
 
 
 def _with_updated_time(tasks: pl.DataFrame, last: pl.DataFrame, side: str) -> pl.DataFrame:
     updates = last.filter(_FIELD.str.ends_with(f"_{side}"))
+    if updates.is_empty():
+        return tasks
     updates = updates.select(
         "id", task=_FIELD.str.strip_suffix(f"_{side}"), new_time=time_in(col("value")), is_updated=True
     )

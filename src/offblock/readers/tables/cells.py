@@ -1,11 +1,13 @@
 """Text, numbers and flags as people write them."""
 
+from typing import cast
+
 import numpy as np
 import polars as pl
 
 from offblock.core.errors import OffblockError
 from offblock.core.missing import MISSING_WORDS, NOTHING_WORDS
-from offblock.ops.names import distinct_in, looked_up
+from offblock.ops.names import as_texts, distinct_in, looked_up
 
 # Marks such as "n/a" are never a value. Words such as "none" may answer a question, but are no code, time or number.
 MISSING = [*MISSING_WORDS, *NOTHING_WORDS]
@@ -14,6 +16,10 @@ _AIRPORTS_LIKE_MISSING = ["NAN", "NAT"]
 
 _STARRED_OUT = r"^\*{3,}$"
 """A flight or airport that is not known yet. One star may mean "any"."""
+
+_MISSING_IN_ASCII = "|".join(pl.escape_regex(word) for word in MISSING if word.isascii())
+_MAY_NEED_CLEANING = rf"[^ -~]|^[ '*]| $|^$|^(?i:{_MISSING_IN_ASCII})$"
+"""Any other text is plain ASCII, has nothing to trim, and is no word for "nothing"."""
 
 _LARGEST_FLIGHT_NUMBER = 99_999
 
@@ -38,6 +44,11 @@ def trimmed(column: pl.Series) -> pl.Series:
     return texts.str.replace(r"^'([=+\-@])", "$1") if texts.str.starts_with("'").any() else texts
 
 
+def _nulls_like(column: pl.Series, kind: type[pl.DataType]) -> pl.Series:
+    """What an empty column reads as. Many logs have several, and so they are not parsed."""
+    return pl.Series(column.name, dtype=kind).clear(len(column))
+
+
 def categorical(column: pl.Series) -> pl.Series:
     return column if column.dtype == pl.Categorical() else column.cast(pl.String).cast(pl.Categorical)
 
@@ -46,13 +57,25 @@ def names(column: pl.Series) -> pl.Series:
     """Any column as a Categorical of trimmed text, with null for each way of writing "nothing"."""
     # A shortcut for small integers such as flight numbers, which makes text of each distinct value only once.
     # `bincount` finds those values with a counter for every integer up to the largest, hence the limit.
-    if column.dtype.is_integer() and column.count() and column.is_between(0, _LARGEST_FLIGHT_NUMBER).all():
-        distinct = pl.Series(np.flatnonzero(np.bincount(column.drop_nulls().cast(pl.Int64).to_numpy())))
+    if column.count() and are_integers_within(column, 0, _LARGEST_FLIGHT_NUMBER):
+        column = column.cast(pl.UInt32)
+        distinct = pl.Series(np.flatnonzero(np.bincount(column.drop_nulls().to_numpy())))
         return looked_up(column, distinct, texts(distinct).cast(pl.Categorical))
+    if not column.count():
+        return _nulls_like(column, pl.Categorical)
     coded = categorical(texts(column) if column.dtype.is_numeric() else column)
     distinct = distinct_in(coded)
-    clean = _cleaned(distinct.cast(pl.String)).cast(pl.Categorical)
+    written = distinct.cast(pl.String)
+    if not written.str.contains(_MAY_NEED_CLEANING).any():
+        return coded
+    clean = _cleaned(written).cast(pl.Categorical)
     return coded if clean.equals(distinct) else looked_up(coded, distinct, clean)
+
+
+def are_integers_within(column: pl.Series, least: float, most: float) -> bool:
+    return column.dtype.is_integer() and all(
+        extreme is None or least <= cast(int, extreme) <= most for extreme in (column.min(), column.max())
+    )
 
 
 def texts(column: pl.Series) -> pl.Series:
@@ -61,7 +84,7 @@ def texts(column: pl.Series) -> pl.Series:
         return column.cast(pl.String)
     if column.dtype.is_numeric():
         return numbers(column).cast(pl.String).str.strip_suffix(".0")
-    return names(column).cast(pl.String)
+    return as_texts(names(column))
 
 
 def _cleaned(distinct: pl.Series) -> pl.Series:
@@ -75,6 +98,8 @@ def numbers(column: pl.Series, *, whole: bool = False) -> pl.Series:
     """Floats, with null for what is no number. `whole` says that 1,234 and 1.234 can only be thousands."""
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
         return column.cast(pl.Float64)
+    if not column.count():
+        return _nulls_like(column, pl.Float64)
     if isinstance(column.dtype, pl.Duration):
         return column.dt.total_seconds() / 60
     if not column.dtype.is_numeric():
@@ -87,7 +112,13 @@ def numbers(column: pl.Series, *, whole: bool = False) -> pl.Series:
 
 def flags(column: pl.Series) -> pl.Series:
     """True, false, or null for what is neither."""
-    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+    if column.dtype == pl.Boolean:
+        return column
+    if not column.count():
+        return _nulls_like(column, pl.Boolean)
+    if column.dtype.is_integer():
+        return column != 0
+    if column.dtype.is_numeric():
         return numbers(column) != 0
     column = categorical(column)
     distinct = distinct_in(column)

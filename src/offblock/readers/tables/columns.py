@@ -10,9 +10,12 @@ import polars as pl
 
 from offblock.core.arrays import Bools, Floats, Ints
 from offblock.core.errors import OffblockError
+from offblock.core.meanwhile import meanwhile
 from offblock.core.messages import Message
 from offblock.ops import schema
 from offblock.ops.assembly.rejected_rows import RejectedRows
+from offblock.ops.instants import as_floats
+from offblock.ops.names import as_texts
 from offblock.readers.layouts.dialects import DURATIONS, Dialect
 from offblock.readers.layouts.headers import key
 from offblock.readers.layouts.task_names import TASK_TIME, without_run
@@ -24,7 +27,8 @@ from offblock.readers.tables.stand_and_size import remote_stands, size_codes
 LARGEST_NUMBER = 1e7
 """No count, measure or number of minutes is larger."""
 
-_CODED = ("carrier", "number", "origin", "destination", "registration", "date")
+_NAMES = ("carrier", "number", "origin", "destination", "registration")
+_CODED = (*_NAMES, "date")
 """Columns in which few texts are repeated many times."""
 
 _MINUTES_AND_FLAGS = (*DURATIONS, *schema.DELAY_CAUSES, "cancelled", "diverted")
@@ -39,6 +43,8 @@ _ESSENTIAL = {
 
 _MOST_PLACEHOLDERS = 2
 """A column that is mostly unreadable, but in no more ways than this, is taken to be full of words such as TBC."""
+
+NumberType = pl.DataType | type[pl.DataType]
 
 _NUMBER = Message("tables.a_number")
 _FLAG = Message("tables.a_flag")
@@ -64,6 +70,8 @@ class Columns:
         self.rows_read = len(self._loaded)
         self._repeated: Ints | None = None
         self._cells = {ours: self._loaded[theirs] for ours, theirs in meant.items()}
+        self._names: dict[str, Callable[[], pl.Series]] = {}
+        """For the columns that were asked for as names, a function that gives those."""
         self.remarks: list[Message] = []
         """What the user should be told of this sheet."""
         self.idle_estimates: list[str] = []
@@ -80,6 +88,8 @@ class Columns:
         for ours, other in dialect.void_without.items():
             if other in self:
                 self.blank(ours, self.text(other).is_null())
+        for ours in (meant.keys() & _NAMES) - self._names.keys():
+            self._start_names(ours)
 
     def __len__(self) -> int:
         return len(self._loaded)
@@ -98,7 +108,10 @@ class Columns:
 
     def text(self, ours: str) -> pl.Series:
         """Trimmed text, with null for each way of writing "nothing"."""
-        return cells.texts(self.raw(ours)) if ours in self else self.raw(ours)
+        column = self.raw(ours)
+        if ours not in self:
+            return column
+        return cells.texts(column) if column.dtype.is_numeric() else as_texts(self.names(ours))
 
     def text_of(self, theirs: str) -> pl.Series:
         """As `text`, for a column of the sheet that has no meaning of its own."""
@@ -108,32 +121,41 @@ class Columns:
 
     def names(self, ours: str) -> pl.Series:
         """As `text`, but Categorical."""
-        return cells.names(self.raw(ours).rechunk())
+        if ours not in self:
+            return pl.Series(ours, dtype=pl.Categorical).clear(len(self))
+        if ours not in self._names:
+            self._start_names(ours)
+        return self._names[ours]().clone()
 
-    def number(self, ours: str, *, whole: bool = True) -> pl.Series:
-        """Floats. `whole` says that 1,234 and 1.234 can only be thousands."""
+    def number(self, ours: str, kind: NumberType = pl.Float64, *, whole: bool = True) -> pl.Series:
+        """Numbers of that `kind`. `whole` says that 1,234 and 1.234 can only be thousands."""
+        if cells.are_integers_within(self.raw(ours), -LARGEST_NUMBER, LARGEST_NUMBER):
+            return self.raw(ours).cast(kind)
         numbers = self._typed(ours, _NUMBER, lambda column: cells.numbers(column, whole=whole))
         if all(abs(cast(float, extreme or 0)) <= LARGEST_NUMBER for extreme in (numbers.min(), numbers.max())):
-            return numbers
+            return numbers.cast(kind)
         too_large = (numbers.abs() > LARGEST_NUMBER).fill_null(False)
         self.bad_cells(ours, Message("tables.out_of_range", column=self.meant[ours]), too_large.to_numpy())
-        return numbers.set(too_large, None)
+        return numbers.set(too_large, None).cast(kind)
 
-    def duration(self, ours: str) -> pl.Series:
+    def duration(self, ours: str, kind: NumberType = pl.Float64) -> pl.Series:
         """Minutes, written as a number or as 1:05."""
         if self.raw(ours).dtype == pl.String and self.raw(ours).str.contains(":", literal=True).any():
             self.replace(ours, cells.respelled_minutes(self.text(ours)))
-        return self.number(ours)
+        return self.number(ours, kind)
 
     def minutes(self, ours: str) -> Floats:
         """As `duration`, but an array."""
-        return self.duration(ours).to_numpy() if ours in self else np.broadcast_to(np.nan, len(self))
+        if ours not in self:
+            return np.broadcast_to(np.nan, len(self))
+        # Whole minutes are exact in half the memory.
+        return as_floats(self.duration(ours, pl.Float32 if self.raw(ours).dtype.is_integer() else pl.Float64))
 
-    def count(self, ours: str) -> pl.Series:
+    def count(self, ours: str, kind: NumberType = pl.Float64) -> pl.Series:
         """A number, or the sum of parts such as 120+2 or C12Y150."""
-        if self.raw(ours).dtype == pl.String:
+        if self.raw(ours).dtype == pl.String and self.raw(ours).count():
             self.replace(ours, cells.summed(self.text(ours)))
-        return self.number(ours)
+        return self.number(ours, kind)
 
     def flag(self, ours: str) -> pl.Series:
         return self._typed(ours, _FLAG, cells.flags)
@@ -151,12 +173,12 @@ class Columns:
 
     def rename(self, ours: str, new_name: str) -> None:
         self.meant[new_name] = self.meant.pop(ours)
-        self._cells[new_name] = self._cells.pop(ours)
+        self.replace(new_name, self._cells.pop(ours))
 
     def add(self, ours: str, column: pl.Series, source: str) -> None:
         """Give the sheet a column that was worked out from `source`, which any message about it will name."""
         self.meant.setdefault(ours, self.meant[source])
-        self._cells[ours] = column
+        self.replace(ours, column)
 
     def derive(self, ours: str, source: str, rows: pl.Series) -> None:
         """Add a column that has the cells of `source` in these rows, and is empty in the others."""
@@ -165,6 +187,7 @@ class Columns:
     def replace(self, ours: str, column: pl.Series) -> None:
         """Have later calls read `column` instead. Rows that are set aside are still listed as they were written."""
         self._cells[ours] = column
+        self._names.pop(ours, None)
 
     def blank(self, ours: str, rows: pl.Series) -> None:
         if ours in self:
@@ -175,6 +198,7 @@ class Columns:
         self._repeated = places
         self._loaded = self._loaded[places]
         self._cells = {ours: column.gather(places) for ours, column in self._cells.items()}
+        self._names = {}
         self._faults = {reason: rows[places] for reason, rows in self._faults.items()}
         self._emptied = [(theirs, reason, rows[places]) for theirs, reason, rows in self._emptied]
 
@@ -243,6 +267,10 @@ class Columns:
             rejected.add_cells(written.filter(rows & is_sound), clashing.get(theirs, theirs), reason)
         return table.filter(is_sound)
 
+    def _start_names(self, ours: str) -> None:
+        column = self.raw(ours)
+        self._names[ours] = meanwhile(lambda: cells.names(column.rechunk()), rows=len(self))
+
     def _fill_down(self) -> None:
         """Where the user says that a value is written once for a group of rows, give it to each row of the group."""
         wanted = set(map(key, self.settings.fill_down))
@@ -259,6 +287,8 @@ class Columns:
         """Whole numbers that came as text, with nothing odd among them, are cast in one step on every core."""
         texts = {ours: self._cells[ours] for ours in _MINUTES_AND_FLAGS if ours in self}
         texts = {ours: column for ours, column in texts.items() if column.dtype == pl.String}
+        if not texts:
+            return
         casts = (pl.lit(column).cast(pl.Float32, strict=False).alias(ours) for ours, column in texts.items())
         for numbers in pl.select(casts):
             if not cells.has_fraction(numbers) and numbers.null_count() == texts[numbers.name].null_count():

@@ -120,6 +120,8 @@ def parse_times(column: pl.Series) -> WrittenTimes:
         return replace(_from_datetimes(column), is_certain=column.dtype.time_zone is not None)
     nothing = np.broadcast_to(_NAN, len(column))
     all_readable = np.zeros(len(column), bool)
+    if not column.count():
+        return WrittenTimes(nothing, nothing, nothing, nothing, all_readable)
     if column.dtype == pl.Date:
         day = column.to_physical().to_numpy() * float(DAY_MIN)
         return WrittenTimes(day, day, nothing, nothing, all_readable)
@@ -152,14 +154,14 @@ def date_orders_shown(columns: Iterable[pl.Series]) -> set[str]:
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     """The values worth parsing, and each cell's place among them. The last value is null."""
-    if column.dtype.is_integer() and column.is_between(0, 2400).all():
+    if cells.are_integers_within(column, 0, 2400):
         # These may be clocks such as 2354. Each is its own place in a list of them all, so none need be looked up.
-        return pl.Series([*range(2401), None]), column.cast(pl.Int64).fill_null(-1).to_numpy()
+        return pl.Series([*range(2401), None]), column.cast(pl.Int16).fill_null(-1).to_numpy()
     # Times are many, and would crowd the categories that names share.
     own_categories = pl.Categorical(pl.Categories.random())
     coded = column if column.dtype == pl.Categorical else column.cast(pl.String).cast(own_categories)
     distinct = distinct_in(coded)
-    places = looked_up(coded, distinct, pl.int_range(len(distinct), eager=True)).fill_null(-1)
+    places = looked_up(coded, distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True)).fill_null(-1)
     return distinct.cast(pl.String).extend_constant(None, 1), places.to_numpy()
 
 

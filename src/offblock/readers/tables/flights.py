@@ -47,7 +47,8 @@ def read_flights(columns: Columns) -> pl.DataFrame:
     _check_time_zone(times, table, leg_times["sobt"])
     leg_times = _with_unlogged_times(columns, leg_times, status)
     leg_times = _without_echoed_schedules(columns, leg_times, status)
-    table |= {name: to_times(minutes) for name, minutes in leg_times.items()}
+    # Each array is let go as soon as it is a column, so that the next can have its memory.
+    table |= {name: to_times(leg_times.pop(name)) for name in list(leg_times)}
     table.pop("landed_at", None)
     if table["inbound_origin"].is_null().all():
         del table["inbound_origin"]
@@ -101,7 +102,7 @@ def _details(columns: Columns, already_read: dict[str, pl.Series]) -> dict[str, 
             table[ours] = columns.names(ours)
         elif kind is not None and kind.is_numeric():
             read = columns.count if ours.endswith(("seats", "passengers")) else columns.duration
-            table[ours] = read(ours).cast(kind)
+            table[ours] = read(ours, kind)
     return table
 
 
@@ -168,7 +169,10 @@ def _without_empty_causes(table: pl.DataFrame) -> pl.DataFrame:
     causes = [name for name in schema.DELAY_CAUSES if name in table]
     if not causes:
         return table
-    has_no_cause = table.select(pl.any_horizontal(col(causes).is_not_null()) & (pl.sum_horizontal(causes) == 0))
+    has_a_zero, has_minutes = (
+        pl.any_horizontal(each.fill_null(False)) for each in (col(causes) == 0, col(causes) != 0)
+    )
+    has_no_cause = table.select(has_a_zero & ~has_minutes)
     if not has_no_cause.to_series().any():
         return table
     return table.with_columns(pl.when(~has_no_cause.to_series()).then(name).alias(name) for name in causes)

@@ -7,7 +7,8 @@ A clock with no date is placed in a window of 24 hours. The constants say how ma
 the time that was expected. The rest lie after it, since flights are far more often late than early.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -36,6 +37,7 @@ _DOUBTFULLY_EARLY_IN_MIN = 150
 
 _UNLIKELY_DELAY_MIN = 3 * 60
 _LONG_TAXI_MIN = 60
+_OTHER_GROUND_TIMES = ("ardt", "withdrawn_at", "posted_at", "paired_at")
 _OTHER_END_OF_TAXI = {"aobt": "atot", "atot": "aobt", "aldt": "aibt", "aibt": "aldt"}
 
 # What is expected where a row says nothing. These only choose the day of a clock, so they can be rough.
@@ -137,23 +139,33 @@ class LegTimes:
         columns = self.columns
         minutes = columns.minutes
         counted_aobt = self.sobt + minutes("departure_delay")
-        aobt = self._actual("aobt", self.origin, counted_aobt, "departure_delay", self.sobt, _EARLY_DEPARTURE_H)
+        aobt = self._actual("aobt", self.origin, counted_aobt, "departure_delay", lambda: self.sobt, _EARLY_DEPARTURE_H)
+        left = cache(partial(first_known, aobt, self.sobt))
 
-        left = first_known(aobt, self.sobt)
-        due_in = first_known(left + (self.sibt - self.sobt), self.sibt, left + _LONG_BLOCK_MIN)
+        @cache
+        def due_in() -> Floats:
+            return first_known(left() + (self.sibt - self.sobt), self.sibt, left() + _LONG_BLOCK_MIN)
+
+        def due_off() -> Floats:
+            return left() + _USUAL_TAXI_OUT_MIN
+
         has_arrival_delay = "arrival_delay" in columns
         counted_aibt = self.sibt + minutes("arrival_delay") if has_arrival_delay else aobt + minutes("actual_block")
         aibt = self._actual("aibt", self.landed_at, counted_aibt, "arrival_delay", due_in, _EARLY_ARRIVAL_H)
         if "aobt" not in columns and "departure_delay" not in columns:
             aobt = aibt - minutes("actual_block")
 
-        due_off = left + _USUAL_TAXI_OUT_MIN
         atot = self._actual("atot", self.origin, aobt + minutes("taxi_out"), "taxi_out", due_off, _EARLY_DEPARTURE_H)
         aldt = self._actual("aldt", self.landed_at, aibt - minutes("taxi_in"), "taxi_in", due_in, _EARLY_ARRIVAL_H)
         return {"aobt": aobt, "atot": atot, "aldt": aldt, "aibt": aibt}
 
-    def _actual(self, ours: str, place: Place, counted: Floats, duration: str, near: Floats, early_h: float) -> Floats:
-        """An actual time as it is written, or where there is no such column, as `counted` with a `duration` column."""
+    def _actual(
+        self, ours: str, place: Place, counted: Floats, duration: str, expected: Callable[[], Floats], early_h: float
+    ) -> Floats:
+        """An actual time as it is written, or where there is no such column, as `counted` with a `duration` column.
+
+        The `expected` times are worked out only if a clock needs them for its day.
+        """
         if ours not in self.columns:
             return counted
         times = self.times
@@ -166,8 +178,8 @@ class LegTimes:
             # A flight that is said to be delayed did not leave hours early, but late on the day after.
             is_late_departure = self.is_delayed & (ours in ("aobt", "atot"))
             early = np.select([is_counted, is_late_departure], [_EITHER_SIDE_H, _EARLY_IF_DELAYED_H], early_h)
-            actual = times.instants(ours, place, on=on, near=first_known(counted, near), early_h=early)
-            return np.where(self._stands_for_no_time(ours, actual - near), np.nan, actual)
+            actual = times.instants(ours, place, on=on, near=first_known(counted, expected()), early_h=early)
+            return np.where(self._stands_for_no_time(ours, actual - expected()), np.nan, actual)
 
         # The public layouts' durations are exact, and can span days.
         settled = (is_counted | self._is_irregular) if duration in self.columns else is_counted
@@ -175,7 +187,7 @@ class LegTimes:
             return counted
         written = times.written(ours)
         clock = np.where(settled & ~written.has_date, np.nan, written.clock)
-        return first_known(times.instants(ours, place, near=near, early_h=early_h, clock=clock), counted)
+        return first_known(times.instants(ours, place, near=expected(), early_h=early_h, clock=clock), counted)
 
     def _without_doubtful_days(self, found: dict[str, Floats], movements: tuple[str, ...]) -> dict[str, Floats]:
         """One leg's actual times, emptied where the first is a bare clock that may be hours early or a day later."""
@@ -267,13 +279,15 @@ class LegTimes:
 
     def _on_the_ground(self, inbound_sibt: Floats) -> dict[str, Floats]:
         """The handling tasks and the like. Their window opens shortly before the inbound leg is due."""
+        names = [ours for ours in self.columns.meant if TASK_TIME.fullmatch(ours) or ours in _OTHER_GROUND_TIMES]
+        if not names:
+            return {}
         after_arrival = np.fmax(inbound_sibt - 3 * 60, self.sobt - 20 * 60)
         earliest = np.where(np.isnan(inbound_sibt), self.sobt - _EARLY_HANDLING_H * 60, after_arrival)
         expected = first_known(self.sobt, inbound_sibt + 60) - 20
         return {
             ours: self.times.instants(ours, self.origin, near=expected, early_h=(expected - earliest) / 60)
-            for ours in self.columns.meant
-            if TASK_TIME.fullmatch(ours) or ours in ("ardt", "withdrawn_at", "posted_at", "paired_at")
+            for ours in names
         }
 
     def _estimates(self, found: dict[str, Floats]) -> dict[str, Floats]:

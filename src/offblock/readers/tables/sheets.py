@@ -285,6 +285,8 @@ def _distinct_names(cells: list[str]) -> list[str]:
 def _without_blanks(cells: pl.DataFrame, width: int) -> pl.DataFrame:
     """Leave out empty rows, and notes: lines of one cell that follow the table after a gap."""
     first, *others = cells.get_columns()[2:]
+    if any(column.dtype.is_numeric() and not column.has_nulls() for column in others):
+        return cells
     # Rows with nothing beyond their first cell. Each column need only be looked at in the rows that are still left.
     short_rows = pl.int_range(len(cells), eager=True)
     for column in sorted(others, key=lambda column: (not column.dtype.is_numeric(), column.null_count())):
