@@ -39,6 +39,7 @@ from offblock.web.board.ranking import Row
 from offblock.web.board.rows import RowSources, time_texts
 from offblock.web.board.settings import BoardSettings
 from offblock.web.board.stand_conflicts import StandConflicts
+from offblock.web.board.tick_forecasts import with_shared_forecasts
 
 STALE_AFTER_MIN = 10
 """The feed is stale after this long with no word of any flight, once a departure is overdue. A quiet night is not."""
@@ -93,14 +94,18 @@ class Boards:
             departing = {airport for airport, view in channels if view == "departures"}
             arriving = {airport for airport, view in channels if view == "arrivals"}
 
+            departures = _flights_of(period, now, Event.OFFBLOCK, departing) if departing else None
+            arrivals = _flights_of(period, now, Event.INBLOCK, arriving) if arriving else None
+            if departures and arrivals:
+                model = with_shared_forecasts(sources.model, departures.to_come, arrivals.to_come, now)
+                sources = replace(sources, model=model)
+
             rows: dict[Channel, list[Row]] = defaultdict(list)
-            if departing:
-                waiting, others = _flights_of(period, now, Event.OFFBLOCK, departing)
-                for row in self._departure_rows(waiting, recently_closed(others), sources, now):
+            if departures:
+                for row in self._departure_rows(departures.to_come, recently_closed(departures.others), sources, now):
                     rows[Channel(row["origin"], "departures")].append(row)
-            if arriving:
-                expected, others = _flights_of(period, now, Event.INBLOCK, arriving)
-                for row in self._arrival_rows(expected, others, sources, now):
+            if arrivals:
+                for row in self._arrival_rows(arrivals.to_come, arrivals.others, sources, now):
                     rows[Channel(row["destination"], "arrivals")].append(row)
 
             self.stand_conflicts.want(each.airport for each, its in rows.items() if any(row["stand"] for row in its))
@@ -232,14 +237,20 @@ def busiest(service: Service, column: Literal["origin", "carrier"]) -> list[str]
     return departures.value_counts().sort("count", column, descending=[True, False])[column].to_list()
 
 
-def _flights_of(period: Period, now: datetime, event: Event, airports: Collection[str]) -> tuple[Cases, Cases]:
+class _Flights(NamedTuple):
+    to_come: Cases
+    others: Cases
+
+
+def _flights_of(period: Period, now: datetime, event: Event, airports: Collection[str]) -> _Flights:
     """The flights whose event at one of these airports is still to come, and the period's others at those airports."""
     is_here = _is_at_airports(period, event.airport, airports)
     due = due_in(period.only(is_here), now, event)
     is_other = is_here & period.holds_for(event)
     is_other[due.rows] = False
     others = np.flatnonzero(is_other)
-    return Cases(period, due.rows, due.now, event), Cases(period, others, np.full(len(others), minute_of(now)), event)
+    to_come = Cases(period, due.rows, due.now, event)
+    return _Flights(to_come, Cases(period, others, np.full(len(others), minute_of(now)), event))
 
 
 def _is_at_airports(period: Period, column: str, airports: Collection[str]) -> Bools:
