@@ -5,6 +5,7 @@ cache. A search that has no time to wait for it runs the same functions uncompil
 """
 
 import hashlib
+import os
 import subprocess
 import sys
 import threading
@@ -16,6 +17,7 @@ from typing import Any, TypeVar, get_args
 
 from filelock import FileLock
 
+from offblock.core.private_folder import private_temporary_folder
 from offblock.planning.recovery.search.day import FAULT_COST, NOT_FLOWN, RECORD, Day
 from offblock.planning.recovery.search.fields import Whole
 
@@ -105,7 +107,14 @@ class Compiled:
             inner(days[0], task, amount)
 
         entry.__qualname__ = f"search_{self._version}"
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(entry)
+        jit = numba.njit(cache=True, nogil=True, **_OPTIONS)
+        try:
+            return jit(entry)
+        except RuntimeError:
+            # Numba can write neither beside this file nor in the home folder, as in a read-only container.
+            os.environ["NUMBA_CACHE_DIR"] = str(private_temporary_folder("offblock-search"))
+            numba.config.reload_config()
+            return jit(entry)
 
 
 def _register(function: Callable[..., Any]) -> None:
