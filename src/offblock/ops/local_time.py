@@ -9,14 +9,13 @@ import polars as pl
 
 from offblock.core.arrays import Bools, Floats
 from offblock.ops.airports import zone_of
-from offblock.ops.instants import to_minutes, to_times
+from offblock.ops.instants import DAY_MIN, to_minutes, to_times
 from offblock.ops.names import distinct_in, looked_up
 
 _LONGEST_CLOCK_CHANGE_MIN = 180
 
-_HALF_HOUR_MIN = 30
-_TIMES_FOR_EACH_HALF_HOUR = 3
-"""Looking for a clock change at every half hour saves work only if there are more than this many times for each."""
+_TIMES_FOR_EACH_DAY = 150
+"""Looking for a clock change from day to day saves work only if there are more than this many times for each."""
 
 _Conversion = Callable[[pl.Series, str], pl.Series]
 
@@ -92,8 +91,8 @@ class Zones:
         if np.isnan(minutes).all():
             return minutes.copy()
         # Most zones keep one offset through a file's whole period, and their rows need only an addition.
-        half_hours = _half_hours_over(minutes)
-        offsets = np.array([_steady_offset(half_hours, zone, convert) for zone in self.names])
+        days = _days_over(minutes)
+        offsets = np.array([_steady_offset(days, zone, convert) for zone in self.names])
         result: Floats = minutes + offsets[self._zone_of_row]
         for at, zone in enumerate(self.names):
             if zone and np.isnan(offsets[at]) and len(rows := np.flatnonzero(self._zone_of_row == at)):
@@ -109,20 +108,18 @@ def _from_wall_clock(times: pl.Series, zone: str) -> pl.Series:
     return times.dt.replace_time_zone(None).dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
 
 
-def _half_hours_over(minutes: Floats) -> Floats | None:
-    """Every half hour of the period that the times cover, or None if converting the times themselves is less work."""
+def _days_over(minutes: Floats) -> pl.Series | None:
+    """A time on each day of the period and on one more at each end, or None if converting every time is less work."""
     first, last = np.nanmin(minutes), np.nanmax(minutes)
-    saves_work = last - first < _HALF_HOUR_MIN * len(minutes) / _TIMES_FOR_EACH_HALF_HOUR
+    saves_work = last - first < DAY_MIN * len(minutes) / _TIMES_FOR_EACH_DAY
     if not saves_work:
         return None
-    # The grid runs an hour past each end.
-    first_hour = first // 60 * 60
-    return np.arange(first_hour - 60, last + 120, _HALF_HOUR_MIN)
+    return to_times(np.arange(np.floor(first) - DAY_MIN, last + 2 * DAY_MIN, DAY_MIN))
 
 
-def _steady_offset(half_hours: Floats | None, zone: str | None, convert: _Conversion) -> float:
+def _steady_offset(days: pl.Series | None, zone: str | None, convert: _Conversion) -> float:
     """The minutes that `convert` adds in this zone, or NaN unless they are the same all through the period."""
-    if half_hours is None or zone is None:
+    if days is None or zone is None:
         return np.nan
-    offsets = to_minutes(convert(to_times(half_hours), zone)) - half_hours
+    offsets = to_minutes(convert(days, zone)) - to_minutes(days)
     return float(offsets[0]) if (offsets == offsets[0]).all() else np.nan

@@ -49,6 +49,7 @@ class Rotations:
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
+        timeline.start_on_routes()
         registration = timeline.fact("registration")
         swaps = registration.revisions
         # The timeline's arrays have one more entry at the end, for row −1.
