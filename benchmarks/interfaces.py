@@ -6,8 +6,8 @@ python -m benchmarks.interfaces 2022-12.parquet [--through command,python,http,w
 The month is a Parquet file with TranStats columns. Its dates are moved 52 weeks later, since a fit on days that `base`
 has learned starts from scratch, unlike a user's. Ten months are copies of it, each 31 days after the last, and `update`
 learns one more. The small input is the first two weeks to and from Buffalo, and there `update` learns three more days.
-Handling, risk and network cases are simulated, at the scale of one hub. The service and the workbench have no size
-`ten`: their large input is the whole US.
+The planners get made-up stands, needs and an outage. Handling, risk and network cases are simulated, at the scale of
+one hub. The service and the workbench have no size `ten`: their large input is the whole US.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -37,6 +38,10 @@ MOVED_BY = timedelta(weeks=52)
 SMALL_FIT = timedelta(days=14)
 SMALL_UPDATE = timedelta(days=3)
 SIMULATED_TURNS_A_DAY = 360
+CARRIER = "WN"
+OUTAGE = timedelta(hours=8)
+SHARE_OF_BRIDGES = 0.8
+NEEDS = "resource,anchor,start,minutes,count\ntug,offblock,-10,20,1\nloader,inblock,0,25,3\n"
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Size:
     months: int
     airport: str
     hub_turns: int
+    stands: int
 
     @property
     def is_small(self):
@@ -52,9 +58,9 @@ class Size:
 
 
 SIZES = {
-    "small": Size("A small airport", 1, SMALL_AIRPORT, hub_turns=1000),
-    "month": Size("A month", 1, HUB, hub_turns=20_000),
-    "ten": Size("Ten months", 10, HUB, hub_turns=200_000),
+    "small": Size("A small airport", 1, SMALL_AIRPORT, hub_turns=1000, stands=24),
+    "month": Size("A month", 1, HUB, hub_turns=20_000, stands=190),
+    "ten": Size("Ten months", 10, HUB, hub_turns=200_000, stands=190),
 }
 
 
@@ -88,6 +94,18 @@ def flight_tables(month, size):
     return [rows.filter(since_start < SMALL_FIT)], later
 
 
+def write_planning_tables(rows, size, folder):
+    """Made-up stands and needs, and an outage of the carrier's busiest aircraft."""
+    stands = pl.DataFrame({"stand": pl.int_range(size.stands, eager=True)})
+    stands.with_columns(contact=col("stand") < size.stands * SHARE_OF_BRIDGES).write_csv(folder / "stands.csv")
+    (folder / "needs.csv").write_text(NEEDS)
+    at = afternoon_near_the_end(rows)
+    flown = rows.filter(col("OP_UNIQUE_CARRIER") == CARRIER, col("FL_DATE") == at.date()).drop_nulls("TAIL_NUM")
+    busiest = flown["TAIL_NUM"].mode().min()
+    outage = {"kind": "aircraft_out", "subject": busiest, "from": at, "until": at + OUTAGE}
+    pl.DataFrame([outage]).write_csv(folder / "outage.csv")
+
+
 def write_inputs(month, size, folder):
     """The files of all jobs, so that any job can run alone. Gives an instant near the end of the flights."""
     tables, later = flight_tables(month, size)
@@ -95,6 +113,7 @@ def write_inputs(month, size, folder):
     for number, table in enumerate(tables):
         table.write_parquet(folder / "flights" / f"{number}.parquet")
     later.write_parquet(folder / "later.parquet")
+    write_planning_tables(tables[-1], size, folder)
     offblock.load("base").save(folder / "net.model")
 
     SecondApron(size.hub_turns, 0, every_min=2).table(0.1).write_parquet(folder / "turns.parquet")
@@ -146,8 +165,8 @@ def flight_jobs(folder, airport, at):
         "backtest": Job(["backtest", flights], lambda: offblock.backtest(flights), most_months=1),
         "outlook": Job(["outlook", model, flights, "--at", at], lambda: offblock.outlook(model, flights, at=at).table),
         "advise": Job(
-            ["advise", model, flights, "--at", at, "--carrier", "WN", "--interchangeable"],
-            lambda: offblock.advise(model, flights, at=at, carrier="WN", interchangeable=True),
+            ["advise", model, flights, "--at", at, "--carrier", CARRIER, "--interchangeable"],
+            lambda: offblock.advise(model, flights, at=at, carrier=CARRIER, interchangeable=True),
             most_months=1,
         ),
         "punctuality": Job(["punctuality", flights], lambda: offblock.punctuality(flights)),
@@ -156,7 +175,31 @@ def flight_jobs(folder, airport, at):
             lambda: offblock.punctuality(flights, report=page),
             most_months=1,
         ),
+        "punctuality --blocks-out": Job(
+            ["punctuality", flights, "--blocks-out", table],
+            lambda: offblock.punctuality(flights, blocks_out=table),
+            most_months=1,
+        ),
         "causes": Job(["causes", flights], lambda: offblock.causes(flights)),
+    }
+
+
+def planning_jobs(folder, airport, at):
+    """Each searches for as long as it does by default. The re-plan starts from the plan before it."""
+    flights, plan = folder / "flights", folder / "plan.csv"
+
+    def job(name, *flags, **options):
+        options |= {"at": at}
+        words = [word for option, value in options.items() for word in (f"--{option}", value)]
+        words += [f"--{flag}" for flag in flags]
+        call = partial(getattr(offblock, name), flights, **options, **dict.fromkeys(flags, True))
+        return Job([name, flights, *words], call, most_months=1)
+
+    return {
+        "recover": job("recover", "interchangeable", carrier=CARRIER, disruptions=folder / "outage.csv"),
+        "stands": job("stands", airport=airport, stands=folder / "stands.csv", out=plan),
+        "stands --plan": job("stands", airport=airport, stands=folder / "stands.csv", plan=plan),
+        "resources": job("resources", airport=airport, needs=folder / "needs.csv"),
     }
 
 
@@ -168,6 +211,7 @@ def simulated_jobs(folder, hub_turns):
     days = max(hub_turns // SIMULATED_TURNS_A_DAY, 1)
     return {
         "process": Job(["process", turns], lambda: offblock.process(turns)),
+        "compliance": Job(["compliance", turns], lambda: offblock.compliance(turns)),
         "bn service": Job(["bn", "service", turns], lambda: bn.service(turns)),
         "bn learn": Job(["bn", "learn", network, cases, "--out", other_network], lambda: bn.learn(network, cases)),
         "bn update": Job(
@@ -204,11 +248,12 @@ def smallest_jobs(folder):
 
 
 def job_cells(month, size, through, only):
-    """The seconds and the peak memory of each job's command, and the seconds of its call."""
+    """The seconds of each job's command, those of its call in brackets, and the command's peak memory."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         at = write_inputs(month, size, folder)
-        jobs = flight_jobs(folder, size.airport, at) | simulated_jobs(folder, size.hub_turns)
+        jobs = flight_jobs(folder, size.airport, at) | planning_jobs(folder, size.airport, at)
+        jobs |= simulated_jobs(folder, size.hub_turns)
         if size.is_small:
             jobs |= smallest_jobs(folder)
         # A call differs from its command only by starting up, which is lost in the time of ten months.
@@ -221,15 +266,17 @@ def job_cells(month, size, through, only):
             figures = []
             if "command" in through:
                 peak_gb, seconds = timed(command, *job.words)
-                figures += [f"{seconds:.2f} s", f"{peak_gb:.1f} GB"]
+                figures.append(f"{seconds:.1f}")
             if times_calls:
-                figures += [f"Python {timed(job.call)[1]:.2f} s"]
-            cells[title] = ", ".join(figures)
+                figures.append(f"({timed(job.call)[1]:.2f})")
+            if "command" in through and not size.is_small:
+                figures.append(f"· {peak_gb:.1f} GB")
+            cells[title] = " ".join(figures)
             print(f"{size.title}, {title}: {cells[title]}", flush=True)
         if times_calls:
             model, ops = offblock.load(folder / "net.model"), offblock.read(folder / "flights")
             took_s = median_s(model.forecast, ops, at=at, airport=size.airport, repeats=15)
-            cells["forecast, one airport, once loaded"] = f"Python {1000 * took_s:.0f} ms"
+            cells["forecast, one airport, once loaded"] = f"({took_s:.2f})"
         return cells
 
 
@@ -273,7 +320,7 @@ def main():
     warnings.simplefilter("ignore", offblock.OffblockWarning)
     if "command" in through or "python" in through:
         columns = {SIZES[name].title: job_cells(month, SIZES[name], through, given.only) for name in sizes}
-        print_columns("Job", columns)
+        print_columns("Seconds", columns)
     if "http" in through and not given.only:
         print_columns("Endpoint, ms: median (slowest)", endpoint_columns(month, sizes))
     if "workbench" in through and not given.only:
