@@ -88,31 +88,38 @@ def busy(needs: Sequence[Need], traffic: Traffic, icing: Icing | None, random: n
     """A row for each minute and a column for each scenario. `icing` is needed if a need follows the weather."""
     movements, minutes = traffic.movements, traffic.minutes
     scenarios = movements.operates.shape[1]
-    changes = np.zeros((minutes, scenarios), np.int64)
+    changes = np.zeros((minutes + 1, scenarios), np.int32)
     for need, flights in zip(needs, traffic.flights_of(needs), strict=True):
         happens = movements.operates[flights]
         anchor = (movements.scheduled if need.anchor.is_scheduled else movements.actual)[flights]
-        start = np.broadcast_to(anchor.astype(np.int64) + need.start_min, happens.shape)
+        start = np.broadcast_to(anchor.astype(np.int32) + need.start_min, happens.shape)
         if need.spread_min:
             strays = random.standard_normal(happens.shape).clip(-SPREADS_REACHED, SPREADS_REACHED)
-            start = start + np.rint(need.spread_min * strays).astype(np.int64)
+            start = start + np.rint(need.spread_min * strays).astype(np.int32)
         if need.share < 1:
             happens = happens & (random.random(happens.shape) < need.share)
         if need.when_wintry:
             assert icing is not None
             happens = happens & icing.is_wintry(start)
+        # Work that does not happen is put after the plan's end.
+        start = np.where(happens, start, minutes)
         end = start + need.minutes
         if need.until_offblock:
             end = movements.leaves[flights].clip(start, end)
-        changes += need.count * (_per_minute(start, happens, minutes) - _per_minute(end, happens, minutes))
-    return changes.cumsum(axis=0)
+        _add_at(changes, start, need.count)
+        _add_at(changes, end, -need.count)
+    for minute in range(1, minutes):  # This is several times as quick as `cumsum` down the columns.
+        changes[minute] += changes[minute - 1]
+    return changes[:minutes]
 
 
-def _per_minute(times: Ints, happens: Bools, minutes: int) -> Ints:
-    """How many of the times fall in each minute of each scenario. Earlier ones count in the first minute."""
-    scenarios = times.shape[1]
-    places = times.clip(0, minutes) * scenarios + np.arange(scenarios)
-    return np.bincount(places[happens], minlength=(minutes + 1) * scenarios).reshape(-1, scenarios)[:minutes]
+def _add_at(changes: Ints, times: Ints, count: int) -> None:
+    """Add `count` at each time of each scenario. Times outside the rows of `changes` go to the first or the last."""
+    scenarios = changes.shape[1]
+    cells = times.clip(0, len(changes) - 1)
+    cells *= scenarios
+    cells += np.arange(scenarios, dtype=cells.dtype)
+    np.add.at(changes.ravel(), cells.ravel(), changes.dtype.type(count))
 
 
 def by_quarter(by_minute: Ints) -> Ints:
