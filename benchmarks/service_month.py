@@ -1,6 +1,6 @@
 """A real US month through the service's store and boards: its memory day by day, and then a restart.
 
-    python -m benchmarks.service_month us.model 2021-12.parquet --db month.db
+    python -m benchmarks.service_month base 2021-12.parquet --db month.db
 
 The clock moves a day at a time. Given a store that is there already, it only times the restart.
 """

@@ -1,7 +1,6 @@
 """The live service under a real US day: events a second, and the time from an event to its forecast.
 
-    offblock fit 2021-12.parquet --out us.model
-    python -m benchmarks.service_speed us.model 2021-12.parquet --at 2021-12-22T20:00Z
+    python -m benchmarks.service_speed base 2021-12.parquet --at 2021-12-22T20:00Z
 
 The flights are moved in time so that `--at` is now. The clients run on the same machine, and talk to 127.0.0.1.
 """
