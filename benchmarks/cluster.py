@@ -1,6 +1,6 @@
 """Time a backtest of ten months on one Dask worker, on two, and with no cluster. Fail if the results differ.
 
-python -m benchmarks.cluster 2022-12.parquet [--carriers AS,B6] [--months 10] [--settings default,refit] [--runs 1,2,local]
+python -m benchmarks.cluster 2022-12.parquet [--carriers AS,B6] [--months 10] [--settings default] [--runs 1,2]
 
 The months are moved copies of one, as in `benchmarks.interfaces`. Each run starts a new scheduler and new workers on
 127.0.0.1. A worker is one process with one thread, and is bound to a core of its own, so it stands for a machine with
@@ -29,8 +29,8 @@ from benchmarks.measure import print_table, timed
 
 SETTINGS = {"default": [], "refit": ["--refit-days", "28"]}
 LOCAL = "local"
-TOLERANCE = 1e-9
-"""Sums may differ by this share, since more threads add their terms in another order."""
+TOLERANCE = 1e-6
+"""Figures may differ by this share. Forecasts have 32 bits, and another number of threads rounds them otherwise."""
 
 
 class Run(NamedTuple):
@@ -89,6 +89,7 @@ def backtest(words, run):
         sys.exit(f"offblock backtest failed:\n{ended.stderr}")
     result = json.loads(ended.stdout)
     del result["fit_seconds"]
+    print(f"Run {run}: {seconds:.1f} s", flush=True)
     return Run(result, seconds, *spent)
 
 

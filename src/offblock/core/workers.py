@@ -136,7 +136,7 @@ class _Cluster(Executor):
         self._executor: Executor = client.get_executor(pure=False)
 
     def submit(self, work: Callable[..., Result], /, *given: Any, **named: Any) -> Future[Result]:
-        from dask import annotate
+        from dask.base import annotate
 
         packed = _packed(partial(work, *given, **named))
         with annotate(priority=_priority.get()):
@@ -149,7 +149,7 @@ class _Cluster(Executor):
 
 def _packed(piece: Callable[[], object]) -> bytes:
     """The piece as a pickle. Its tables are compressed, which makes a month of flights a tenth of the size."""
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
     import polars as pl
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -167,6 +167,9 @@ def _packed(piece: Callable[[], object]) -> bytes:
 
 
 def _run_piece(packed: bytes) -> Any:
+    from offblock.core.allocator import reusing_memory
+
     context = copy_context()
     context.run(_is_on_a_worker.set, True)
-    return context.run(pickle.loads(packed))
+    with reusing_memory():
+        return context.run(pickle.loads(packed))

@@ -183,13 +183,12 @@ def _folds(start: datetime, end: datetime, refit_days: int | None) -> list[tuple
 
 
 def _in_scored_periods(tested: Days) -> Days:
-    """A large test is cut into an even number of periods, which workers can share evenly.
+    """A test of several periods is cut into an even number of them, which workers can share evenly.
 
     The number of workers has no say in this, so that it has none in the result.
     """
-    if tested.flown <= MOST_FLIGHTS_IN_A_PERIOD:
-        return tested
-    return replace(tested, fewest_periods=2 * math.ceil(tested.flown / (2 * MOST_FLIGHTS_IN_A_PERIOD)))
+    count = max(len(tested.spans), math.ceil(tested.flown / MOST_FLIGHTS_IN_A_PERIOD))
+    return tested if count <= 1 else replace(tested, fewest_periods=count + count % 2)
 
 
 def _notes_on_given(tally: Tally, given: Mapping[str, GivenForecasts], cut: datetime) -> list[Message]:

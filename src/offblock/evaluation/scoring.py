@@ -13,6 +13,7 @@ from offblock.core.arrays import Bools, Floats
 from offblock.core.distribution import Distribution
 from offblock.core.messages import text
 from offblock.core.progress import track
+from offblock.core.workers import in_threads
 from offblock.evaluation.given_forecasts import GivenForecasts
 from offblock.evaluation.quantile_forecast import QuantileForecast
 from offblock.evaluation.scored_models import LOGGED_ESTIMATES, Answers, FittedModel, Peer, ScoredModel
@@ -77,8 +78,14 @@ class Scorer:
     outlooks: OutlookScorer | None
 
     def __call__(self, period: Period) -> Tally:
-        # The outlooks come first, before the period has filled its caches.
-        parts = [self.outlooks(period) if self.outlooks else Tally(), self._flight_counts(period)]
+        works = [self.outlooks, self._forecasts] if self.outlooks else [self._forecasts]
+        # A user's own model is called from the user's own thread, and keeps the threads of its libraries.
+        if all(isinstance(model, FittedModel) for model in self.models.values()):
+            return Tally.total(in_threads(lambda work: work(period), works, count=period.timeline.threads))
+        return Tally.total(work(period) for work in works)
+
+    def _forecasts(self, period: Period) -> Tally:
+        parts = [self._flight_counts(period)]
         for moment in self.moments:
             cases = self._scorable(moment.cases(period, self.event))
             parts += self._at_moment(cases, str(moment), LOGGED_ESTIMATES[self.event] | dict(self.given))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import pairwise, repeat
 from typing import TypeVar
 
@@ -117,9 +117,7 @@ class Days:
 
     def added_to(self, learned: LearnedFlights) -> LearnedFlights:
         """The flights that a model has learned once it has learned from these days too."""
-        for timeline in self.timelines():
-            learned = learned.including(timeline, self.teaches(timeline))
-        return learned
+        return learned.joined(self._taught)
 
     def without_outlying_dates(self) -> "Days":
         """These days, less a few last departures that lie far after all the rest. A warning names them.
@@ -231,6 +229,11 @@ class Days:
         return [span for span in pairwise(edges) if self._departures["sobt"].is_between(*span, closed="left").any()]
 
     @cached_property
+    def _taught(self) -> LearnedFlights:
+        pieces = (partial(_listed, self._for_a_piece(*span), *span, self.teaches) for span in self.spans)
+        return reduce(LearnedFlights.joined, in_order(pieces, self.executor), LearnedFlights())
+
+    @cached_property
     def _departures(self) -> pl.DataFrame:
         departures = self.chosen.departures if self.chosen else self.ops.departures
         return departures.filter(col("sobt").is_between(self.start, self.end, closed="left"))
@@ -264,6 +267,11 @@ def _is_taught(start: datetime, end: datetime, last_due: datetime, test: LegTest
     is_never_cancelled = np.isinf(timeline.fact("cancelled").first[0])
     is_over = np.isfinite(outcome_known(timeline)) & (is_due | is_never_cancelled)
     return np.asarray(within & is_over & (test(timeline) if test else True))
+
+
+def _listed(ops: Record, start: datetime, end: datetime, test: LegTest) -> LearnedFlights:
+    timeline = Timeline(ops.between(start, end))
+    return LearnedFlights().including(timeline, test(timeline))
 
 
 def _excerpt(ops: Record, start: datetime, end: datetime) -> Record:

@@ -108,8 +108,8 @@ class BacktestRequest(FitsModels["Backtest"]):
             keeps_forecasts=None if self.forecasts is None else bool(self.forecasts),
             scores_outlook=event is Event.OFFBLOCK and not self.at if self.outlook is None else self.outlook,
         )
-        ops = self.record(self.source, inputs=[*as_list(self.inputs), *models.own_column_names] or None)
         with connected(self.cluster) as executor:
+            ops = self.record(self.source, inputs=[*as_list(self.inputs), *models.own_column_names] or None)
             found = plan.run(ops, executor)
         writers = {"forecasts": lambda path: write_table(found.forecasts, path)}
         return Result(found, to_dict=found.to_dict, page=found.page, writers=writers)
