@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from unittest.mock import Mock
 
 import fastexcel
 import polars as pl
@@ -166,3 +167,19 @@ def test_sample_data_is_never_mixed_with_the_users_own(sample, tmp_path):
     (command,) = sample.result(sample.ask("punctuality"))["commands"]
     assert shlex.split(command)[2] == "files/it's $mine.csv"
     assert "加油开始" in sample.call("POST", "/question", 422, json={"question": "handling"})["detail"]
+
+
+@pytest.mark.usefixtures("no_workbooks")
+def test_the_files_are_read_once_for_several_questions_and_again_when_one_changes(quick_bench, monkeypatch):
+    reads = Mock(wraps=offblock.readers.read)
+    monkeypatch.setattr("offblock.web.workbench.tasks.inputs.read", reads)
+    header = "carrier,number,origin,destination,sobt,aobt\n"
+    answers = []
+    for aobt in ("08:05", "09:05"):
+        quick_bench.add_text("log.csv", f"{header}XA,1,ORD,DEN,2024-06-03T08:00Z,2024-06-03T{aobt}Z\n")
+        quick_bench.confirm()
+        answers.append(quick_bench.answer("punctuality")["answer"])
+        quick_bench.answer("punctuality", carrier="XA")
+        assert reads.call_count == len(answers)
+        quick_bench.call("DELETE", "/file", params={"name": "log.csv"})
+    assert [answer.partition("%")[0] for answer in answers] == ["100.0", "0.0"]

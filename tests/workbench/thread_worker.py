@@ -55,9 +55,10 @@ class ThreadWorker:
 
 @contextmanager
 def thread_workers():
-    """A recovery then searches for the shortest time that it can."""
+    """A recovery then searches for the shortest time that it can, and does not wait for the compiler."""
     with (
         patch("offblock.web.workbench.job_queue.subprocess", SimpleNamespace(Popen=ThreadWorker, PIPE=None)),
         patch("offblock.web.workbench.tasks.offers.USUAL_SEARCH_SECONDS", 0.5),
+        patch("offblock.planning.recovery.search.solving.wait_for_compiler"),
     ):
         yield

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import chdir
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +35,9 @@ _OUR_MODEL = re.compile(r"forecast-[0-9a-f]{12}\.model")
 _OUR_TABLE = re.compile(r"[a-z]+-[0-9a-f]{12}\.(csv|parquet)")
 _NEEDS_NO_QUOTES = re.compile(r"[\w./:=+-]+")
 
+_last_read: dict[tuple[Path, str], Operations] = {}
+"""The record of the latest question, by its workspace and version, since the next is usually about the same files."""
+
 
 class Inputs:
     """The user's confirmed files, as one job reads them and learns from them.
@@ -58,10 +60,14 @@ class Inputs:
         self.extras: dict[str, Any] = {}
         """What else the browser needs with this answer."""
 
-    @cached_property
+    @property
     def ops(self) -> Operations:
-        with self.task.stage_of(text("workbench.stage_reading")):
-            return read(self.data["files"], settings=self.settings)
+        key = (self.task.workspace, self.data["flights_version"])
+        if key not in _last_read:
+            _last_read.clear()
+            with self.task.stage_of(text("workbench.stage_reading")):
+                _last_read[key] = read(self.data["files"], settings=self.settings)
+        return _last_read[key]
 
     @property
     def can_learn(self) -> bool:

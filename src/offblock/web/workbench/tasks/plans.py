@@ -25,6 +25,8 @@ Options = dict[str, Any]
 
 def recover(inputs: Inputs, options: Options) -> Result[Any]:
     """The data has a `revision` if the user has locked or rejected actions of an earlier answer."""
+    from offblock.planning.recovery.search.solving import wait_for_compiler
+
     asked = _from_the_moment(inputs, options) | {"seconds": float(options["seconds"])}
     del asked["revises"], asked["decided"]
     revision = inputs.data.get("revision", {"decisions": []})
@@ -32,7 +34,9 @@ def recover(inputs: Inputs, options: Options) -> Result[Any]:
         decisions = pl.DataFrame(revision["decisions"], infer_schema_length=None).drop("words").cast(pl.String)
         asked |= {"decisions": inputs.prepare("decisions", decisions), "previous": revision["plan"]}
     outputs = {"out": "plan.xlsx", "rebookings_out": "rebookings.xlsx", "messages_out": "messages.txt"}
+    # Neither reading nor the first compiling after an installation may use up the search's seconds.
     _ = inputs.ops
+    wait_for_compiler()
     # A command counts the time that its process took to start, but this process may have done other work.
     with in_language(None, with_flags=False):
         result = inputs.run(RecoverRequest, "recovery.html", asked, outputs)
