@@ -24,11 +24,8 @@ def history_of(legs: pl.DataFrame, moves: pl.DataFrame | None) -> pl.DataFrame:
     else:
         legs = with_moves(legs, moves).with_columns(col("move_min").fill_null(0))
     gained_min = col("move_min") - of_inbound("move_min")
-
-    def of_next_turn(value: pl.Expr) -> pl.Series:
-        return of_next_leg(legs, pl.when("is_planned_turn").then(value))
-
-    next_row = of_next_turn(pl.int_range(pl.len()).cast(pl.Float64)).cast(pl.UInt32)
+    planned_row = pl.when("is_planned_turn").then(pl.int_range(pl.len()).cast(pl.Float64))
+    next_row = of_next_leg(legs, planned_row).cast(pl.UInt32)
     is_completed = ~col("cancelled") & ~col("diverted")
     scheduled_block_min = minutes(col("sibt") - col("sobt"))
     # A turn that was done faster than the minimum had that much more slack.
@@ -47,9 +44,9 @@ def history_of(legs: pl.DataFrame, moves: pl.DataFrame | None) -> pl.DataFrame:
         scheduled_turn_min=pl.when("is_planned_turn").then("scheduled_turn_min"),
         actual_turn_min=col("scheduled_turn_min") + col("offblock_delay") - col("inbound_delay"),
         ready_min=of_inbound("arrival_min") - used_slack_min,
-        next_turn_min=of_next_turn(col("scheduled_turn_min")),
-        moved_next_turn_min=of_next_turn(col("scheduled_turn_min") + gained_min),
-        next_minimum_turn_min=of_next_turn(col("minimum_turn_min")),
+        next_turn_min=col("scheduled_turn_min").gather(next_row),
+        moved_next_turn_min=(col("scheduled_turn_min") + gained_min).gather(next_row),
+        next_minimum_turn_min=col("minimum_turn_min").gather(next_row),
         next_carrier=col("carrier").gather(next_row),
         next_number=col("number").gather(next_row),
     )
