@@ -1,5 +1,9 @@
-"""The workbench's part of `benchmarks.interfaces`: each step, from the click until its result is there."""
+"""The workbench's part of `benchmarks.interfaces`: each step, from the click until its result is there.
 
+python -m benchmarks.workbench_steps [BTS_MONTH] gives these alone.
+"""
+
+import sys
 import tempfile
 from datetime import timedelta
 from pathlib import Path
@@ -8,12 +12,17 @@ import polars as pl
 from polars import col
 
 import offblock
-from benchmarks.measure import timed
+from benchmarks.measure import print_table, timed
 from tests.workbench.helpers import running, wait_for
 
 PLAN = ["carrier", "number", "origin", "destination", "sobt", "sibt", "registration"]
 OUTCOME = ["aobt", "atot", "aldt", "aibt", "cancelled"]
 STILL_TO_COME = timedelta(days=1)
+
+# The planners' tables for a month are made up. The sample has its own.
+STANDS = "stand,contact\n" + "".join(f"{number},{'yes' if number <= 150 else 'no'}\n" for number in range(1, 191))
+NEEDS = "resource,anchor,start,minutes,count\ntug,offblock,-10,20,1\nfuel truck,sobt,-45,20,1\nloader,inblock,0,25,3\n"
+CLOSED_HOURS = ("12:00", "13:00")
 
 
 def steps_s(month=None):
@@ -23,13 +32,23 @@ def steps_s(month=None):
             seconds = {"add the files": timed(bench.call, "POST", "/sample")[1]}
         else:
             seconds = {"add the files": timed(bench.add, write_export(month, Path(folder, "flights.csv")))[1]}
+            bench.add_text("stands.csv", STANDS)
+            bench.add_text("needs.csv", NEEDS)
         _, seconds["preview"] = timed(bench.preview)
         preview, seconds["confirm"] = timed(bench.confirm)
         for question, offer in preview["questions"].items():
-            if not offer["lacks"]:
-                job, seconds[question] = timed(answer, bench, question)
-                if question != "board":
-                    _, seconds[f"{question}, then its workbook"] = timed(bench.result, job)
+            if offer["lacks"]:
+                continue
+            if question == "recover" and month:
+                close_the_busiest_airport(bench, preview)
+            job, seconds[question] = timed(answer, bench, question)
+            if question != "board":
+                _, seconds[f"{question}, then its workbook"] = timed(bench.result, job)
+            if question == "recover":
+                job, seconds["reject an action, and plan again"] = timed(
+                    answer, bench, question, revises=job["id"], decided="f0"
+                )
+                bench.result(job)
     return {step: f"{value:.1f}" for step, value in seconds.items()}
 
 
@@ -40,8 +59,25 @@ def write_export(month, path):
     return path
 
 
-def answer(bench, question):
+def close_the_busiest_airport(bench, preview):
+    day = next(each["default"] for each in preview["questions"]["recover"]["options"] if each["name"] == "day")
+    start, end = (f"{day}T{clock}" for clock in CLOSED_HOURS)
+    airport = preview["data"]["contents"]["airports"][0]
+    bench.call("POST", "/disruption", json={"kind": "closed", "subject": airport, "start": start, "end": end})
+
+
+def answer(bench, question, **options):
     """The job, once its page can be shown. It then goes on, to write the workbook or to run the board."""
-    job = bench.ask(question)
-    wait_for(lambda: bench.job(job["id"])["has_result"])
+    job = bench.ask(question, **options)
+
+    def is_shown():
+        state = bench.job(job["id"])
+        assert state["has_result"] or state["state"] in ("waiting", "running"), state
+        return state["has_result"]
+
+    wait_for(is_shown)
     return job
+
+
+if __name__ == "__main__":
+    print_table(["Step", "Seconds"], list(map(list, steps_s(*sys.argv[1:]).items())))
