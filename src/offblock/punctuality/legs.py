@@ -12,6 +12,7 @@ from polars import col
 from offblock.core.errors import OffblockError
 from offblock.core.progress import track
 from offblock.ops.assembly.numbering import numbered
+from offblock.ops.assumed_arrivals import has_assumed_sibt
 from offblock.ops.fields import MOVEMENTS
 from offblock.ops.local_time import local_times
 from offblock.ops.operations import SCHEDULED, Operations
@@ -89,7 +90,11 @@ def legs_of(ops: Operations, minimum_turns: MinimumTurns) -> pl.DataFrame:
     is_planned = (col("scheduled_turn_min") >= SHORTEST_PLANNED_TURN_MIN).fill_null(False)
     own, seats, scheduled = legs.select("minimum_turn", "seats", "scheduled_turn_min").cast(pl.Float64).to_numpy().T
     needed = minimum_turns.needed_min(own_min=own, seats=seats, scheduled_min=scheduled)
-    return legs.with_columns(minimum_turn_min=needed, is_planned_turn=is_planned & col("connects"))
+    legs = legs.with_columns(minimum_turn_min=needed, is_planned_turn=is_planned & col("connects"))
+    # An assumed SIBT shows whether the aircraft came too late for its departure, but not whether it came on time.
+    if (is_assumed := has_assumed_sibt(ops.flights)).any():
+        legs = legs.with_columns(pl.when(~is_assumed).then(col("sibt", "landing_delay", "inblock_delay")))
+    return legs.with_columns(has_scheduled_turn=of_inbound(col("sibt").is_not_null()))
 
 
 def minutes(duration: pl.Expr) -> pl.Expr:

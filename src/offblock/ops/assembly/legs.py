@@ -22,11 +22,11 @@ from offblock.ops.assembly.numbering import numbered
 from offblock.ops.assembly.placeholders import placeholder_registrations
 from offblock.ops.assembly.rejected_rows import PLACE, RejectedRows, out_of_range
 from offblock.ops.assembly.retimings import STAGE, retimed_rows
+from offblock.ops.assumed_arrivals import ASSUMED_SIBT
 from offblock.ops.fields import OUTCOME_FLAGS, OWN_COLUMN_PREFIX
 from offblock.ops.identity import LegKey
 from offblock.ops.names import as_texts, normalised
 from offblock.ops.operations import SCHEDULED
-from offblock.ops.standards import MinimumTurns
 
 LEG = {name: kind for name, kind in schema.FLIGHTS.items() if name not in ("id", "inbound_id")}
 """The columns that a reader may give for a leg."""
@@ -95,8 +95,10 @@ def legs_of(rows: pl.DataFrame, exports: Exports | None, rejected: RejectedRows)
     # Flights with no number are told apart by their registration, even by one that is only a placeholder.
     registrations = legs["registration"]
     first_order = meanwhile(partial(_order_of, legs), rows=len(legs))
+    # Few logs have placeholders, so the codeshares are looked for without waiting for those.
+    with_all_registrations = meanwhile(partial(with_operating_numbers, legs), rows=len(legs))
     as_numbered, placeholders = _without_placeholders(legs, first_order, rejected)
-    legs = with_operating_numbers(as_numbered)
+    legs = with_operating_numbers(as_numbered) if placeholders else with_all_registrations()
     order = first_order() if legs is as_numbered else _order_of(legs.with_columns(registrations))
 
     # This is indexed by `_leg`. Its first half is for the rows themselves, and its second for their inbound halves.
@@ -151,7 +153,6 @@ def _split_turnarounds(rows: pl.DataFrame) -> pl.DataFrame:
     )
     has_departure = pl.any_horizontal(col("number", "sobt", "aobt", "atot").is_not_null())
     inbound_leg = col("_leg") + len(rows)
-    minimum_turn = pl.duration(minutes=col("minimum_turn").fill_null(MinimumTurns().default).cast(pl.Int64))
     departure_name = pl.concat_str("number", "destination", col("sobt").dt.epoch("s"), separator=" ", ignore_nulls=True)
     # These belong to the departure, and to the arrival only in a row that has no departure.
     of_the_row = ("stand", "remote_stand", *own)
@@ -160,7 +161,7 @@ def _split_turnarounds(rows: pl.DataFrame) -> pl.DataFrame:
         **{name: col(f"inbound_{name}") for name in ("number", "origin", "aldt", "aibt", "cancelled", "diverted")},
         **{name: pl.coalesce(f"inbound_{name}", name) for name in ("carrier", "registration")},
         # AIBT cannot stand in for a missing SIBT, since a schedule counts as known from the start.
-        sibt=pl.coalesce("inbound_sibt", col("sobt") - minimum_turn),
+        sibt=pl.coalesce("inbound_sibt", ASSUMED_SIBT),
         destination="origin",
         posted_at=pl.max_horizontal("posted_at", "paired_at"),
         _leg=inbound_leg,
