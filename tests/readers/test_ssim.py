@@ -114,6 +114,11 @@ def test_a_codeshare_is_one_flight_under_its_operating_number(read_text):
     assert flights.rows() == [("XA", "12", "XB5012 XC712"), ("XB", "44", "XA7001")]
 
 
+def test_a_duplicate_that_only_its_operating_leg_names_is_no_flight(read_text):
+    ops = read_text(schedule(leg(), segment("010", "XB 5012"), leg("XB 5012"), leg("XC   77")))
+    assert ops.flights.select("carrier", "number", "codeshares").rows() == [("XA", "12", "XB5012"), ("XC", "77", None)]
+
+
 def test_a_bad_record_costs_only_itself(read_text):
     bad = [leg(period="31JUN2401JUL24"), leg(out="LHR2500+0100"), leg(days=" 2     "), leg(service="U"), "regards"]
     ops = read_text(schedule(*bad, leg(suffix="A")))

@@ -87,6 +87,7 @@ def _one_for_each_codeshare(flights: pl.DataFrame) -> pl.DataFrame:
 
     If the operating leg is not in the file, the duplicate stands in for it under the operating number.
     """
+    flights = _with_listed_operators(flights)
     is_duplicate = col("operating_number").is_not_null()
     own_name = pl.concat_list(col("carrier") + col("number"))
     flights = flights.with_columns(
@@ -99,6 +100,24 @@ def _one_for_each_codeshare(flights: pl.DataFrame) -> pl.DataFrame:
     operated = flights.filter(~is_duplicate)
     stand_ins = flights.filter(is_duplicate).join(operated, schema.KEY, "anti").unique(schema.KEY, keep="first")
     return pl.concat([operated, stand_ins]).join(codeshares, schema.KEY, "left", maintain_order="left")
+
+
+def _with_listed_operators(flights: pl.DataFrame) -> pl.DataFrame:
+    """A duplicate that does not name its operating leg is still one, if that leg lists it among its other numbers."""
+    same_leg = ["origin", "destination", "sobt"]
+    listed = flights.filter(col("operating_number").is_null()).select(
+        *same_leg, name="sold_as", listed_carrier="carrier", listed_number="number"
+    )
+    listed = listed.explode("name", empty_as_null=False).drop_nulls("name")
+    # Of two legs that list each other, neither shows which operates.
+    listing = listed.select(*same_leg, name=col("listed_carrier") + col("listed_number"))
+    listed = listed.join(listing, [*same_leg, "name"], "anti").unique([*same_leg, "name"], keep="first")
+    named = flights.with_columns(name=col("carrier") + col("number"))
+    return named.join(listed, [*same_leg, "name"], "left", maintain_order="left").select(
+        *flights.drop("operating_carrier", "operating_number").columns,
+        operating_carrier=pl.coalesce("operating_carrier", "listed_carrier"),
+        operating_number=pl.coalesce("operating_number", "listed_number"),
+    )
 
 
 def _with_inbound_legs(flights: pl.DataFrame) -> pl.DataFrame:
