@@ -9,11 +9,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 from zoneinfo import available_timezones
 
-from pydantic import Field, model_validator
-
 from offblock.core.errors import OffblockError
 from offblock.core.messages import audience
-from offblock.core.toml import TomlTable, load_toml
 from offblock.ops.airports import is_zone
 
 OTHER_ENCODINGS = ("cp949", "cp932", "big5", "cp1251", "cp1250", "cp1254", "cp1253", "cp1255", "cp1256", "cp874")
@@ -98,7 +95,10 @@ class Settings:
     @classmethod
     def load(cls, path: str | Path) -> "Settings":
         """Read a TOML file of settings."""
-        saved = load_toml(path, _SettingsFile)
+        from offblock.core.toml import load_toml
+        from offblock.readers.settings_file import SettingsFile
+
+        saved = load_toml(path, SettingsFile)
         try:
             values: dict[str, Any] = dict(saved)
             values["files"] = {name: cls(**dict(own)) for name, own in saved.files.items()}
@@ -119,32 +119,6 @@ class Settings:
         if (own := self.files.get(path.name)) is None:
             return self
         return replace(own, issued=self.issued, inputs=self.inputs, needed_days=self.needed_days)
-
-
-class _SettingsTable(TomlTable):
-    columns: dict[str, str] = Field(default_factory=dict)
-    timezone: str | None = None
-    station: str | None = None
-    day_first: bool | None = None
-    encoding: str | None = None
-    date: dt.date | Literal["name"] | None = None
-    fill_down: tuple[str, ...] = ()
-    statuses: dict[str, Literal["cancelled", "diverted", "departed", "arrived", "delayed", "normal"]] = Field(
-        default_factory=dict
-    )
-    directions: dict[str, Literal["arrival", "departure"]] = Field(default_factory=dict)
-    actuals_need_status: tuple[str, ...] = ()
-    codeshares: bool = False
-    withdrawn: tuple[str, ...] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _spelt_as_options_too(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {name.lower().replace("-", "_"): value for name, value in given.items()}
-
-
-class _SettingsFile(_SettingsTable):
-    files: dict[str, _SettingsTable] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
