@@ -36,7 +36,7 @@ def with_shared_forecasts(model: Model, departures: Cases, arrivals: Cases, now:
 
 
 def _open_cases(period: Period, rows: Ints, now: datetime, event: Event) -> Cases:
-    """Those whose event is still to come, each once and in order, apart from far ones that would need more scenarios."""
+    """Those whose event is still to come, in order. Far ones are left out: they need more scenarios."""
     rows = np.unique(rows[rows >= 0])
     cases = period.holding(*due_span(now, NEAR_HOURS)).cases(rows, np.full(len(rows), minute_of(now)), event)
     return replace(cases, period=period)
