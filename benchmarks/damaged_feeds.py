@@ -1,9 +1,9 @@
 """How well a model forecasts off-block from a feed that loses messages, is late, lacks a column, or has stopped.
 
-python -m benchmarks.damaged_feeds MODEL 2021-12.parquet --cut 2021-12-21 [--carrier AS] [--days N]
+python -m benchmarks.damaged_feeds 2021-12.parquet --cut 2021-12-21 [--carrier AS] [--days N]
 
-MODEL is a model file that has learned from the complete log before the cut, or the word base. Each damaged feed is
-scored on the same flights as the clean feed beside it.
+The model is fitted on the complete log before the cut. Each damaged feed is scored on the same flights as the clean
+feed beside it.
 """
 
 import argparse
@@ -102,15 +102,14 @@ def tomorrow_rows(model, ops, days, truth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("model")
     parser.add_argument("files", nargs="+")
     parser.add_argument("--cut", type=instant, required=True, help="the first day scored")
     parser.add_argument("--carrier", help="use only this carrier's flights")
     parser.add_argument("--days", type=int, default=10, help="how many days to score")
     given = parser.parse_args()
     warnings.simplefilter("ignore", OffblockWarning)
-    model = offblock.load(given.model)
     ops = read_flights(given.files, carrier=given.carrier)
+    model = offblock.fit(export_at(ops, given.cut, end=given.cut))
     truth = outcomes(ops)
     days = [day for number in range(given.days) if (day := given.cut + number * DAY) + DAY < ops.span[1]]
 
