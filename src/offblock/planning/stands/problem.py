@@ -16,6 +16,13 @@ from offblock.planning.stands.stays import Stays
 NO_STAND = -1
 """A *plan* is an array with each stay's stand, or with this."""
 
+CHANGE_MIN = 11.0
+CHANGE_MIN_PER_HOUR = 10.0
+"""A change of stand must save this many minutes of expected conflict, and more for each hour until the arrival.
+
+A change that can wait is better made later, when more is known.
+"""
+
 NO_RULE = 0
 _NEVER = 10**8
 

@@ -14,7 +14,7 @@ from offblock.planning.stands.apron import Apron
 from offblock.planning.stands.checker import Verdict, check
 from offblock.planning.stands.moves import Move, moves_between
 from offblock.planning.stands.present import Present, is_a_plan
-from offblock.planning.stands.solver import CHANGE_MIN
+from offblock.planning.stands.problem import CHANGE_MIN
 from offblock.planning.stands.trial import StandChange, Trial, why_outdated
 
 KEPT_FROM_MIN = CHANGE_MIN / 2

@@ -16,7 +16,7 @@ from offblock.planning.stands.exact import Programme
 from offblock.planning.stands.layout import Layout
 from offblock.planning.stands.packing import fill, push_in, wanting
 from offblock.planning.stands.pricing import refill
-from offblock.planning.stands.problem import NO_STAND, Problem
+from offblock.planning.stands.problem import CHANGE_MIN, CHANGE_MIN_PER_HOUR, NO_STAND, Problem
 from offblock.planning.stands.spacing import WORTH_MIN, Costs, Spacing
 
 MOST_IDLE_ROUNDS, MOST_IDLE_ROUNDS_OF_REPLAN = 25, 1
@@ -32,13 +32,6 @@ STANDS_IN_A_PART = (12, 30, 100)
 PART_REACH_MIN = 400
 PARTS_IN_A_ROUND, CHAINS_IN_A_ROUND = 4, 300
 ODDS_WITHOUT_STAND = 4
-
-CHANGE_MIN = 11.0
-CHANGE_MIN_PER_HOUR = 10.0
-"""A change of stand must save this many minutes of expected conflict, and more for each hour until the arrival.
-
-A change that can wait is better made later, when more is known.
-"""
 
 PREFERENCE_MIN = 1.0
 """A stand that the carrier prefers is worth this many minutes of expected conflict."""
