@@ -60,9 +60,15 @@ def test_a_reloaded_model_must_pass_the_gate(store, file, week, shifted):
     assert "clock" in str(*guarded.faults())
     assert forced.service.model.current().last > first.last
 
+    restarted = application_at(NIGHT, store, file)
+    assert restarted.service.model.current().last == first.last
+    restarted.service.model.refresh()
+    assert (restarted.service.model.current().last, restarted.faults()) == (first.last, guarded.faults())
+
     offblock.fit(rewind(week, NIGHT), model="rule").save(file)
     guarded.service.model.refresh()
     assert (guarded.service.model.current().last > first.last, guarded.faults()) == (True, [])
+    assert application_at(NIGHT, store, file).service.model.current().last > first.last
 
 
 def test_a_model_that_comes_while_the_store_is_away_is_judged_when_it_is_back(store, file, tmp_path):

@@ -5,14 +5,16 @@ Both go through the *gate*, which compares the new model with the one in use on 
 
 import logging
 import shutil
+from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from offblock.core.errors import OffblockError
 from offblock.core.files import replacing
 from offblock.core.messages import Message, audience, in_every_language
 from offblock.forecast.days import FEWEST_FLIGHTS, LONGEST_WAIT, Days
-from offblock.forecast.forecaster import Forecaster
+from offblock.forecast.forecaster import Forecaster, load
 from offblock.forecast.gate import judge
 from offblock.forecast.moments import visible_span
 from offblock.live.state import Service
@@ -35,12 +37,42 @@ _ENTRY_KIND = "learning"
 log = logging.getLogger(__name__)
 
 
-def check_new_model(service: Service, in_use: Forecaster, new: Forecaster) -> None:
+def guard_model(service: Service, *, force: bool) -> None:
+    """Let a changed model file in only through the gate, or always with `force`. A refusal outlives a restart."""
+    watcher = service.model
+    if force:
+        _forget_refusal(watcher.path)
+        return
+    watcher.guard_with(partial(_check_new_model, service))
+    if watcher.path and _file_in_use(watcher.path).is_file():
+        watcher.go_back_to(load(_file_in_use(watcher.path)))
+
+
+def _check_new_model(service: Service, in_use: Forecaster, new: Forecaster) -> None:
     """Refuse a model that does harm on the store's recent flights, and name the cause."""
     verdict = judge(in_use, new, _recent_flights(service, JUDGED_ON))
-    if not verdict.accepted:
-        log.error("%s", verdict.reason)
-        raise OffblockError("service.gate_refused", cause=verdict.reason)
+    path = service.model.path
+    if verdict.accepted:
+        _forget_refusal(path)
+        return
+    log.error("%s", verdict.reason)
+    assert path is not None
+    try:
+        in_use.save(_file_in_use(path))
+    except OffblockError as error:
+        log.error("%s", error)
+    raise OffblockError("service.gate_refused", cause=verdict.reason)
+
+
+def _file_in_use(path: Path) -> Path:
+    """Where the model in use is kept while its own file holds a refused one."""
+    return path.with_name(f"{path.stem}.in-use{path.suffix}")
+
+
+def _forget_refusal(path: Path | None) -> None:
+    if path:
+        with suppress(OSError):
+            _file_in_use(path).unlink()
 
 
 def learned_model_file(store_name: str, is_sqlite: bool) -> Path:
@@ -143,3 +175,4 @@ def _save_with_backup(forecaster: Forecaster, path: Path) -> None:
         with replacing(path.with_name(f"{path.stem}.previous{path.suffix}")) as backup:
             shutil.copy2(path, backup)
     forecaster.save(path)
+    _forget_refusal(path)

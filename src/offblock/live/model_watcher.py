@@ -32,6 +32,12 @@ class ModelWatcher(Generic[Model]):
         """
         self._check = check
 
+    def go_back_to(self, model: Model) -> None:
+        """Use this model, and treat the file as a new one that is still to be checked."""
+        with self._lock:
+            self._model = model
+            self._seen = None
+
     def current(self) -> Model:
         if self._check is None:
             self.refresh()

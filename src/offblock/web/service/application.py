@@ -5,7 +5,6 @@ import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from offblock.live.intake.events import EventIntake
 from offblock.live.intake.exports import HARMLESS
 from offblock.live.intake.messages import MessageIntake
 from offblock.live.intake.watch import WatchedFolder
-from offblock.live.learning import NightlyLearning, check_new_model
+from offblock.live.learning import NightlyLearning, guard_model
 from offblock.live.metrics import Metrics
 from offblock.live.model_watcher import ModelWatcher
 from offblock.live.periodic_task import PeriodicTask
@@ -76,8 +75,7 @@ class Application:
         self._warms_planners = warms_planners
         self._expects_plans = False
 
-        if not force:
-            service.model.guard_with(partial(check_new_model, service))
+        guard_model(service, force=force)
         self.learning = NightlyLearning(service, learn_into, force=force) if learn_into else None
 
         self._loaded_span: Span | None = None
