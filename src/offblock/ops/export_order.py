@@ -162,9 +162,10 @@ def _latest_movements(flights: pl.DataFrame) -> list[Movement]:
             continue
         is_among_latest = times >= times.top_k(_MOVEMENTS_KEPT).min()
         number_column = column.replace(field, "number")
-        due = (column.replace(field, name) for name in ("sobt", "sibt"))
+        due = [column.replace(field, name) for name in ("sobt", "sibt")]
         # Ties are kept too, but within a limit, since any number of rows may have one time.
-        latest = flights[is_among_latest.arg_true().head(2 * _MOVEMENTS_KEPT)].select(
+        rows = is_among_latest.arg_true().head(2 * _MOVEMENTS_KEPT)
+        latest = flights.select(column, *(name for name in (number_column, *due) if name in flights))[rows].select(
             time=col(column).cast(TIME),
             number=number_column if number_column in flights else None,
             scheduled=pl.coalesce(*(name for name in due if name in flights), None).cast(TIME),

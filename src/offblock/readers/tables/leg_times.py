@@ -183,7 +183,7 @@ class LegTimes:
 
         # The public layouts' durations are exact, and can span days.
         settled = (is_counted | self._is_irregular) if duration in self.columns else is_counted
-        if (settled | self.columns.raw(ours).is_null().to_numpy()).all():
+        if settled.all() or (settled | self.columns.raw(ours).is_null().to_numpy()).all():
             return counted
         written = times.written(ours)
         clock = np.where(settled & ~written.has_date, np.nan, written.clock)

@@ -155,13 +155,19 @@ class Times:
             return np.full(count, np.nan)
         day, clock = self._day_and_clock(ours, on, clock)
         offset = self.offsets(ours)
-        times = day + clock - offset
+        wall = day + clock
+        if count and np.isnan(offset).all() and not np.isnan(wall).any():
+            # Every cell has its date, and none an offset, as in most large tables.
+            times = self._zones(ours, place).utc(wall, near)
+            self._note_unplaced(ours, place, np.isnan(times))
+            return times
+        times = wall - offset
         unsettled = np.isnan(times) & ~np.isnan(clock)
         if not unsettled.any():
             return times
 
         rows = slice(None) if unsettled.all() else unsettled
-        offset, wall, clock = offset[rows], (day + clock)[rows], clock[rows]
+        offset, wall, clock = offset[rows], wall[rows], clock[rows]
         near = np.broadcast_to(np.nan, len(wall)) if near is None else near[rows]
         has_offset = ~np.isnan(offset)
         zones = Zones.one("UTC", len(wall)) if has_offset.all() else self._zones(ours, place)[rows]
@@ -195,9 +201,9 @@ class Times:
         own_day = self.days(ours)
         clock = written.clock if clock is None else clock
         undated = np.isnan(own_day)
-        day = np.where(undated, on, own_day) if on is not None and undated.any() else own_day
         if undated.all():
-            return day, clock
+            return own_day if on is None else on, clock
+        day = np.where(undated, on, own_day) if on is not None and undated.any() else own_day
         if np.isnan(written.clock).all() and len(clock) > 1:
             raise self.columns.error(ours, Message("tables.dates_without_clock"))
         # Among whole times, a bare date is midnight. But some systems write "no time" as 1970-01-01.
