@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -69,6 +70,14 @@ def test_a_piece_keeps_to_its_one_thread_and_its_error_reaches_the_user(cluster)
         with pytest.raises(offblock.OffblockError) as raised:
             next(results)
     assert raised.value.message.code == "forecast.no_departures"
+
+
+def test_nobody_is_left_waiting_for_a_cluster_that_has_been_left(cluster):
+    with connected(cluster.scheduler_address) as executor:
+        unfinished = executor.submit(time.sleep, 0.5)
+    assert unfinished.done()
+    with pytest.raises(RuntimeError):
+        executor.submit(int)
 
 
 def test_a_backtest_on_two_workers_equals_the_local_one_even_if_one_is_killed(cluster, monkeypatch, tmp_path):

@@ -6,12 +6,14 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from importlib import import_module
+from threading import Lock
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakSet
 
 from threadpoolctl import ThreadpoolController
 
@@ -79,9 +81,17 @@ def in_order(
     for piece in pieces:
         waiting.append(executor.submit(piece))
         if len(waiting) >= most_in_flight:
-            yield waiting.popleft().result()
+            yield _awaited(waiting.popleft())
     while waiting:
-        yield waiting.popleft().result()
+        yield _awaited(waiting.popleft())
+
+
+def _awaited(future: Future[Result]) -> Result:
+    # Once Polars is imported, Ctrl-C does not end a wait that has no time limit.
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(timeout=1)
+    return future.result()
 
 
 def overlapped(works: Sequence[Callable[[], Result]], cluster: Executor | None) -> Iterator[Result]:
@@ -134,17 +144,25 @@ class _Cluster(Executor):
     def __init__(self, client: "Client") -> None:
         # Otherwise Dask would hash each piece to look for a result that it already has.
         self._executor: Executor = client.get_executor(pure=False)
+        self._sent: WeakSet[Future[Any]] = WeakSet()
+        self._lock = Lock()
 
     def submit(self, work: Callable[..., Result], /, *given: Any, **named: Any) -> Future[Result]:
         from dask.base import annotate
 
         packed = _packed(partial(work, *given, **named))
-        with annotate(priority=_priority.get()):
-            return self._executor.submit(_run_piece, packed)
+        with self._lock, annotate(priority=_priority.get()):
+            future: Future[Result] = self._executor.submit(_run_piece, packed)
+            self._sent.add(future)
+        return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Withdraw the pieces that are left. Nobody will read their results."""
-        self._executor.shutdown(wait=False)
+        with self._lock:
+            # Dask would not wake a thread that waits for a result which is already on its way.
+            for future in list(self._sent):
+                future.cancel()
+            self._executor.shutdown(wait=False)
 
 
 def _packed(piece: Callable[[], object]) -> bytes:
