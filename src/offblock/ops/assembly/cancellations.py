@@ -51,8 +51,14 @@ def early_cancellations(said: pl.DataFrame, legs: pl.DataFrame, exports: Exports
 
     `said` has each row's `id`, `_export` and `cancelled`. Only a word that its source never took back counts.
     """
-    cancelled = legs.filter("cancelled").select("id", scheduled=SCHEDULED)
-    said = said.drop_nulls().join(cancelled, "id").join(exports.table(), "_export").sort("_export", descending=True)
+    cancelled = legs.select("id", "cancelled", scheduled=SCHEDULED).filter("cancelled").drop("cancelled")
+    said = (
+        said.filter(col("id").is_in(cancelled["id"].implode()))
+        .drop_nulls()
+        .join(cancelled, "id")
+        .join(exports.table(), "_export")
+        .sort("_export", descending=True)
+    )
     lasting = said.filter(col("cancelled").cum_min().over("id", "source"))
     known = lasting.group_by("id", "scheduled").agg(known_at=col("taken_at").min())
     early = known.filter(col("known_at") < col("scheduled")).sort("id")

@@ -127,9 +127,14 @@ def _without_placeholders(
     """The legs with null for each registration that stands for no aircraft, and the list of those registrations."""
     counted = legs.select(pl.when("_usable").then("registration"), "origin", "destination", "sobt", "sibt")
     has_several_exports = legs.select(col("_export").min() != col("_export").max()).item()
-    if has_several_exports and (order := order_of_legs())["id"].is_duplicated().any():
+    has_shared_id = (col("id") == col("id").shift()).any()
+    if has_several_exports and (order := order_of_legs()).select(has_shared_id).item():
         # After a swap, two exports show one aircraft on two flights at once. So only a flight's last export counts.
-        named = legs[order["place"]].with_columns(order["id"]).drop_nulls("registration")
+        named = (
+            legs.select(*counted.columns, "_export", "_told")[order["place"]]
+            .with_columns(order["id"])
+            .drop_nulls("registration")
+        )
         counted = named.filter(col("_export") == col("_export").max().over("id"))
         # A retimed row has its flight's first SOBT by now, which does not go with its own SIBT.
         counted = counted.with_columns(sobt=pl.when(_DEPARTS).then(pl.coalesce("_told", "sobt")))

@@ -5,7 +5,7 @@ That time is part of a flight's key, so a retimed flight would otherwise leave b
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
 from itertools import groupby
@@ -14,6 +14,7 @@ from typing import NamedTuple
 import polars as pl
 from polars import col
 
+from offblock.core.sorting import repeats
 from offblock.ops.fields import MOVEMENTS, TIME
 from offblock.ops.identity import LONGEST_RETIMING, LONGEST_UNSEEN_RETIMING, KnownFlight, KnownFlights, LegKey
 from offblock.ops.operations import SCHEDULED
@@ -217,7 +218,7 @@ def _at(leg: LegKey, scheduled: datetime) -> LegKey:
 
 def _with_a_near_namesake(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows whose number has two times at their airport that may be one flight. Most tables have none."""
-    rows = rows.drop_nulls(["number", "scheduled"])
+    is_named = col("number").is_not_null() & col("scheduled").is_not_null()
     may_move = col("stage") < FlightStage.FLOWN.value
     if "first" in rows:
         may_move |= col("first") != col("scheduled")
@@ -229,9 +230,9 @@ def _with_a_near_namesake(rows: pl.DataFrame) -> pl.DataFrame:
     def around(some: pl.DataFrame, among: pl.DataFrame) -> pl.DataFrame:
         """The rows in `among` with the name of a row in `some`, on its day or the day before or after."""
         days = pl.concat(some["name"] + some["day"] + step for step in (-1, 0, 1))
-        return among.filter((col("name") + col("day")).is_in(days.implode()))
+        return among.filter((col("name") + col("day")).is_in(days.implode()), is_named)
 
-    candidates = around(rows.select("name", "day").filter(rows.select(may_move).to_series()), rows)
+    candidates = around(rows.select("name", "day").filter(rows.select(may_move & is_named).to_series()), rows)
     times = candidates.select("name", "day", "scheduled").sort("name", "scheduled")
     gap = col("scheduled").diff()
     is_near = (col("name") == col("name").shift()) & (gap > timedelta()) & (gap <= LONGEST_RETIMING)
@@ -241,34 +242,54 @@ def _with_a_near_namesake(rows: pl.DataFrame) -> pl.DataFrame:
 def _coverage_of_each_export(rows: pl.DataFrame, is_rewritten: bool) -> dict[int, _Coverage]:
     """The coverage of each export, by its number.
 
-    An export repeats the known flights if it has at least half of those in the times that it shares with earlier
-    exports. One part of a table that was split into several files has none of them. Only the carriers and airports
-    that it lists are counted, since the others may have exports of their own.
+    Of earlier exports, only the carriers and airports that this one lists are counted, since the others may have
+    exports of their own.
     """
-    listed = rows.drop_nulls("scheduled").unique(["export", *_NAME, "scheduled"])
-    listed = listed.select(
-        "export",
-        "scheduled",
-        *_SCOPE,
-        flight_since=col("export").min().over(*_NAME, "scheduled"),
-        name_since=col("export").min().over(_NAME),
+    rows = rows.select("export", "scheduled", *_NAME).drop_nulls("scheduled")
+    ends = rows.group_by("export", *_SCOPE).agg(first=col("scheduled").min(), last=col("scheduled").max())
+    ends = ends.unpivot(index=["export", *_SCOPE], value_name="scheduled")
+    exports = {}
+    for (export,), own in ends.group_by("export"):
+        known = _known_before(own, ends.filter(col("export") < export))
+        exports[export] = _Coverage(*_span(own["scheduled"]), *_span(known), is_rewritten)
+    if not is_rewritten and _has_a_flight_in_two_exports(rows):
+        exports |= {each: replace(exports[each], repeats_known_flights=True) for each in _repeating(rows, exports)}
+    return exports
+
+
+def _has_a_flight_in_two_exports(rows: pl.DataFrame) -> bool:
+    """A quick look, which spares the files of a long log the slow `_repeating`. A clash of hashes costs only time."""
+    hashes = rows.select(col("scheduled", *_NAME).to_physical()).hash_rows()
+    repeated = rows.select("export", flight=hashes).filter(
+        hashes.is_in(pl.Series(repeats(hashes.to_numpy())).implode())
+    )
+    return repeated.n_unique() > repeated["flight"].n_unique()
+
+
+def _repeating(rows: pl.DataFrame, exports: dict[int, _Coverage]) -> Iterator[int]:
+    """The exports that have at least half of the known flights, in the times that they share with earlier ones.
+
+    One part of a table that was split into several files has none of them.
+    """
+    listed = rows.unique().with_columns(
+        flight_since=col("export").min().over(*_NAME, "scheduled"), name_since=col("export").min().over(_NAME)
     )
     first_listed = listed.filter(col("export") == col("flight_since"))
-    exports = {}
     for (export,), own in listed.group_by("export"):
-        earlier = first_listed.filter(col("export") < export)
-        known = earlier.join(own, _SCOPE, "semi", nulls_equal=True)["scheduled"]
-        first, last = _span(own["scheduled"])
-        known_first, known_last = _span(known)
-        repeats = is_rewritten
         if (own["flight_since"] < export).any():
+            spans = exports[export]
+            known = _known_before(own, first_listed.filter(col("export") < export))
             could_repeat = min(
-                known.is_between(first, last).sum(), own["scheduled"].is_between(known_first, known_last).sum()
+                known.is_between(spans.first, spans.last).sum(),
+                own["scheduled"].is_between(spans.known_first, spans.known_last).sum(),
             )
             # A retimed flight is repeated too, although only its name shows that.
-            repeats |= 2 * (own["name_since"] < export).sum() >= could_repeat
-        exports[export] = _Coverage(first, last, known_first, known_last, repeats)
-    return exports
+            if 2 * (own["name_since"] < export).sum() >= could_repeat:
+                yield export
+
+
+def _known_before(own: pl.DataFrame, earlier: pl.DataFrame) -> pl.Series:
+    return earlier.join(own, _SCOPE, "semi", nulls_equal=True)["scheduled"]
 
 
 def _span(times: pl.Series) -> tuple[datetime, datetime]:
