@@ -1,7 +1,7 @@
 """Other tools' models, as `offblock.backtest` takes them. Each learns from the table of `offblock.features`.
 
 They are also examples of a user's own model. The learners forecast the minutes beyond the `anchor`, which is `net`'s
-own first guess. CatBoost and RealMLP are large, so install them apart: `pip install catboost pytabkit`.
+own first guess. CatBoost and RealMLP are large, so install them apart: `pip install catboost pytabkit 'torch<2.10'`.
 """
 
 from itertools import product

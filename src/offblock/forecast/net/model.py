@@ -67,7 +67,7 @@ On a national log that gains about 0.5%, and makes forecasting many days several
 FORWARD_PERIODS = 3
 """A fit from trained weights takes its days in this many parts or more, each with the history of those before."""
 
-SHORT_LOG = timedelta(days=3)
+SHORT_LOG = timedelta(days=2.5)
 """A fit from scratch on a shorter log does so too. Leaving out a case's own days would leave it no history at all, and
 the networks would first meet an anchor that rests on habits when they forecast."""
 
