@@ -35,6 +35,23 @@ def test_a_task_that_often_overruns_is_ranked_first_by_delay(lost):
         assert analyse(apron.log(lost)).tasks["task"][0] == task
 
 
+@pytest.mark.parametrize(("task", "minutes"), [("cleaning", 15), ("unloading", 22)])
+def test_a_task_that_is_always_slow_owes_the_delay_that_it_truly_adds(task, minutes):
+    plain, slow = SecondApron(800, seed=31), SecondApron(800, seed=31, slow={task: minutes})
+    plain_min, slow_min = (np.maximum(apron.ardt - apron.sobt, 0).mean() for apron in (plain, slow))
+    analysis = analyse(slow.log(lost=0.1))
+    assert analysis.task_to_fix == task
+    assert row(analysis, task)["delay_min"] == pytest.approx(slow_min - plain_min, rel=0.25)
+
+
+@pytest.mark.parametrize("slow", [{"cleaning": 12, "catering": 13}, {"cleaning": 12, "catering": 12}])
+def test_two_slow_tasks_side_by_side_make_no_bottleneck(slow, monkeypatch):
+    ops = SecondApron(400, slow=slow).log()
+    found = analyse(ops).delay_min
+    monkeypatch.setattr("offblock.handling.faster.ORDINARY_LEAD_MIN", np.inf)
+    assert found == analyse(ops).delay_min
+
+
 def test_a_shortage_of_vehicles_is_a_bottleneck_too():
     ops = simulate(days=7, aircraft=40, lost=0.7, extra_vehicles={"fuelling": -3})
     analysis = analyse(ops)

@@ -13,6 +13,7 @@ from offblock.core.arrays import Floats
 from offblock.core.messages import Message
 from offblock.handling.blame import TracedTurns
 from offblock.handling.events import IN_BLOCK, READY, TASK_EVENTS
+from offblock.handling.faster import bottleneck_min, saved_if_faster
 from offblock.handling.findings import HandlingFindings
 from offblock.handling.groups import groups_of
 from offblock.handling.order import as_worked
@@ -23,7 +24,7 @@ from offblock.handling.selection import NoTaskTimesError, Selection, span_of, tr
 from offblock.handling.steps.gaps import fill_gaps
 from offblock.handling.steps.learning import learn_steps
 from offblock.handling.task_names import usual_name
-from offblock.handling.task_table import mean, saved_if_faster, task_table
+from offblock.handling.task_table import mean, task_table
 from offblock.handling.turns import Turns, is_leaving, tasks_after_ready
 from offblock.handling.whatif import WhatIf
 from offblock.ops.operations import Operations
@@ -120,7 +121,8 @@ def analyse(ops: Operations, process: Process | None = None, only: Selection | N
     sample = turns.sample(MOST_TRACED_TURNS)
     times = fill_gaps(sample, steps, np.random.default_rng(0))
     traced = TracedTurns(turns.events, steps, times, sample.stratum, sample.happened, np.arange(len(sample)))
-    caused_min, put_off_min = excuse_put_off(sample, traced.caused_min(sample.inbound_late_min))
+    caused_min = traced.caused_min(sample.inbound_late_min, bottleneck_min(sample, traced))
+    caused_min, put_off_min = excuse_put_off(sample, caused_min)
     caused_min = _without_wild_guesses(sample, caused_min)
     tasks = task_table(turns, sample, traced, caused_min)
     delay_min = {

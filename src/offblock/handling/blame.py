@@ -87,16 +87,18 @@ class TracedTurns:
         caused: Floats = overrun * share_that_delayed
         return caused
 
-    def caused_min(self, inbound_late_min: Floats) -> Floats:
-        """All the minutes late, shared out: first to overruns, then to a late inbound, then to the usual times.
+    def caused_min(self, inbound_late_min: Floats, bottleneck_min: Floats) -> Floats:
+        """All the minutes late, shared out in turn to overruns, a bottleneck, a late inbound, and the usual times.
 
         What is left for the usual times is a turn that was planned too short. Each event on the chain takes its share.
         """
         remaining = self.late_min - self.overrun_min.sum(0)
+        by_bottleneck = np.minimum(bottleneck_min, np.maximum(remaining, 0))
+        remaining -= by_bottleneck.sum(0)
         by_inbound = np.clip(inbound_late_min * self.chain[IN_BLOCK], 0, np.maximum(remaining, 0))
         usual = np.maximum(self.usual_lag, 0) * self.chain + TIE_BREAKING_MIN * self.chain * self.happened
         usual[IN_BLOCK] = 0
-        caused: Floats = self.overrun_min + usual * (remaining - by_inbound) / usual.sum(0)
+        caused: Floats = self.overrun_min + by_bottleneck + usual * (remaining - by_inbound) / usual.sum(0)
         caused[IN_BLOCK] = by_inbound
         return caused
 

@@ -8,12 +8,12 @@ from typing import Any
 import polars as pl
 
 from offblock.core.messages import Message, text
+from offblock.handling.faster import FASTER_BY
 from offblock.handling.groups import Group
 from offblock.handling.order import BrokenOrder
 from offblock.handling.petri import PetriNet
 from offblock.handling.selection import MOST_NAMES_LISTED
 from offblock.handling.task_names import task_title
-from offblock.handling.task_table import FASTER_BY
 from offblock.handling.whatif import WhatIf
 from offblock.report.about import About, joined
 from offblock.report.numbers import number, percent

@@ -1,4 +1,4 @@
-"""The table of tasks: how long each takes and the delay that it causes; and what making one faster would save."""
+"""The table of tasks: how long each takes, and the delay that it causes."""
 
 from typing import Any
 
@@ -7,12 +7,7 @@ import polars as pl
 
 from offblock.core.arrays import Bools, Floats
 from offblock.handling.blame import TracedTurns
-from offblock.handling.events import IN_BLOCK, READY
-from offblock.handling.put_off import boarding_start, put_off_min
 from offblock.handling.turns import Turns
-
-FASTER_BY = 0.2
-"""The gain from fixing a task is given for taking this share less time."""
 
 FEWEST_LATE_TURNS = 10
 """With fewer late turns, a task's variation is measured on all turns."""
@@ -84,29 +79,3 @@ def _durations(task: str, traced: TracedTurns) -> Floats:
     if events.has_end(task) and events.shows_call(task):
         return np.asarray(end - np.minimum(traced.called[task_events[-1]], end))
     return np.full(len(end), np.nan)
-
-
-def saved_if_faster(task: str, turns: Turns, traced: TracedTurns) -> float:
-    """The mean delay that would be saved if the task's work, and the wait before it, were shorter by FASTER_BY.
-
-    It is NaN if the log does not show how long the task takes.
-    """
-    events = traced.events
-    task_events = events.of_task[task]
-    if np.isnan(_durations(task, traced)).all():
-        return np.nan
-    # A wait that may be the work of an unlogged task is not this task's to shorten.
-    shortened = task_events if events.shows_call(task) else task_events[1:]
-
-    # Play the turns again. An event that waited for the clock, or for a boarding that was put off, comes no earlier.
-    is_held = traced.waits_for_clock.copy()
-    if (start := boarding_start(events)) is not None:
-        is_held[start] |= put_off_min(turns) > 0
-    times = traced.times.astype(np.float32)
-    for event in range(IN_BLOCK + 1, len(events)):
-        lag = traced.needed_min[event].astype(np.float32)
-        if event in shortened:
-            lag -= FASTER_BY * np.maximum(lag, 0)
-        held_until = np.where(is_held[event], traced.times[event], -np.inf)
-        times[event] = np.maximum(events.base(event, times) + lag, held_until)
-    return mean(traced.late_min - np.maximum(times[READY], 0))
