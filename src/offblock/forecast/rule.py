@@ -9,6 +9,7 @@ import numpy as np
 from offblock.core.arrays import Floats, first_known
 from offblock.core.messages import text
 from offblock.core.modelfile import State
+from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.days import Days
 from offblock.forecast.events import Event
@@ -101,8 +102,8 @@ class Rule(Model):
         return np.fmax(cases.sobt + cases.rule(self.standards), slot_off_block(cases, PLAIN_TAXI_OUT_MIN))
 
     def _errors_in(self, sampler: Sampler, events: tuple[Event, ...], period: Period) -> dict[Event, Floats]:
-        counts = {}
-        for event in events:
+        def counted(event: Event) -> Floats:
             cases = sampler.cases(period, event)
-            counts[event] = PastErrors().including(cases, self.estimate(cases)).counts
-        return counts
+            return PastErrors().including(cases, self.estimate(cases)).counts
+
+        return dict(zip(events, in_threads(counted, events, count=period.timeline.threads), strict=True))
