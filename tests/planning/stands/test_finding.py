@@ -53,6 +53,16 @@ def test_an_arrival_with_no_departure_stays_to_the_end_and_a_departure_with_no_a
     ]
 
 
+def test_an_aircraft_that_has_left_on_a_flight_that_was_due_before_it_came_holds_no_stand():
+    flights = legs(
+        *[(aircraft, AIRPORT, "CAN", -400, -300) for aircraft in ("B1", "B2")],
+        *[(aircraft, "CAN", AIRPORT, -280, -200) for aircraft in ("B1", "B2")],
+        aobt=pl.Series(map(at_minute, (-150, -400, -280, -280))),
+        aibt=pl.Series(map(at_minute, (-50, -300, -200, -200))),
+    )
+    assert found(flights) == [("XA4", 0, 60, True)]
+
+
 def test_an_aircraft_that_is_parked_for_days_is_one_stay():
     assert found(legs(("B1", "CAN", AIRPORT, -3000, -2900), ("B1", AIRPORT, "CAN", 100, 200))) == [
         ("XA2", 0, 100, True)

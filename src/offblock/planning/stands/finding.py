@@ -73,6 +73,7 @@ def _paired(every: Cases, airport: str) -> tuple[Ints, Ints]:
     following = rotations.following(arrivals.rows, arrivals.now)
     is_over = rotations.connects(arrivals.rows, following) & ~np.isin(following, departures.rows)
     is_over |= timeline.gone(following, arrivals.now) | (timeline.scheduled[following] <= arrivals.now)
+    is_over |= _has_left_since(arrivals, every[leaves_here])
     unpaired = _joined_across_days(arrivals[~is_over], departures, inbound)
     return np.concatenate([inbound, unpaired]), np.concatenate([departures.rows, np.full(len(unpaired), -1)])
 
@@ -83,6 +84,15 @@ def _has_left_unreported(departures: Cases) -> Bools:
     given_up = announced < departures.now - LONGEST_OVERDUE.total_seconds() / 60
     unheard = ~_reports(departures, "aobt", "atot") & (announced <= departures.now)
     return presumed | given_up | unheard | departures.period.rotations.flown_on(departures.rows, departures.now)
+
+
+def _has_left_since(arrivals: Cases, departures: Cases) -> Bools:
+    """Whether each arrival's aircraft has left again. After a swap, that flight may have been due earlier."""
+    aircraft, left_at = departures.known("registration"), departures.known("aobt")
+    is_reported = np.isfinite(aircraft + left_at)
+    last_left = dict(sorted(zip(aircraft[is_reported].tolist(), left_at[is_reported].tolist(), strict=True)))
+    left_last_at = np.array([last_left.get(each, np.nan) for each in arrivals.known("registration").tolist()])
+    return np.asarray(left_last_at > arrivals.known("aibt"))
 
 
 def _reports(cases: Cases, *movements: str) -> Bools:
