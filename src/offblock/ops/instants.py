@@ -56,7 +56,8 @@ def time_of(minute: float) -> datetime:
 
 def to_minutes(times: pl.Series) -> Floats:
     """A column of times as minutes since 1970. Null becomes NaN."""
-    return as_floats(times if times.dtype == TIME else times.dt.epoch("us")) / 60e6
+    is_in_microseconds = isinstance(times.dtype, pl.Datetime) and times.dtype.time_unit == "us"
+    return as_floats(times if is_in_microseconds else times.dt.epoch("us")) / 60e6
 
 
 def as_floats(numbers: pl.Series) -> Floats:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -42,6 +42,8 @@ _FILLER_WORDS = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd
 # only after a whole date such as 2024-05-13, 20240513 or 13MAY24.
 _DATE_AND_CLOCK = r"^(?:(.*?)[ T_,日]+)??(\d{1,2}[:h]\d{2}.*|\d{1,2} ?[AP]M|\d{4} ?(?:Z|[+-]\d|\(.*\)))$"
 _DATE_AND_DIGITS = r"^(\S+[-/.]\S+[-/.]\S+|\d{8}|\d{1,2}[A-Z]{3}\d{2,4})[ T]+(\d{4}|\d{6}Z?|\d{1,2}(?:\.\d{2}){1,2})$"
+
+_LAST_CLOCK = 2400
 
 _RESPELLINGS = {
     r"^[^\p{L}\d]*$": "",  # an empty mask, such as --:--
@@ -129,8 +131,12 @@ def parse_times(column: pl.Series) -> WrittenTimes:
         clock = cells.numbers(column.cast(pl.Duration)).to_numpy()
         return WrittenTimes(nothing, nothing, clock, nothing, all_readable)
 
-    distinct, places = _distinct(column)
-    parsed = _from_texts(cells.texts(distinct))
+    if cells.are_integers_within(column, 0, _LAST_CLOCK):
+        # These may be clocks such as 2354. Each is its own place in a list of them all, so none need be looked up.
+        parsed, places = _every_clock(), column.cast(pl.Int16).fill_null(-1).to_numpy()
+    else:
+        distinct, places = _distinct(column)
+        parsed = _from_texts(cells.texts(distinct))
 
     def for_each_cell(minutes: Floats) -> Floats:
         return nothing if np.isnan(minutes).all() else minutes[places]
@@ -152,11 +158,14 @@ def date_orders_shown(columns: Iterable[pl.Series]) -> set[str]:
     return {order for column in columns for order in parse_times(column).orders} - {"either"}
 
 
+@cache
+def _every_clock() -> WrittenTimes:
+    """What each whole number up to _LAST_CLOCK says, and last what an empty cell does."""
+    return _from_texts(pl.Series([*range(_LAST_CLOCK + 1), None]).cast(pl.String))
+
+
 def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     """The values worth parsing, and each cell's place among them. The last value is null."""
-    if cells.are_integers_within(column, 0, 2400):
-        # These may be clocks such as 2354. Each is its own place in a list of them all, so none need be looked up.
-        return pl.Series([*range(2401), None]), column.cast(pl.Int16).fill_null(-1).to_numpy()
     # Times are many, and would crowd the categories that names share.
     own_categories = pl.Categorical(pl.Categories.random())
     coded = column if column.dtype == pl.Categorical else column.cast(pl.String).cast(own_categories)
@@ -301,7 +310,7 @@ def _from_numbers(values: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _clock_of_digits(digits: Floats) -> Floats:
     """2354 as the minutes after midnight of 23:54."""
-    is_clock = (digits >= 0) & (digits <= 2400) & (digits % 100 < 60) & (digits % 1 == 0)
+    is_clock = (digits >= 0) & (digits <= _LAST_CLOCK) & (digits % 100 < 60) & (digits % 1 == 0)
     return np.where(is_clock, digits // 100 * 60 + digits % 100, _NAN)
 
 
