@@ -28,8 +28,11 @@ def shares(ops: offblock.Operations, at: str) -> list[str]:
     typed = ops.aircraft.select("registration", "aircraft_type").drop_nulls()
     aircraft = typed.join(ops.flights.select("registration", "carrier").unique(), "registration").with_columns(
         family=col("aircraft_type").map_elements(lambda name: aircraft_type(name).family, pl.String),
-        pool=col("registration").replace(pools),
+        pool=col("registration").replace_strict(pools, default=None),
     )
+    # As in a plan, a carrier that has no pools counts as one.
+    has_pools = col("pool").is_not_null().any().over("carrier")
+    aircraft = aircraft.with_columns(pool=pl.when(has_pools).then(pl.coalesce("pool", "registration")))
     right, alike = pairs_within(aircraft, "pool", "family"), pairs_within(aircraft, "family")
     return [
         f"{share:.1%}"

@@ -54,11 +54,11 @@ def test_aircraft_stand_in_only_within_a_carrier_and_a_family(facts, is_alike):
     assert (fleet["N3"].family == fleet["N1"].family) == is_alike
 
 
-def test_aircraft_of_unknown_type_replace_one_another_only_on_the_users_word():
+def test_aircraft_of_unknown_type_are_one_fleet_where_the_log_cannot_tell_them_apart():
     legs = hub_day(aircraft_type=None)
     days = day_with(legs, interchangeable=True), day_with(legs)
-    assert [len({each.family for each in day.problem.aircraft}) for day in days] == [1, 3]
-    assert ["outlook.types_missing" in codes(day) for day in days] == [False, True]
+    assert [len({each.family for each in day.problem.aircraft}) for day in days] == [1, 1]
+    assert ["recovery.caution_assumed_alike" in codes(day) for day in days] == [False, True]
 
 
 @pytest.mark.parametrize(

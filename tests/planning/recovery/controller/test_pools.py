@@ -35,7 +35,15 @@ def test_one_exchange_between_pools_does_not_join_them():
     assert pools == dict.fromkeys(POOLS["DEN"], "N1") | dict.fromkeys(POOLS["STL"], "N5")
 
 
-@pytest.mark.parametrize(("now", "carrier"), [(NOW - 6 * DAY_MIN, "XA"), (NOW, "XB")])
+def test_a_few_days_show_pools_in_which_most_aircraft_have_not_yet_met():
+    fleets = {"DEN": [f"DEN{number:02}" for number in range(24)], "STL": ["STL1", "STL2"]}
+    pools = pools_before(log(week(range(-3, 1), fleets)), at(NOW), ["XA"])
+    assert all(aircraft[:3] == first[:3] for aircraft, first in pools.items())
+    assert len(pools) == 26
+    assert len(set(pools.values())) <= 8
+
+
+@pytest.mark.parametrize(("now", "carrier"), [(NOW - 7 * DAY_MIN, "XA"), (NOW, "XB")])
 def test_later_flights_and_other_carriers_are_no_evidence(now, carrier):
     assert pools_before(log(week()), at(now), [carrier]) == {}
 
@@ -49,3 +57,4 @@ def test_aircraft_of_unknown_type_are_a_family_only_within_their_pool(interchang
         families.setdefault(aircraft.family, []).append(aircraft.name)
     assert sorted(map(sorted, families.values())) == list(wanted)
     assert ("outlook.types_missing" in codes(day)) != interchangeable
+    assert "recovery.caution_assumed_alike" not in codes(day)

@@ -18,9 +18,9 @@ from offblock.ops.local_time import local_time
 from offblock.ops.record import Record
 from offblock.ops.standards import MinimumTurns
 from offblock.outlook.result import Outlook
-from offblock.planning.recovery.day.cautions import cautions_of, unswapped_aircraft
+from offblock.planning.recovery.day.cautions import cautions_of, cautions_on_unknown_types
 from offblock.planning.recovery.day.duties import crews_of
-from offblock.planning.recovery.day.fleet import UNKNOWN_SEATS, family_of, fleet_of, wanted_at_the_end
+from offblock.planning.recovery.day.fleet import UNKNOWN_SEATS, families_of, fleet_of, wanted_at_the_end
 from offblock.planning.recovery.day.flight_names import FlightNames
 from offblock.planning.recovery.day.flights import flights_of
 from offblock.planning.recovery.day.lines import Line, lines_of
@@ -142,7 +142,8 @@ def day_of(record: Record, outlook: Outlook, assumptions: Assumptions, pools: Ma
     places = {leg.row: place for place, leg in enumerate(legs)}
     loads |= Counter({leg.row: leg.passengers for leg in legs if leg.passengers})
     decided_at = start + assumptions.decide_within
-    families = [family_of(line, pools or {}, interchangeable=assumptions.interchangeable) for line in lines]
+    pools = {} if assumptions.interchangeable or pools is None else pools
+    families = families_of(lines, pools)
     fleet = fleet_of(lines, families, limits, turns, recent, loads, decided_at)
     flights = list(flights_of(legs, lines, fleet, limits, costs, start, decided_at))
 
@@ -174,7 +175,7 @@ def day_of(record: Record, outlook: Outlook, assumptions: Assumptions, pools: Ma
     if legs and decided_at > start:
         problem = with_imminent_flights_fixed(problem, lines, places, decided_at)
     cautions = [*cautions_of(outlook, problem, legs, ours, lines), *booking_cautions, *crews.cautions]
-    cautions += [] if assumptions.interchangeable else unswapped_aircraft(lines, families)
+    cautions += [] if assumptions.interchangeable else cautions_on_unknown_types(lines, families, pools)
     by_name = {line.name: line for line in lines}
     return Day(problem, outlook, assumptions, legs, known, by_name, names, len(given), cautions)
 

@@ -1,12 +1,12 @@
 """What a controller must know of how the day was understood."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from offblock.core.messages import Message
 from offblock.outlook.limits import HOUR_MIN, Movement, Rate
 from offblock.outlook.result import Outlook
-from offblock.planning.recovery.day.fleet import held_until
+from offblock.planning.recovery.day.fleet import carriers_with_pools, held_until
 from offblock.planning.recovery.day.lines import Line
 from offblock.planning.recovery.day.schedule import KnownLeg, State
 from offblock.planning.recovery.problem import Problem
@@ -49,14 +49,23 @@ def cautions_of(
             yield Message(f"recovery.caution_{name}", count=len(legs), flight=legs[0].name)
 
 
-def unswapped_aircraft(lines: Sequence[Line], families: Sequence[str]) -> list[Message]:
-    """A caution on the aircraft of unknown type that are in no pool, and so keep their own flights."""
-    sizes = Counter(families)
-    count = sum(
-        bool(line.legs) and not line.airframe.kind and not line.stands_alone and sizes[family] == 1
-        for line, family in zip(lines, families, strict=True)
-    )
-    return [Message("outlook.types_missing", count=count)] if count else []
+def cautions_on_unknown_types(
+    lines: Sequence[Line], families: Sequence[str], pools: Mapping[str, str]
+) -> Iterator[Message]:
+    """On the aircraft that keep their own flights for want of a pool, and on those that only count as alike."""
+    sizes, pooled = Counter(families), carriers_with_pools(lines, pools)
+    unswapped = assumed_alike = 0
+    for line, family in zip(lines, families, strict=True):
+        if line.airframe.kind or line.stands_alone:
+            continue
+        if sizes[family] == 1:
+            unswapped += bool(line.legs)
+        else:
+            assumed_alike += pooled.isdisjoint(line.airframe.carriers)
+    if unswapped:
+        yield Message("outlook.types_missing", count=unswapped)
+    if assumed_alike:
+        yield Message("recovery.caution_assumed_alike", count=assumed_alike)
 
 
 def _subject(caution: Message) -> object:

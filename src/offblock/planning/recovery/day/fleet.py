@@ -120,11 +120,21 @@ def _longest_min(line: Line, recent: RecentLog) -> int:
     return max([recent.longest_min(line.airframe.registration), *(leg.block_min for leg in line.legs)])
 
 
-def family_of(line: Line, pools: Mapping[str, str], *, interchangeable: bool) -> str:
+def families_of(lines: Sequence[Line], pools: Mapping[str, str]) -> list[str]:
+    """Where a carrier has no pools, nothing tells its aircraft of unknown type apart, and they count as one."""
+    pooled = carriers_with_pools(lines, pools)
+    return [_family(line, pools, is_pooled=not pooled.isdisjoint(line.airframe.carriers)) for line in lines]
+
+
+def carriers_with_pools(lines: Sequence[Line], pools: Mapping[str, str]) -> set[str]:
+    return {carrier for line in lines if line.airframe.registration in pools for carrier in line.airframe.carriers}
+
+
+def _family(line: Line, pools: Mapping[str, str], *, is_pooled: bool) -> str:
     """No family has aircraft of two carriers. Those of unknown type are told apart by their pool and class of seats."""
     airframe = line.airframe
     carriers = "+".join(airframe.carriers)
-    pool = "" if interchangeable else pools.get(airframe.registration or "")
+    pool = pools.get(airframe.registration or "") if is_pooled else ""
     if line.stands_alone or (pool is None and not airframe.kind):
         return line.name
     if airframe.kind:
