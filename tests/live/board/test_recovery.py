@@ -11,6 +11,7 @@ import pytest
 import offblock
 from offblock.live.clock import ReplayClock
 from offblock.live.solver_process import SolverProcess
+from offblock.planning.recovery.day import drawing
 from offblock.store.events import time_text
 from offblock.store.store import EventStore
 from offblock.store.tables_to_events import batch_of
@@ -44,6 +45,15 @@ def numbers_of(lines):
 
 def refusal(answer):
     return answer.status_code, answer.json()["code"]
+
+
+def files_at(live, path, **query):
+    """A plan's messages, its re-bookings, and the cells of its Chinese workbook."""
+    messages, rebookings, workbook = (
+        live.http.get(path, params=query | {"kind": kind, "lang": "zh"}).raise_for_status().content
+        for kind in ("messages", "rebookings", "workbook")
+    )
+    return messages, rebookings, pl.read_excel(io.BytesIO(workbook), sheet_name="全部航班").rows()
 
 
 def test_the_board_the_route_and_the_call_give_the_same_plans(desk):
@@ -81,6 +91,7 @@ def test_an_accepted_plan_is_flown_survives_a_restart_and_can_be_taken_back(tmp_
             desk.declare()
             before, offer = lines_of(desk), desk.ask()
             assert [item.code for item in live.application.recovery.open_items(at(NOW))] == ["desk.open_offer"]
+            offered = files_at(live, "/recovery/download", offer=offer["id"], **CARRIER)
             decision = desk.accept(offer).raise_for_status().json()
             assert desk.accept(offer).json() == decision
             assert refusal(desk.accept(offer, plan=1)) == (409, "desk.overtaken")
@@ -98,6 +109,10 @@ def test_an_accepted_plan_is_flown_survives_a_restart_and_can_be_taken_back(tmp_
             rows = {row["number"]: row for row in live.get("/board", airport="ORD")["flights"]}
             assert rows["1"]["registration"] == "N3"
             assert [plan["actions"] for plan in desk.ask()["plans"]] == [[]]
+            assert files_at(live, f"/decisions/{decision['id']}/download") == offered
+            accepted, declared = live.get("/decisions")["decisions"]
+            assert (accepted["downloads"], declared["downloads"]) == (["workbook", "rebookings", "messages"], [])
+            assert refusal(live.http.get(f"/decisions/{declared['id']}/download")) == (422, "desk.no_files")
             assert desk.take_back(decision)["not_restored"] == []
             assert lines_of(desk) == before
 
@@ -129,7 +144,8 @@ def test_locks_and_rejections_survive_a_restart_until_a_plan_is_accepted(tmp_pat
 
 
 @pytest.mark.parametrize("interchangeable", [False, True])
-def test_the_board_and_the_route_swap_unknown_types_only_if_the_service_is_told_to(interchangeable):
+def test_the_board_and_the_route_swap_across_pools_only_if_the_service_is_told_to(interchangeable, monkeypatch):
+    monkeypatch.setattr(drawing, "pools_before", lambda *_: {"N1": "N1", "N2": "N2", "N3": "N3"})
     with desk_of(hub_day(aircraft_type=None), interchangeable=interchangeable) as desk:
         desk.declare()
         posted = desk.live.http.post("/recover", params={"seconds": SECONDS}, json={}).json()

@@ -70,7 +70,7 @@ def test_a_day_goes_wrong_and_a_controller_changes_their_mind_and_decides(desk, 
     expect(tab.locator("#recovery .accepted")).to_contain_text(words("accepted_by", author=EDITOR, time="07:00"))
     expect(tab.locator("[data-command=accept], [data-command=lock]")).to_have_count(0)
     with tab.expect_download() as download:
-        tab.click("[data-key=messages]")
+        tab.click("#recovery .accepted [data-key^=messages]")
     assert "EQT" in download.value.path().read_text()
     press("take_back")
     tab.click("#take-back-confirm")

@@ -73,11 +73,23 @@ def test_an_alert_comes_between_ticks_and_clears_with_the_event_that_ends_it(sto
             assert "stand_occupied" not in codes(rows(live, view="arrivals")["11"])
 
 
-def test_no_request_to_a_large_service_waits_for_the_check_of_its_stands(store, sharp, monkeypatch):
+def test_a_large_service_never_passes_unchecked_stands_off_as_free(store, sharp, monkeypatch):
+    monkeypatch.setattr(row_alerts, "MANY_FLIGHTS", 0)
+    monkeypatch.setattr(row_alerts.RowAlerts, "step", lambda _: None)
+    with serving_apron(store, sharp, stands=STANDS, apron="LHR") as live:
+        live.post(*day())
+        (board,) = live.application.boards.of([Channel("LHR")]).values()
+        assert board.heading["stands_unchecked"]
+        assert "stand_needed" in codes(rows(live)["2"])
+        assert not live.get("/board", airport="LHR")["stands_unchecked"]
+
+
+def test_no_request_to_a_large_service_waits_while_the_last_check_of_its_stands_is_good(store, sharp, monkeypatch):
     monkeypatch.setattr(row_alerts, "MANY_FLIGHTS", 0)
     with serving_apron(store, sharp, stands=STANDS, apron="LHR") as live:
         # A check that is under way holds this lock.
         with live.application.apron.row_alerts._lock:
+            live.application.boards.stand_conflicts.publish("LHR", [])
             live.post(*day())
             row = rows(live)["2"]
             assert "stand_needed" not in codes(row)

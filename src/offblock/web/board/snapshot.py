@@ -108,9 +108,12 @@ class Boards:
                 for row in self._arrival_rows(arrivals.to_come, arrivals.others, sources, now):
                     rows[Channel(row["destination"], "arrivals")].append(row)
 
-            self.stand_conflicts.want(each.airport for each, its in rows.items() if any(row["stand"] for row in its))
+            with_stands = {each.airport for each, its in rows.items() if any(row["stand"] for row in its)}
+            self.stand_conflicts.want(with_stands)
             boards = {}
             for channel, heading in self._headings(channels, ops, period, now).items():
+                airport = channel.airport
+                heading["stands_unchecked"] = airport in with_stands and not self.stand_conflicts.is_checked(airport)
                 boards[channel] = Board(heading, {row["id"]: row for row in sorted(rows[channel], key=ranking.order)})
             return boards
 

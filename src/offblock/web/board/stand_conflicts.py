@@ -1,5 +1,6 @@
 """The stand planner's conflicts as alerts on the rows. `apron/row_alerts.py` renews them between ticks."""
 
+import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, compress
@@ -13,6 +14,9 @@ from offblock.web.board.leg_names import rows_named
 
 WANTED_FOR_S = 120
 """An airport's conflicts are renewed for this long after its rows were last made."""
+
+GOOD_FOR_S = 60
+"""After this long with no check, an airport's rows may lack a conflict."""
 
 
 class StandConflict(NamedTuple):
@@ -32,6 +36,7 @@ class StandConflicts:
     def __init__(self) -> None:
         self._of_airport: dict[str, Sequence[StandConflict]] = {}
         self._wanted_s: dict[str, float] = {}
+        self._checked_s: dict[str, float] = {}
 
     def want(self, airports: Iterable[str]) -> None:
         self._wanted_s |= dict.fromkeys(airports, time.monotonic())
@@ -42,6 +47,13 @@ class StandConflicts:
 
     def publish(self, airport: str, conflicts: Sequence[StandConflict]) -> None:
         self._of_airport = self._of_airport | {airport: conflicts}
+        self.note_checked(airport)
+
+    def note_checked(self, airport: str) -> None:
+        self._checked_s[airport] = time.monotonic()
+
+    def is_checked(self, airport: str) -> bool:
+        return time.monotonic() - self._checked_s.get(airport, -math.inf) < GOOD_FOR_S
 
     def of_departures(self, cases: Cases, ids: Sequence[str]) -> AlertCheck:
         found: dict[str | None, dict[str, Any]] = {}

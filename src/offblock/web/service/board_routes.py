@@ -61,7 +61,8 @@ def get_airports(application: TheApplication) -> dict[str, list[str]]:
 @router.get("/board")
 def get_board(application: TheApplication, airport: Airport, view: View = "departures") -> Response:
     """An airport's departures or arrivals by urgency, with their forecasts and alerts."""
-    application.apron.row_alerts.catch_up(airport)
+    # A program may ask only once, and would take a missing alert for a free stand.
+    application.apron.row_alerts.catch_up(airport, may_wait=not application.boards.stand_conflicts.is_checked(airport))
     channel = Channel(airport, view)
     return json_response(changes(application.boards.of([channel])[channel]))
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from pydantic import AwareDatetime, Field
@@ -19,9 +19,11 @@ from offblock.web.board.decisions import declaring, listing, taking_back
 from offblock.web.board.decisions.shift_note import SHIFT_HOURS, ShiftNote
 from offblock.web.board.decisions.subjects import Subjects
 from offblock.web.board.flight import Flight
+from offblock.web.board.recovery.plan_files import FileKind, stored_file
 from offblock.web.service.application import Application
 from offblock.web.service.board_routes import LONGEST_ID
 from offblock.web.service.dependencies import AirportOrAll, OneLine, Signed, TheApplication
+from offblock.web.service.recovery_desk_routes import plan_file_response
 
 LISTED_HOURS = 24
 MOST_HOURS = 31 * 24
@@ -140,6 +142,15 @@ def get_note(
 def get_restoration(application: TheApplication, decision_id: str, zone: Zone) -> dict[str, Any]:
     """What taking a decision back would restore, and what would have to stay. Nothing is stored."""
     return taking_back.preview(application.boards, decision_id, zone)
+
+
+@router.get("/decisions/{decision_id}/download")
+def get_plan_file(application: TheApplication, decision_id: str, kind: FileKind = "workbook") -> Response:
+    """An accepted plan's workbook, re-bookings or draft ASM messages, as they were when it was accepted."""
+    service = application.service
+    decision = service.logbook.find(decision_id, service.clock.now())
+    content = stored_file(service.store, decision, kind)
+    return plan_file_response(content, kind, decision.content["carrier"], decision.at)
 
 
 @router.post("/decisions/disruptions", openapi_extra=DisruptionEntry.described())

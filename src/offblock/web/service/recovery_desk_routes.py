@@ -1,7 +1,7 @@
 """The routes of the board's Recovery view."""
 
-import re
-from typing import Annotated, Any, Literal
+from datetime import datetime
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -10,17 +10,12 @@ from pydantic import Field
 from offblock.core.messages import audience
 from offblock.store.events import LONGEST_TEXT
 from offblock.web.board.recovery.offer import Stance
+from offblock.web.board.recovery.plan_files import FILE_TYPES, FileKind, file_name
 from offblock.web.board.recovery.status import recovery_status
 from offblock.web.bodies import Body
 from offblock.web.service.dependencies import IN_TURN, AirportOrAll, Signed, TheApplication
 
 LONGEST_KEY = 8 * LONGEST_TEXT
-
-DOWNLOADS = {
-    "workbook": ("plan.xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-    "rebookings": ("rebookings.csv", "text/csv; charset=utf-8"),
-    "messages": ("asm.txt", "text/plain; charset=utf-8"),
-}
 
 router = APIRouter(prefix="/recovery", tags=["board"])
 
@@ -75,16 +70,16 @@ def get_download(
     carrier: Carrier,
     offer_id: OfferId,
     plan: Annotated[int, Query(ge=0)] = 0,
-    kind: Literal["workbook", "rebookings", "messages"] = "workbook",
+    kind: FileKind = "workbook",
 ) -> Response:
-    """One plan's workbook, its re-bookings, or its draft ASM messages."""
+    """An offered plan's workbook, its re-bookings, or its draft ASM messages."""
     offer = application.recovery.offer(carrier, offer_id, plan)
-    name, media_type = DOWNLOADS[kind]
-    saved_as = f"{re.sub('[^A-Za-z0-9]', '', carrier)}-{offer.at:%Y%m%dT%H%MZ}-{name}"
-    content = application.recovery.planner.download(offer, plan, name)
-    return Response(
-        content, media_type=media_type, headers={"content-disposition": f'attachment; filename="{saved_as}"'}
-    )
+    return plan_file_response(application.recovery.planner.download(offer, plan, kind), kind, carrier, offer.at)
+
+
+def plan_file_response(content: bytes, kind: FileKind, carrier: str, at: datetime) -> Response:
+    headers = {"content-disposition": f'attachment; filename="{file_name(kind, carrier, at)}"'}
+    return Response(content, media_type=FILE_TYPES[kind].media_type, headers=headers)
 
 
 @router.post("/search", status_code=202, openapi_extra=Asking.described())

@@ -67,6 +67,8 @@ class RowAlerts:
             last = self._checked.get(airport, _Checked())
             is_up_to_date = (last.inputs, last.minute) == (inputs, minute_start(now))
             is_routine = last.inputs is not None and last.inputs.decided == inputs.decided
+            if is_up_to_date:
+                self._boards.stand_conflicts.note_checked(airport)
             if is_up_to_date or (may_lag and is_routine and began_s < last.rests_until_s):
                 return
             self._boards.stand_conflicts.publish(airport, self._found(airport, now, inputs))

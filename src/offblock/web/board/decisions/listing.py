@@ -17,6 +17,7 @@ from offblock.report.clock import on_clock
 from offblock.store.decisions import AMENDS, Decision, Declared, Kind
 from offblock.store.values import time_text
 from offblock.web.board.decisions.declaring import Declaration
+from offblock.web.board.recovery.plan_files import downloads_of
 
 MOST_LISTED = 200
 
@@ -75,6 +76,7 @@ def as_dict(decision: Decision, zone: tzinfo) -> dict[str, Any]:
         "author": decision.author,
         "words": worded(decision.words, zone),
         "changes": [worded(words, zone) for words in details_of(decision)],
+        "downloads": downloads_of(decision),
         "declares": decision.kind is Kind.DISRUPTION and AMENDS not in decision.content,
         "taken_back_at": decision.taken_back_at and time_text(decision.taken_back_at),
         "taken_back_by": decision.taken_back_by,

@@ -13,11 +13,12 @@ from offblock.store.restoring import StoredFlight
 from offblock.store.values import Value
 from offblock.web.board.recovery.inputs import RESERVES
 from offblock.web.board.recovery.offer import Offer, PlannedAction
+from offblock.web.board.recovery.plan_files import HAS_FILES, Files, store_files
 
 Values = dict[str, Value]
 
 
-def record_plan(service: Service, offer: Offer, place: int, author: str, now: datetime) -> Decision:
+def record_plan(service: Service, offer: Offer, place: int, files: Files, author: str, now: datetime) -> Decision:
     plan = offer.plans[place]
     changes = [_change(action, StoredFlight(service.store, action.flight_key, now).values) for action in plan.actions]
     reserves = {action.flight_id: action.reserve for action in plan.actions if action.reserve}
@@ -25,13 +26,14 @@ def record_plan(service: Service, offer: Offer, place: int, author: str, now: da
     parts = [Message(f"desk.count_{kind}", count=counts[kind]) for kind in Action if counts[kind]]
     parts += [Message("desk.count_reserve", crew=crew) for crew in reserves.values()]
     listed = reduce(lambda first, second: Message("recovery.listed", first=first, second=second), parts)
+    store_files(service.store, offer.id, place, files, now)
     return service.logbook.record(
         Kind.RECOVERY,
         Message("desk.decision", carrier=offer.carrier, name=plan.name, actions=listed),
         author=author,
         now=now,
         changes=[change for change in changes if change.values],
-        content={"carrier": offer.carrier, "offer": offer.id, "plan": place, RESERVES: reserves},
+        content={"carrier": offer.carrier, "offer": offer.id, "plan": place, RESERVES: reserves, HAS_FILES: True},
     )
 
 

@@ -1,6 +1,6 @@
 """The recovery desk: each carrier's offer, its editors' choices and its running search, which all boards share.
 
-The choices are stored, and so is an accepted plan. An offer is not, since a restart outlasts the time to decide on it.
+The choices are stored, and so is an accepted plan with its files. An offer is not: it is good only for minutes.
 """
 
 import logging
@@ -133,6 +133,8 @@ class RecoveryDesk:
 
     def accept(self, carrier: str, offer_id: str, place: int, author: str) -> Decision:
         """Record a plan, if it still stands. Accepting the same one twice records it once."""
+        # The files take a while, which must neither hold up other editors nor come between the check and the record.
+        files = self.planner.all_files(self.offer(carrier, offer_id, place), place)
         with self._service.logbook.lock:
             now = self._service.clock.now()
             with self._lock:
@@ -149,7 +151,7 @@ class RecoveryDesk:
                 standing.check(self.planner, now)
             if causes := standing.overtaken_by(now)[place]:
                 raise ConflictError("desk.overtaken", cause=causes[0])
-            decision = record_plan(self._service, standing.offer, place, author, self._service.clock.now())
+            decision = record_plan(self._service, standing.offer, place, files, author, self._service.clock.now())
             with self._lock:
                 case.search = None
                 self._set_choices(carrier, [])

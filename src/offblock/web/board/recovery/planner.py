@@ -14,6 +14,7 @@ from offblock.planning.recovery.tables.rows import Rows
 from offblock.web.board.recovery.basis import Basis
 from offblock.web.board.recovery.inputs import Inputs
 from offblock.web.board.recovery.offer import Choice, Offer
+from offblock.web.board.recovery.plan_files import FileKind, Files
 from offblock.web.board.snapshot import Boards
 
 if TYPE_CHECKING:
@@ -86,10 +87,15 @@ class Planner:
         drawn = draw(service.model.current(), record, now, service.disruptions(now), assumptions, carrier=offer.carrier)
         return self.checks.run(overtaking_news, drawn, assumptions, offer.plans)
 
-    def download(self, offer: Offer, place: int, name: str) -> bytes:
+    def download(self, offer: Offer, place: int, kind: FileKind) -> bytes:
         from offblock.web.board.recovery.solving import download
 
-        return self.checks.run(download, offer.recovery, place, name)
+        return self.checks.run(download, offer.recovery, place, kind)
+
+    def all_files(self, offer: Offer, place: int) -> Files:
+        from offblock.web.board.recovery.solving import all_files
+
+        return self.checks.run(all_files, offer.recovery, place)
 
     def close(self) -> None:
         for process in (self.searches, self.checks, self.requests):

@@ -5,6 +5,7 @@ import pickle
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -27,6 +28,7 @@ from offblock.web.board.boards_words import in_boards_words
 from offblock.web.board.recovery.actions import legs_by_id, offered_plan, state_of
 from offblock.web.board.recovery.display import displayed
 from offblock.web.board.recovery.offer import Choice, Offer, OfferedPlan
+from offblock.web.board.recovery.plan_files import FILE_TYPES, FileKind, Files
 
 THREADS = 1
 """The other cores are the service's."""
@@ -79,15 +81,31 @@ def answer_as_json(
     return json.dumps(question.answer(day, Effort(deadline - time.monotonic(), seed, THREADS)).to_dict())
 
 
-def download(pickled: bytes, place: int, name: str) -> bytes:
-    """The workbook, the re-bookings or the draft messages of one plan, by the suffix of `name`."""
+def download(pickled: bytes, place: int, kind: FileKind) -> bytes:
+    """The workbook, the re-bookings or the draft messages of one plan."""
+    return _file(_with_plan_first(pickled, place), kind)
+
+
+def all_files(pickled: bytes, place: int) -> Files:
+    recovery = _with_plan_first(pickled, place)
+    files: dict[FileKind, dict[str, bytes]] = {kind: {} for kind in FILE_TYPES}
+    for kind, language in product(FILE_TYPES, LANGUAGES):
+        with in_language(language):
+            files[kind][language] = _file(recovery, kind)
+    return files
+
+
+def _with_plan_first(pickled: bytes, place: int) -> Recovery:
     recovery: Recovery = pickle.loads(pickled)
-    recovery = recovery.choosing(recovery.options[place])
-    if name.endswith(".txt"):
+    return recovery.choosing(recovery.options[place])
+
+
+def _file(recovery: Recovery, kind: FileKind) -> bytes:
+    if kind == "messages":
         return recovery.best.message_file().encode()
     with TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        if name.endswith(".csv"):
+        path = Path(folder, FILE_TYPES[kind].name)
+        if kind == "rebookings":
             write_table(recovery.best.rebookings(), path)
         else:
             recovery.to_html(path)

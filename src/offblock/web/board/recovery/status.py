@@ -10,10 +10,11 @@ from offblock.core.messages import Message
 from offblock.ops.airports import zone_of
 from offblock.report.clock import on_clock
 from offblock.store.events import time_text
-from offblock.store.logbook import Kind
+from offblock.store.logbook import Decision, Kind
 from offblock.web.board.network import clock_airport
 from offblock.web.board.recovery.basis import decisions_for
 from offblock.web.board.recovery.desk import OFFER_KEPT, Case, RecoveryDesk, Search
+from offblock.web.board.recovery.plan_files import downloads_of
 
 MOST_CAUSES = 3
 
@@ -47,11 +48,16 @@ def recovery_status(
         "choices_changed": {each.key for each in choices} != set(kept),
         "offer": _offer(case, now, worded),
         "accepted": [
-            {"id": each.id, "at": time_text(each.at), "author": each.author, "words": worded(each.words)}
+            _accepted(each, worded)
             for each in decisions_for(boards.service, carrier, now)
             if each.kind is Kind.RECOVERY and each.stands and now - each.at < OFFER_KEPT
         ],
     }
+
+
+def _accepted(decision: Decision, worded: Callable[[Message], str]) -> dict[str, Any]:
+    signature = {"id": decision.id, "at": time_text(decision.at), "author": decision.author}
+    return signature | {"words": worded(decision.words), "downloads": downloads_of(decision)}
 
 
 def _progress(desk: RecoveryDesk, search: Search) -> dict[str, Any]:

@@ -32,7 +32,8 @@ export function showStatus(state) {
   fill(byId("news"), heading.news_until && say("news_until", { time: clock(heading.news_until) }));
   byId("key").title = heading.model;
   const simulated = heading.simulated ? "simulated_data" : heading.model_simulated && "simulated_model";
-  fill(byId("badges"), simulated && html("span", say(simulated)));
+  const badges = [simulated, heading.stands_unchecked && "stands_unchecked"].filter(Boolean);
+  fill(byId("badges"), badges.map((code) => html("span", say(code))));
 }
 
 function warningsOf({ heading, fault, warnings }) {

@@ -3,7 +3,7 @@
 import { html } from "../shared/dom.js";
 import { user } from "../session.js";
 import { clock } from "../times.js";
-import { say } from "../shared/words.js";
+import { language, say } from "../shared/words.js";
 
 function actionButton(action, { id, words, declares }) {
   const data = { "data-decide": action, "data-id": id, "data-words": words, "data-key": `${action} ${id}` };
@@ -38,11 +38,19 @@ export function decisionLine(decision) {
       html("p.words", words),
       !takenBack && listOf(decision.changes),
       takenBack && html("p.note", takenBack),
+      downloadsOf(decision),
       notRestored.length > 0 && html("p.stays", say("decisions.changes_stay", { count: notRestored.length })),
       listOf(notRestored),
     ),
     !takenBack && user.may_edit && html("span.actions", actionButton("take_back", decision)),
   );
+}
+
+/** The files that were stored with an accepted plan. */
+export function downloadsOf({ id, downloads }) {
+  const address = (kind) => `decisions/${id}/download?${new URLSearchParams({ kind, lang: language })}`;
+  const link = (kind) => html("a.download", { href: address(kind), download: "", "data-key": `${kind} ${id}` }, say(`desk.download_${kind}`));
+  return downloads.length > 0 && html("span.downloads", downloads.map(link));
 }
 
 export const listOf = (sentences) => sentences.length > 0 && html("ul", sentences.map((words) => html("li", words)));

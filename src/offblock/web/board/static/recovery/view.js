@@ -2,6 +2,7 @@
 
 import { adjust } from "../address.js";
 import { askToTakeBack } from "../decisions/actions.js";
+import { downloadsOf } from "../decisions/lines.js";
 import { signed, user } from "../session.js";
 import { byId, fill, html } from "../shared/dom.js";
 import { say } from "../shared/words.js";
@@ -79,10 +80,11 @@ const progress = ({ stage, share }) =>
 
 function notices(status, offer) {
   const undo = ({ key }) => user.may_edit && button("undo", say("desk.undo"), { key });
-  const acceptedLine = ({ id, at, author, words }) =>
+  const acceptedLine = ({ id, at, author, words, downloads }) =>
     html(
       "p.accepted",
       html("span", html("b", `✓ ${say("desk.accepted_by", { author, time: clock(at) })} `), words),
+      downloadsOf({ id, downloads }),
       user.may_edit && button("take_back", say("decisions.take_back"), { key: id }),
     );
   return [
@@ -119,7 +121,7 @@ function deciding(status, offer) {
     isOpen && decideBy && html("b", say("desk.decide_by", { time: clock(decideBy) })),
     asking(status, say("desk.ask_again"), !isOpen && (isOvertaken || status.choices_changed)),
     !isOvertaken && isAgainstChoice && !status.search && html("span.caution", say("desk.ask_to_keep_choices")),
-    html("span.downloads", ["workbook", "rebookings", "messages"].map(download)),
+    desk.selected !== status.offer.accepted_plan && html("span.downloads", ["workbook", "rebookings", "messages"].map(download)),
     !isOvertaken && desk.refusal && html("p.fault", { role: "alert" }, desk.refusal),
   ];
 }
