@@ -141,8 +141,9 @@ def wrong_clock(days: Days) -> Message | None:
 
 def _against_round_figures(flights: pl.DataFrame) -> Iterator[_Observed]:
     """Each event of the flights. A later one is expected to follow from the delay of the first that the log has."""
-    flights = flights.filter(~col("cancelled").fill_null(False), ~col("diverted").fill_null(False)).drop_nulls("sobt")
-    flights = flights.gather_every(1 + len(flights) // MOST_FLIGHTS)
+    is_flown = ~col("cancelled").fill_null(False) & ~col("diverted").fill_null(False) & col("sobt").is_not_null()
+    flown = flights.select(pl.arg_where(is_flown)).to_series()
+    flights = flights[flown.gather_every(1 + len(flown) // MOST_FLIGHTS)]
     off_block_min = np.zeros(len(flights))
     quantiles = USUAL_DEPARTURE_MIN
     for event in Event:
