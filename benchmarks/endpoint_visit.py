@@ -163,7 +163,8 @@ class Visit:
         key = {"key": plans[0]["actions"][0]["key"]}
         self.request("POST /recovery/choices", self.carrier, json=SIGNED | offer | key | {"stance": "lock"})
         self.request("DELETE /recovery/choices", self.carrier | key)
-        self.request("POST /recovery/accept", self.carrier, json=SIGNED | offer | {"plan": 0})
+        accepted = self.request("POST /recovery/accept", self.carrier, json=SIGNED | offer | {"plan": 0})
+        self.request("GET /decisions/ID/download", decision=accepted.json()["id"])
 
     def feed(self):
         now = datetime.now(UTC)
