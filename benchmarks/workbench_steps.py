@@ -43,12 +43,11 @@ def steps_s(month=None):
                 close_the_busiest_airport(bench, preview)
             job, seconds[question] = timed(answer, bench, question)
             if question != "board":
-                _, seconds[f"{question}, then its workbook"] = timed(bench.result, job)
+                _, seconds[f"{question}, then its workbook"] = timed(download_workbook, bench, job)
             if question == "recover":
-                job, seconds["reject an action, and plan again"] = timed(
+                _, seconds["reject an action, and plan again"] = timed(
                     answer, bench, question, revises=job["id"], decided="f0"
                 )
-                bench.result(job)
     return {step: f"{value:.1f}" for step, value in seconds.items()}
 
 
@@ -67,7 +66,7 @@ def close_the_busiest_airport(bench, preview):
 
 
 def answer(bench, question, **options):
-    """The job, once its page can be shown. It then goes on, to write the workbook or to run the board."""
+    """The job, once its page can be shown. That of the board goes on running."""
     job = bench.ask(question, **options)
 
     def is_shown():
@@ -77,6 +76,10 @@ def answer(bench, question, **options):
 
     wait_for(is_shown)
     return job
+
+
+def download_workbook(bench, job):
+    bench.http.get(f"/jobs/{job['id']}/report.xlsx").raise_for_status()
 
 
 if __name__ == "__main__":

@@ -17,9 +17,3 @@ def quick_bench(tmp_path, monkeypatch):
     monkeypatch.setattr("offblock.report.html.get_plotlyjs", lambda: "")
     with thread_workers(), running(tmp_path / "workspace") as bench:
         yield bench
-
-
-@pytest.fixture
-def no_workbooks(monkeypatch):
-    """For a test that downloads none. Each takes longer than its page."""
-    monkeypatch.setattr("offblock.report.page.write_workbook", lambda *_: None)

@@ -169,17 +169,28 @@ def test_sample_data_is_never_mixed_with_the_users_own(sample, tmp_path):
     assert "加油开始" in sample.call("POST", "/question", 422, json={"question": "handling"})["detail"]
 
 
-@pytest.mark.usefixtures("no_workbooks")
 def test_the_files_are_read_once_for_several_questions_and_again_when_one_changes(quick_bench, monkeypatch):
     reads = Mock(wraps=offblock.readers.read)
     monkeypatch.setattr("offblock.web.workbench.tasks.inputs.read", reads)
     header = "carrier,number,origin,destination,sobt,aobt\n"
     answers = []
     for aobt in ("08:05", "09:05"):
-        quick_bench.add_text("log.csv", f"{header}XA,1,ORD,DEN,2024-06-03T08:00Z,2024-06-03T{aobt}Z\n")
+        row = f"XA,1,ORD,DEN,2024-06-03T08:00Z,2024-06-03T{aobt}Z\n"
+        # Both have one name, size and date.
+        quick_bench.add_text("log.csv", header + row, modified_ms=1_717_400_000_000)
         quick_bench.confirm()
         answers.append(quick_bench.answer("punctuality")["answer"])
         quick_bench.answer("punctuality", carrier="XA")
         assert reads.call_count == len(answers)
         quick_bench.call("DELETE", "/file", params={"name": "log.csv"})
     assert [answer.partition("%")[0] for answer in answers] == ["100.0", "0.0"]
+
+
+def test_an_answer_gives_the_reasons_for_rows_set_aside_in_its_own_language(quick_bench):
+    rows = [f"XA,{number},ORD,DEN,2024-06-03T08:00Z,2024-06-03T08:05Z" for number in range(1, 9)]
+    quick_bench.add_text("log.csv", "\n".join(["carrier,number,origin,destination,sobt,aobt", *rows, "XA,9,ORD,DEN,,"]))
+    for language in ("en", "zh"):
+        quick_bench.http.params = {"lang": language}
+        (set_aside,) = quick_bench.confirm()["left_out"]
+        ((reason, _),) = set_aside["reasons"]
+        assert reason.rstrip(".。").lower() in quick_bench.page_text(quick_bench.answer("punctuality")).lower()

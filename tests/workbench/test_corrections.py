@@ -76,7 +76,7 @@ def with_june(bench, days=5):
     return bench
 
 
-pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("no_workbooks")]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def test_a_correction_changes_only_that_column(quick_bench):

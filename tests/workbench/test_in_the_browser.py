@@ -150,7 +150,6 @@ def test_the_board_opens_in_a_tab_of_its_own(analyst, bench, tmp_path):
     expect(tab.locator(".banner")).to_contain_text("看板未运行")
 
 
-@pytest.mark.usefixtures("no_workbooks")
 def test_an_unknown_layout_is_corrected_from_lists_and_then_remembered(analyst, quick_bench, tmp_path):
     bench, tab = quick_bench, analyst.tab
     tab.goto(bench.address)
@@ -180,7 +179,7 @@ def words(key, language="zh", **parameters):
 
 
 @pytest.fixture(params=LANGUAGES)
-def on_the_sample(request, analyst, quick_bench, no_workbooks):
+def on_the_sample(request, analyst, quick_bench):
     """The tab, on the list of questions; the page's words for a key; and an aircraft to take out of service."""
     quick_bench.http.headers["accept-language"] = request.param
     quick_bench.add_small_sample()

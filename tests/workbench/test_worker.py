@@ -3,11 +3,14 @@
 import json
 import subprocess
 import sys
+from unittest.mock import patch
 
 import fastexcel
 import httpx
 import pytest
 
+from offblock.report.workbook_draft import WorkbookDraft
+from offblock.web.workbench.workspace import WORKBOOK_DRAFT
 from tests.workbench import exports
 from tests.workbench.helpers import PATIENCE_S, wait_for
 
@@ -37,28 +40,42 @@ def test_a_library_never_finds_the_pipe_of_orders_on_standard_input(tmp_path):
         assert worker.wait(PATIENCE_S) == 0
 
 
-def test_the_page_comes_before_the_workbook_and_a_download_waits_for_that(quick_bench, tmp_path, monkeypatch):
-    bench = quick_bench
-    bench.add(exports.write_small_log(tmp_path / "log.csv"))
-    bench.confirm()
-    answers = bench.coordinator._answers
-    take_news = answers._take_news
-    last_news = []
+@pytest.fixture
+def workbook_address(quick_bench, tmp_path):
+    quick_bench.add(exports.write_small_log(tmp_path / "log.csv"))
+    quick_bench.confirm()
+    return f"/jobs/{quick_bench.answer('punctuality')['id']}/report.xlsx"
 
-    def hold_back_the_end(job, news):
-        if "state" in news:
-            last_news.append((job, news))
-        else:
-            take_news(job, news)
 
-    monkeypatch.setattr(answers, "_take_news", hold_back_the_end)
-    address = f"/jobs/{bench.ask('punctuality')['id']}/report"
-    wait_for(lambda: last_news)
-    assert "66.7%" in bench.http.get(f"{address}.html").text
-    with pytest.raises(httpx.ReadTimeout):
-        bench.http.get(f"{address}.xlsx", timeout=0.3)
-    take_news(*last_news[0])
-    assert fastexcel.read_excel(bench.http.get(f"{address}.xlsx").content).sheet_names
+def first_sentence_in(download):
+    return fastexcel.read_excel(download.content).load_sheet(0, header_row=None).to_polars()[0, 1]
+
+
+def test_a_workbook_is_written_once_it_is_asked_for_and_holds_up_no_question(quick_bench, workbook_address):
+    workbooks = quick_bench.coordinator._workbooks
+    assert not list(quick_bench.folder.rglob("*.xlsx"))
+    held_back = []
+    with patch.object(workbooks, "_take_news", lambda *news: held_back.append(news)):
+        with pytest.raises(httpx.ReadTimeout):
+            quick_bench.http.get(workbook_address, timeout=0.3)
+        wait_for(lambda: held_back and "state" in held_back[-1][1])
+        assert quick_bench.answer("causes")["answer"]
+    workbooks._take_news(*held_back[-1])
+    assert "66.7%" in first_sentence_in(quick_bench.http.get(workbook_address))
+    assert len(workbooks.all()) == 1
+
+
+def test_a_workbook_that_fails_says_so_and_can_be_asked_for_again(quick_bench, workbook_address):
+    with patch("offblock.core.excel.MOST_ROWS", 0):
+        assert quick_bench.call("GET", workbook_address, 422)["code"] == "workbench.no_workbook"
+    assert "66.7%" in first_sentence_in(quick_bench.http.get(workbook_address))
+
+
+def test_a_workbook_that_an_earlier_release_wrote_with_its_page_is_served(quick_bench, workbook_address):
+    (draft,) = quick_bench.folder.glob(f"answers/*/{WORKBOOK_DRAFT}")
+    WorkbookDraft.load(draft).write(draft.with_name("report.xlsx"))
+    draft.unlink()
+    assert "66.7%" in first_sentence_in(quick_bench.http.get(workbook_address))
 
 
 def test_a_worker_that_dies_costs_only_its_job(bench, tmp_path):

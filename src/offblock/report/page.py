@@ -16,7 +16,7 @@ from offblock.report.clock import on_clock
 from offblock.report.content import Block, Charts, Content, Markup, Pairs, TableBlock, Text
 from offblock.report.plain_words import without_commands
 from offblock.report.table import Table
-from offblock.report.workbook import write_workbook
+from offblock.report.workbook import draft_of
 
 PAGE_ROWS = 200
 """The rows of a table that a page shows unless told otherwise. A workbook has them all."""
@@ -138,7 +138,7 @@ class Page:
         """Write the page to an .html file, or the workbook to an .xlsx file."""
         check_report_path(Path(path))
         if Path(path).suffix.lower() == ".xlsx":
-            write_workbook(self.content, path)
+            draft_of(self.content).write(path)
         else:
             write_text(self.html(), path)
 

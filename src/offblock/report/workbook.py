@@ -2,55 +2,53 @@
 
 import re
 from html import unescape
-from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
-from rich.cells import cell_len
 
-from offblock.core import excel
 from offblock.core.messages import in_language, text
 from offblock.report import labels
 from offblock.report.chart_layout import title_of
 from offblock.report.charts import COLOURS
 from offblock.report.content import Content, Pairs, TableBlock, Text
 from offblock.report.table import Table
+from offblock.report.workbook_draft import (
+    CHART_WIDTH_PX,
+    LABEL_COLUMN_LETTERS,
+    TEXT_COLUMN_LETTERS,
+    Chart,
+    Sheet,
+    SummaryRow,
+    WorkbookDraft,
+)
 
 SHEET_NAME_LETTERS = 31
 NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\']")
 
-LABEL_COLUMN_LETTERS = 34
-TEXT_COLUMN_LETTERS = 100
-NARROWEST_NUMBER_COLUMN_LETTERS = 12
-LINE_POINTS = 15
-ROW_PX = 20
-CHART_WIDTH_PX = 760
 
-
-def write_workbook(content: Content, path: str | Path) -> None:
-    with in_language(content.language), excel.workbook(path) as book:
-        _add_summary(book, content)
+def draft_of(content: Content) -> WorkbookDraft:
+    with in_language(content.language):
         figures = [figure for figure in content.figures if _excel_traces(figure)]
-        charts_sheet = book.add_worksheet(text("report.charts_sheet")) if figures else None
+        names = [text("report.summary_sheet"), *([text("report.charts_sheet")] if figures else [])]
+        sheets, charts = [], []
+
+        def add_sheet(table: Table, name: str) -> Sheet:
+            names.append(_sheet_name(name, names))
+            sheets.append(_sheet(table, names[-1]))
+            return sheets[-1]
+
         for block in content.blocks:
             if isinstance(block, TableBlock) and block.name is not None:
-                _add_table(book, block.table.without_zones(), block.name)
-        if figures:
-            _add_charts(book, charts_sheet, figures)
+                add_sheet(block.table.without_zones(), block.name)
+        for number, figure in enumerate(figures, 1):
+            points = _chart_table(figure)
+            data_sheet = add_sheet(points, text("report.chart_data_sheet", number=number))
+            charts.append(_chart(figure, points, data_sheet.name))
+        return WorkbookDraft(content.language, _summary(content), charts, sheets)
 
 
-def _add_charts(book: Any, sheet: Any, figures: list[go.Figure]) -> None:
-    row = 0
-    for number, figure in enumerate(figures, 1):
-        chart = _chart(book, figure, text("report.chart_data_sheet", number=number))
-        height_px = figure.layout.height or CHART_WIDTH_PX // 2
-        chart.set_size({"width": CHART_WIDTH_PX, "height": height_px})
-        sheet.insert_chart(row, 0, chart)
-        row += height_px // ROW_PX + 2
-
-
-def _add_summary(book: Any, content: Content) -> None:
+def _summary(content: Content) -> list[SummaryRow]:
     """The first sheet has all the report's words: its answer, what it is about, its headlines and definitions."""
     lines = [(content.title, content.answer), *content.about.lines()]
     for block in content.blocks:
@@ -59,33 +57,19 @@ def _add_summary(book: Any, content: Content) -> None:
         elif isinstance(block, Text):
             lines += [("", ""), (block.words, "")] if block.kind == "heading" else [("", block.words)]
 
-    sheet = book.add_worksheet(text("report.summary_sheet"))
-    label_format = book.add_format({"bold": True, "text_wrap": True, "valign": "top"})
-    text_format = book.add_format({"text_wrap": True, "valign": "top"})
-    sheet.set_column(0, 0, LABEL_COLUMN_LETTERS)
-    sheet.set_column(1, 1, TEXT_COLUMN_LETTERS)
-    for row, (label, words) in enumerate(lines):
-        sheet.write_string(row, 0, label, label_format)
-        sheet.write_string(row, 1, words, text_format)
+    rows = []
+    for label, words in lines:
         height = max(len(labels.wrap(label, LABEL_COLUMN_LETTERS)), len(labels.wrap(words, TEXT_COLUMN_LETTERS)))
-        sheet.set_row(row, LINE_POINTS * height)
-    sheet.fit_to_pages(width=1, height=0)  # On paper it is one page wide, and as long as it needs.
+        rows.append(SummaryRow(label, words, height))
+    return rows
 
 
-def _add_table(book: Any, table: Table, name: str) -> Any:
+def _sheet(table: Table, name: str) -> Sheet:
     headings = _distinct([table.heading(column) for column in table.columns])
     data = table.data.select(
         pl.col(column).alias(heading) for column, heading in zip(table.columns, headings, strict=True)
     )
-    sheet = excel.add_sheet(book, data, _sheet_name(book, name))
-    for index, (column, heading) in enumerate(zip(table.columns, headings, strict=True)):
-        if number_format := table.excel_format(column):
-            # The three more letters leave room for the filter's button.
-            letters = max(cell_len(heading) + 3, NARROWEST_NUMBER_COLUMN_LETTERS)
-            sheet.set_column(index, index, letters, book.add_format({"num_format": number_format}))
-    sheet.set_landscape()
-    sheet.fit_to_pages(width=1, height=0)
-    return sheet
+    return Sheet(name, [table.excel_format(column) for column in table.columns], data)
 
 
 def _distinct(headings: list[str]) -> list[str]:
@@ -94,10 +78,10 @@ def _distinct(headings: list[str]) -> list[str]:
     return [f"{heading} {count + 1}" if count else heading for heading, count in zip(headings, earlier, strict=True)]
 
 
-def _sheet_name(book: Any, wanted: str) -> str:
+def _sheet_name(wanted: str, earlier_names: list[str]) -> str:
     """The nearest name that Excel allows and that the workbook does not have yet."""
     allowed = NOT_IN_SHEET_NAMES.sub(" ", wanted).strip()
-    taken = {sheet.name.lower() for sheet in book.worksheets()}
+    taken = {name.lower() for name in earlier_names}
     name = allowed[:SHEET_NAME_LETTERS]
     copy = 1
     while name.lower() in taken:
@@ -116,39 +100,46 @@ def _excel_traces(figure: go.Figure) -> list[Any]:
     return [] if mixes_bars_and_lines or has_floating_bars else traces
 
 
-def _chart(book: Any, figure: go.Figure, data_name: str) -> Any:
-    """An Excel chart like the figure. Its points go on a sheet of their own, with a column for each series."""
-    traces = _excel_traces(figure)
-    is_horizontal = traces[0].type == "bar" and traces[0].orientation == "h"
-    layout = figure.layout
-    position_axis, value_axis = (layout.yaxis, layout.xaxis) if is_horizontal else (layout.xaxis, layout.yaxis)
+def _is_horizontal(traces: list[Any]) -> bool:
+    return bool(traces[0].type == "bar" and traces[0].orientation == "h")
 
-    points = _points(traces, is_horizontal)
+
+def _position_and_value_axes(figure: go.Figure) -> tuple[Any, Any]:
+    layout = figure.layout
+    return (layout.yaxis, layout.xaxis) if _is_horizontal(_excel_traces(figure)) else (layout.xaxis, layout.yaxis)
+
+
+def _chart_table(figure: go.Figure) -> Table:
+    """The figure's points, which go on a sheet of their own, with a column for each series."""
+    traces = _excel_traces(figure)
+    position_axis, value_axis = _position_and_value_axes(figure)
     names = {str(index): unescape(trace.name or "") or title_of(figure) for index, trace in enumerate(traces)}
     percent_columns = list(names) if "%" in (value_axis.tickformat or "") else []
-    table = Table(points, {"position": _axis_title(position_axis) or title_of(figure), **names}, percent_columns)
-    data_sheet = _add_table(book, table, data_name)
+    headings = {"position": _axis_title(position_axis) or title_of(figure), **names}
+    return Table(_points(traces, _is_horizontal(traces)), headings, percent_columns)
 
-    chart = book.add_chart(_chart_kind(figure, traces[0], points["position"]))
-    for column, trace in enumerate(traces, 1):
-        colour = {"color": COLOURS[(column - 1) % len(COLOURS)]}
-        # XlsxWriter takes a cell as [sheet, row, column], and a range with its last row and column after those.
-        chart.add_series(
-            {
-                "name": [data_sheet.name, 0, column],
-                "categories": [data_sheet.name, 1, 0, len(points), 0],
-                "values": [data_sheet.name, 1, column, len(points), column],
-                "fill" if trace.type == "bar" else "line": colour,
-            }
-        )
+
+def _chart(figure: go.Figure, points: Table, sheet_name: str) -> Chart:
+    """An Excel chart like the figure, of the `points` on that sheet."""
+    traces = _excel_traces(figure)
+    rows = len(points.data)
+    # XlsxWriter takes a cell as [sheet, row, column], and a range with its last row and column after those.
+    series = [
+        {
+            "name": [sheet_name, 0, column],
+            "categories": [sheet_name, 1, 0, rows, 0],
+            "values": [sheet_name, 1, column, rows, column],
+            "fill" if trace.type == "bar" else "line": {"color": COLOURS[(column - 1) % len(COLOURS)]},
+        }
+        for column, trace in enumerate(traces, 1)
+    ]
+    position_axis, value_axis = _position_and_value_axes(figure)
     positions = {"name": _literal(_axis_title(position_axis)), "reverse": position_axis.autorange == "reversed"}
-    values = {"name": _literal(_axis_title(value_axis)), "num_format": "0%" if percent_columns else "General"}
-    chart.set_x_axis(values if is_horizontal else positions)
-    chart.set_y_axis(positions if is_horizontal else values)
-    chart.set_title({"name": _literal(title_of(figure)), "name_font": {"size": 12}})
-    chart.set_legend({"position": "bottom", "none": len(traces) == 1})
-    chart.show_blanks_as("span")
-    return chart
+    values = {"name": _literal(_axis_title(value_axis)), "num_format": "0%" if points.shares else "General"}
+    x_axis, y_axis = (values, positions) if _is_horizontal(traces) else (positions, values)
+    kind = _chart_kind(figure, traces[0], points.data["position"])
+    height_px = int(figure.layout.height or CHART_WIDTH_PX // 2)
+    return Chart(kind, series, x_axis, y_axis, _literal(title_of(figure)), height_px)
 
 
 def _points(traces: list[Any], is_horizontal: bool) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """The workbench without its HTTP: what each of the user's actions does to the workspace and to the queued jobs."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -17,7 +17,7 @@ from offblock.web.workbench.remembered import digest
 from offblock.web.workbench.revisions import revision_of
 from offblock.web.workbench.sample import sample_tables
 from offblock.web.workbench.small_tables import kind_of_sheet
-from offblock.web.workbench.workspace import Use, Workspace
+from offblock.web.workbench.workspace import WORKBOOK, WORKBOOK_DRAFT, Use, Workspace
 
 LARGEST_SMALL_TABLE_BYTES = 1_000_000
 """A larger upload is not opened here, where that would hold up every request."""
@@ -33,7 +33,7 @@ class Coordinator:
     A *reading* is the job that reads the files with the user's choices so far. Its result is the *preview*, which
     `tasks/preview.py` makes. Once the user has confirmed that, its `questions` can be asked, with its `data`.
 
-    Reading, answering and the board each have a worker, so that columns can be looked at while a model is fitted.
+    Reading, answering, workbooks and the board each have a worker, so that none of them waits for another.
     `host` and `token` are the workbench's own, which the board is given too.
     """
 
@@ -45,9 +45,11 @@ class Coordinator:
         self._answers = JobQueue(workspace, workspace.folder / "answers")
         self._boards = JobQueue(workspace, workspace.scratch / "boards")
         self._queues = (self._readings, self._answers, self._boards)
+        # A workbook is of a page that is already made, so no change to the files stops it.
+        self._workbooks = JobQueue(workspace, workspace.scratch / "workbooks")
 
     def close(self) -> None:
-        for queue in self._queues:
+        for queue in (*self._queues, self._workbooks):
             queue.close()
         self.workspace.close()
 
@@ -113,7 +115,10 @@ class Coordinator:
         with self._lock:
             index = self.workspace.index
             arguments = {
-                "files": [file.model_dump() | {"signature": self.workspace.signature_of(file)} for file in index.files],
+                "files": [
+                    file.model_dump(exclude={"checksum"}) | {"signature": self.workspace.signature_of(file)}
+                    for file in index.files
+                ],
                 "remembered": {layout_id: layout.model_dump() for layout_id, layout in index.layouts.items()},
                 "tables_timezone": index.tables_timezone,
             }
@@ -192,10 +197,24 @@ class Coordinator:
         queue, job = self._find(job_id)
         queue.cancel(job)
 
-    def is_writing_workbook(self, job_id: str) -> bool:
-        """Whether this is an answer whose page is there, and whose workbook is still to come."""
-        job = self._answers.get(job_id)
-        return job is not None and job.is_unfinished and job.result is not None
+    def write_workbook(self, job_id: str) -> Job | None:
+        """The job that writes the workbook of this job's page. None if an earlier release wrote it with the page."""
+        with self._lock:
+            with suppress(NotFoundError):
+                self.file_of(job_id, WORKBOOK)
+                return None
+            arguments = {"page_folder": str(self.file_of(job_id, WORKBOOK_DRAFT).parent)}
+            # A plan that is asked for again has the same id, and may be another plan.
+            name = f"workbook-{digest(self.job(job_id).started)}"
+            return self._submit(self._workbooks, name, "workbook", arguments, again=True)
+
+    def workbook_of(self, job_id: str, writing: Job | None) -> Path:
+        """The workbook of this job's page, once `writing`, which `write_workbook` gave, has ended."""
+        if writing is None:
+            return self.file_of(job_id, WORKBOOK)
+        if writing.result is None:
+            raise OffblockError("workbench.no_workbook", cause=writing.problem or Message("workbench.state_crashed"))
+        return self._workbooks.folder_of(writing) / WORKBOOK
 
     def file_of(self, job_id: str, name: str) -> Path:
         """A file that a job with a result has made."""

@@ -5,7 +5,7 @@ import os
 import time
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
@@ -21,6 +21,7 @@ from offblock.web.page import add_page
 from offblock.web.workbench import lists
 from offblock.web.workbench.coordinator import Coordinator, NotFoundError
 from offblock.web.workbench.entered import EnteredDisruption, EnteredKind
+from offblock.web.workbench.job_queue import Job
 from offblock.web.workbench.small_tables import SMALL_TABLES
 from offblock.web.workbench.templates import template_of
 from offblock.web.workbench.workspace import MOST_FILES, Use
@@ -208,18 +209,23 @@ def cancel_job(coordinator: TheCoordinator, job_id: str) -> None:
     coordinator.cancel(job_id)
 
 
-@router.get("/jobs/{job_id}/report.{suffix}")
-async def get_report(
-    coordinator: TheCoordinator, job_id: str, suffix: Literal["html", "xlsx"], download: bool = False
-) -> Response:
-    while suffix == "xlsx" and coordinator.is_writing_workbook(job_id):
-        await asyncio.sleep(_LOOK_AGAIN_S)
-    path = coordinator.file_of(job_id, f"report.{suffix}")
-    question = coordinator.job(job_id).about.get("question", "set_aside")
+@router.get("/jobs/{job_id}/report.html")
+def get_page(coordinator: TheCoordinator, job_id: str, download: bool = False) -> Response:
+    path = coordinator.file_of(job_id, "report.html")
     headers = {"content-security-policy": _REPORT_POLICY}
-    if suffix == "html" and not download:
-        return HTMLResponse(await run_in_threadpool(_with_frame_script, path), headers=headers)
-    return own_file(path, download_as=f"{text(f'workbench.file_{question}')}.{suffix}", headers=headers)
+    if not download:
+        return HTMLResponse(_with_frame_script(path), headers=headers)
+    return own_file(path, download_as=f"{_report_name(coordinator.job(job_id))}.html", headers=headers)
+
+
+@router.get("/jobs/{job_id}/report.xlsx")
+async def get_workbook(coordinator: TheCoordinator, job_id: str) -> Response:
+    """The first download waits while the workbook is written."""
+    name = _report_name(coordinator.job(job_id))
+    writing = await run_in_threadpool(coordinator.write_workbook, job_id)
+    while writing and writing.is_unfinished:
+        await asyncio.sleep(_LOOK_AGAIN_S)
+    return own_file(coordinator.workbook_of(job_id, writing), download_as=f"{name}.xlsx")
 
 
 @router.get("/jobs/{job_id}/files/{name}")
@@ -229,6 +235,10 @@ def get_download(coordinator: TheCoordinator, job_id: str, name: str) -> Respons
         raise NotFoundError("workbench.no_such_job")
     path = coordinator.file_of(job_id, name)
     return own_file(path, download_as=text(f"workbench.output_{path.stem}") + path.suffix)
+
+
+def _report_name(job: Job) -> str:
+    return text(f"workbench.file_{job.about.get('question', 'set_aside')}")
 
 
 def _with_frame_script(report: Path) -> bytes:

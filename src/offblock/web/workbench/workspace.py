@@ -6,7 +6,7 @@
     models/          the models that were fitted
     prepared/        the tables that those commands need and no file of the user's holds
     readings/        previews of the files, and
-    answers/         pages and workbooks, each in the folder of the job that made it
+    answers/         pages and the drafts of their workbooks, each in the folder of the job that made it
     .scratch/        work in progress, which is emptied at each start
 
 Only the first two hold anything that cannot be made again. Each change replaces `workspace.json` whole, so a crash at
@@ -14,6 +14,7 @@ any moment leaves either the old state or the new.
 """
 
 import filecmp
+import hashlib
 import re
 import shutil
 import unicodedata
@@ -42,6 +43,8 @@ MODELS = "models"
 PREPARED = "prepared"
 SETTINGS = "settings.toml"
 LOG = "workbench.log"
+WORKBOOK = "report.xlsx"
+WORKBOOK_DRAFT = "workbook-draft.zip"
 
 _INDEX = "workspace.json"
 _LOCK = ".lock"
@@ -73,6 +76,8 @@ class StoredFile(BaseModel):
     """For a table that names no airport: the one that the user gave, by the id of its layout."""
     is_supplement: bool = False
     """For a schedule: whether it only adds to the earlier ones, and withdraws none of their flights."""
+    checksum: str | None = None
+    """Of its content when it was added. Files that release 0.2.0 added have none."""
 
     @field_validator("name")
     @classmethod
@@ -131,13 +136,16 @@ class Workspace:
     def path_of(self, file: StoredFile) -> Path:
         return self.folder / FILES / file.name
 
-    def signature_of(self, file: StoredFile) -> tuple[int, int]:
-        """Its size and time of change, so that a file which was edited in its place is read afresh."""
+    def signature_of(self, file: StoredFile) -> tuple[int | str, ...]:
+        """Its size and time of change, so that a file which was edited in its place is read afresh.
+
+        A corrected file may come with the name, size and date of one that was removed. The checksum tells them apart.
+        """
         try:
             status = self.path_of(file).stat()
         except OSError:
             return 0, 0
-        return status.st_size, status.st_mtime_ns
+        return status.st_size, status.st_mtime_ns, *([file.checksum] if file.checksum else [])
 
     def file_named(self, name: str) -> StoredFile | None:
         return next((file for file in self.index.files if file.name == name), None)
@@ -155,7 +163,9 @@ class Workspace:
         """Move a draft in among the files. If its name is taken, it gets a number; nothing is overwritten."""
         if len(self.index.files) >= MOST_FILES:
             raise OffblockError("workbench.too_many_files", limit=MOST_FILES)
-        file = StoredFile(name=self._free_name(safe_name(name)), is_sample=is_sample)
+        with draft.open("rb") as content:
+            checksum = hashlib.file_digest(content, "sha256").hexdigest()
+        file = StoredFile(name=self._free_name(safe_name(name)), is_sample=is_sample, checksum=checksum)
         self.path_of(file).parent.mkdir(exist_ok=True)
         draft.replace(self.path_of(file))
         self.index.files.append(file)

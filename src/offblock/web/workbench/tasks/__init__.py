@@ -1,4 +1,4 @@
-"""What a worker can be told to do. `preview`, `answer` and `board` each have a function `run(task, **arguments)`."""
+"""What a worker can be told to do. `preview`, `answer`, `workbook` and `board` each have `run(task, **arguments)`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

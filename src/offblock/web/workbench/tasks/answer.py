@@ -23,11 +23,12 @@ from offblock.jobs.process import ProcessRequest
 from offblock.jobs.punctuality import PunctualityRequest
 from offblock.jobs.request import Result
 from offblock.report.plain_words import without_commands
+from offblock.report.workbook import draft_of
 from offblock.web.workbench.tasks import Task, plans
 from offblock.web.workbench.tasks.assessments import Assessments
 from offblock.web.workbench.tasks.inputs import Inputs, in_files
 from offblock.web.workbench.tasks.option_lists import chosen_period
-from offblock.web.workbench.workspace import MODELS
+from offblock.web.workbench.workspace import MODELS, WORKBOOK_DRAFT
 
 Options = dict[str, Any]
 
@@ -35,7 +36,7 @@ _NOT_FOR_SSIM = ("schedule.not_for_ssim", "schedule.too_many_itineraries")
 
 
 def run(task: Task, question: str, options: dict[str, str], data: dict[str, Any]) -> dict[str, Any]:
-    """Write the answer's page and workbook into the job's folder, and give the summary that the browser shows.
+    """Write the answer's page and its workbook's draft into the job's folder, and give the summary for the browser.
 
     `options` are the user's choices from the lists in `offers.py`, and `data` tells of the confirmed files.
     """
@@ -48,17 +49,14 @@ def run(task: Task, question: str, options: dict[str, str], data: dict[str, Any]
         page = found.page()
     task.begin(text("workbench.stage_writing"))
     page.write(task.folder / "report.html")
-    result = {
+    draft_of(page.content).save(task.folder / WORKBOOK_DRAFT)
+    return {
         "answer": page.content.answer,
         "remarks": [without_commands(str(caution)) for caution in inputs.cautions],
         "commands": inputs.commands,
         "downloads": inputs.downloads,
         **inputs.extras,
     }
-    # A large workbook takes longer than all the rest, so the page is shown meanwhile.
-    task.announce(result)
-    page.write(task.folder / "report.xlsx")
-    return result
 
 
 def _punctuality(inputs: Inputs, options: Options) -> Result[Any]:

@@ -35,8 +35,11 @@ _OUR_MODEL = re.compile(r"forecast-[0-9a-f]{12}\.model")
 _OUR_TABLE = re.compile(r"[a-z]+-[0-9a-f]{12}\.(csv|parquet)")
 _NEEDS_NO_QUOTES = re.compile(r"[\w./:=+-]+")
 
-_last_read: dict[tuple[Path, str], Operations] = {}
-"""The record of the latest question, by its workspace and version, since the next is usually about the same files."""
+_last_read: dict[tuple[Path, str, str], Operations] = {}
+"""The record of the latest question, since the next is usually about the same files.
+
+It is kept by its workspace, its version, and the language in which it gives the reasons for rows set aside.
+"""
 
 
 class Inputs:
@@ -62,7 +65,7 @@ class Inputs:
 
     @property
     def ops(self) -> Operations:
-        key = (self.task.workspace, self.data["flights_version"])
+        key = (self.task.workspace, self.data["flights_version"], audience().language)
         if key not in _last_read:
             _last_read.clear()
             with self.task.stage_of(text("workbench.stage_reading")):

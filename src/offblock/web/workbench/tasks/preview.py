@@ -14,6 +14,7 @@ from offblock.readers.settings import Settings
 from offblock.report.about import About, joined
 from offblock.report.page import Page
 from offblock.report.plain_words import without_commands
+from offblock.report.workbook import draft_of
 from offblock.web.workbench.remembered import RememberedLayout, digest
 from offblock.web.workbench.small_tables import SMALL_TABLES, WITH_TIMES, check_table
 from offblock.web.workbench.tasks import Task
@@ -26,11 +27,11 @@ from offblock.web.workbench.tasks.opened_files import OpenedFile, open_files
 from offblock.web.workbench.tasks.problems import problem_text, setting_that_mends, source_of
 from offblock.web.workbench.tasks.schedules import Schedules
 from offblock.web.workbench.tasks.settings_file import as_toml
-from offblock.web.workbench.workspace import StoredFile
+from offblock.web.workbench.workspace import WORKBOOK_DRAFT, StoredFile
 
 ROWS_SHOWN = 100
 ROWS_IN_WORKBOOK = 20_000
-"""Of the rows set aside. Writing more would hold up every preview of a file that is read wrongly."""
+"""Of the rows set aside. Wording more would hold up every preview of a file that is read wrongly."""
 
 _SHOWN_IN_LISTS = ("inputs.unused", "tables.unknown_statuses")
 """The remarks that the lists of columns and of settings make needless."""
@@ -177,7 +178,7 @@ def _file_view(file: OpenedFile, tables: list[dict[str, Any]], schedules: Schedu
 
 
 def _left_out(task: Task, ops: Operations) -> list[dict[str, Any]]:
-    """The rows set aside and the cells emptied. The browser shows ROWS_SHOWN, and this writes a workbook with more."""
+    """The rows set aside and the cells emptied. The browser shows ROWS_SHOWN, and this drafts a workbook with more."""
     tables = {"set_aside": ops.set_aside, "emptied": ops.emptied}
     tables = {kind: _in_plain_words(table) for kind, table in tables.items() if len(table)}
     if not tables:
@@ -187,7 +188,7 @@ def _left_out(task: Task, ops: Operations) -> list[dict[str, Any]]:
         page.section(text(f"workbench.{kind}")).table(table.head(ROWS_IN_WORKBOOK))
         if len(table) > ROWS_IN_WORKBOOK:
             page.text(text("workbench.first_rows", shown=f"{ROWS_IN_WORKBOOK:,}", rows=f"{len(table):,}"))
-    page.write(task.folder / "report.xlsx")
+    draft_of(page.content).save(task.folder / WORKBOOK_DRAFT)
     return [_left_out_view(kind, table) for kind, table in tables.items()]
 
 
