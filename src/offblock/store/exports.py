@@ -18,6 +18,7 @@ from offblock.ops.export_order import Export, compared, surely_compared
 from offblock.ops.fields import MOVEMENTS, TIME, time_in
 from offblock.store.events import canonical, micros
 from offblock.store.events_to_tables import with_names
+from offblock.store.old_names import with_renamed_flights
 from offblock.store.store import EventStore
 from offblock.store.tables import EXPORTS, FILE_FAULTS
 
@@ -60,7 +61,8 @@ class PreviousExport:
         for condition in (has_same_source, has_same_columns):
             latest = select(EXPORTS).where(condition).order_by(EXPORTS.c.taken_at.desc()).limit(1)
             for row in store.database.rows(latest):
-                found = cls(row.source, " ".join(json.loads(row.header)), pl.read_parquet(BytesIO(row.cells)))
+                cells = with_renamed_flights(pl.read_parquet(BytesIO(row.cells)))
+                found = cls(row.source, " ".join(json.loads(row.header)), cells)
                 last_file = found.cells.filter(col("listed_at") == col("listed_at").max())
                 if found.source == export.source or all(compared(export, each) >= 0 for each in _files_in(last_file)):
                     return found

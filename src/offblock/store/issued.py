@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, Boolean, Date, Float, Integer, Table, Text, d
 from offblock.ops.schema import TIME
 from offblock.store import tables
 from offblock.store.events import micros
+from offblock.store.old_names import with_renamed_flights
 from offblock.store.store import EventStore, Span
 
 _TYPES: dict[type, Any] = {
@@ -45,7 +46,8 @@ def read_issued(store: EventStore, span: Span, airport: str | None = None) -> pl
     query = select(*column).where(column.sobt >= micros(span[0]), column.sobt < micros(span[1]))
     if airport:
         query = query.where(column.airport == airport)
-    return store.database.table(query.order_by(column.sobt, column.flight, column.lead_min.desc()), ISSUED)
+    query = query.order_by(column.sobt, column.flight, column.lead_min.desc())
+    return with_renamed_flights(store.database.table(query, ISSUED))
 
 
 def replace_scores(store: EventStore, scores: pl.DataFrame) -> None:

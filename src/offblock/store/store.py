@@ -14,6 +14,7 @@ from offblock.core.export import as_text_times
 from offblock.store.database import Database
 from offblock.store.events import FROM_THE_BOARD, StoredEvent, canonical, digest_of, from_micros, micros
 from offblock.store.events_to_tables import MARKED, STORED
+from offblock.store.old_names import renamed, with_renamed_flights
 from offblock.store.tables import ENTRIES, EVENTS
 
 Span = tuple[datetime, datetime]
@@ -67,6 +68,17 @@ class Added(NamedTuple):
     entries: int
 
 
+class PastEvent(NamedTuple):
+    """One step of a flight's history. The fields are those of a `StoredEvent`."""
+
+    id: int
+    flight: str
+    known_at: int
+    changes: str
+    source: str | None
+    author: str | None
+
+
 class StoreOffset(NamedTuple):
     """The last ids given out. Everything up to them is there, and everything later has a higher id."""
 
@@ -115,21 +127,22 @@ class EventStore:
         """The rows of the events that follow the id `after`, in order."""
         return self.database.rows(select(EVENTS).where(EVENTS.c.id > after).order_by(EVENTS.c.id).limit(limit))
 
-    def history(self, scheduled: datetime) -> Sequence[Any]:
-        """The rows of the events of all flights that are scheduled at this time, in the order in which they count."""
-        query = select(EVENTS).where(EVENTS.c.scheduled == micros(scheduled))
-        return self.database.rows(query.order_by(EVENTS.c.known_at, EVENTS.c.id))
+    def history(self, scheduled: datetime) -> list[PastEvent]:
+        """The events of all flights that are scheduled at this time, in the order in which they count."""
+        query = select(*(EVENTS.c[name] for name in PastEvent._fields)).where(EVENTS.c.scheduled == micros(scheduled))
+        rows = self.database.rows(query.order_by(EVENTS.c.known_at, EVENTS.c.id))
+        return [PastEvent(*row)._replace(flight=renamed(row.flight)) for row in rows]
 
     def events(self, span: Span, after: StoreOffset, upto: StoreOffset) -> pl.DataFrame:
         """The events between two offsets whose flights are scheduled within `span`, with the columns of MARKED."""
         is_decided = func.coalesce(EVENTS.c.source == FROM_THE_BOARD, false()) if self.database.has_sources else false()
         query = select(*(EVENTS.c[name] for name in STORED), is_decided).where(*_events_between(span, after, upto))
-        return self.database.table(query, MARKED)
+        return with_renamed_flights(self.database.table(query, MARKED))
 
     def flight_keys(self, span: Span, after: StoreOffset, upto: StoreOffset) -> list[str]:
         """The keys, as JSON, of the flights that are scheduled within `span` and have events between two offsets."""
         query = select(EVENTS.c.flight).where(*_events_between(span, after, upto)).distinct()
-        return [flight for (flight,) in self.database.rows(query)]
+        return [renamed(flight) for (flight,) in self.database.rows(query)]
 
     def stretches(self, events_each: int) -> list[Span]:
         """Spans that together cover all time, each with the flights of about this many events."""
