@@ -12,6 +12,7 @@ from polars import col
 import offblock
 from offblock.core.export import as_text_times
 from offblock.forecast.selection import Selection
+from offblock.live.clock import ReplayClock
 from offblock.live.model_watcher import ModelWatcher
 from offblock.live.state import Service
 from offblock.ops.instants import instant
@@ -58,7 +59,12 @@ def test_a_reloaded_model_must_pass_the_gate(store, file, week, shifted):
     guarded.service.model.refresh()
     assert guarded.service.model.current() is first
     assert "clock" in str(*guarded.faults())
+    assert "force" in str(*guarded.faults())
     assert forced.service.model.current().last > first.last
+
+    for force in (False, True):
+        replay = Service(store, ModelWatcher(file, offblock.load), ReplayClock(NIGHT, NIGHT, 0))
+        assert Application(replay, force=force).service.model.current().last > first.last
 
     restarted = application_at(NIGHT, store, file)
     assert restarted.service.model.current().last == first.last
@@ -69,6 +75,17 @@ def test_a_reloaded_model_must_pass_the_gate(store, file, week, shifted):
     guarded.service.model.refresh()
     assert (guarded.service.model.current().last > first.last, guarded.faults()) == (True, [])
     assert application_at(NIGHT, store, file).service.model.current().last > first.last
+
+
+def test_the_night_after_a_refusal_keeps_the_good_model_as_the_previous_one(store, file, week, shifted):
+    store.append(batch_of(week))
+    application = application_at(NIGHT, store, file, learn_into=file)
+    good = application.service.model.current()
+    offblock.fit(shifted.between(CUT, NIGHT), model="rule", force=True).save(file)
+    refused = file.read_bytes()
+    application.learning.step()
+    assert offblock.load(file.with_name("airline.previous.model")).last == good.last
+    assert file.with_name("airline.refused.model").read_bytes() == refused
 
 
 def test_a_model_that_comes_while_the_store_is_away_is_judged_when_it_is_back(store, file, tmp_path):

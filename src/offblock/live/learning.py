@@ -40,25 +40,31 @@ log = logging.getLogger(__name__)
 def guard_model(service: Service, *, force: bool) -> None:
     """Let a changed model file in only through the gate, or always with `force`. A refusal outlives a restart."""
     watcher = service.model
+    path = _live_model_file(service)
     if force:
-        _forget_refusal(watcher.path)
+        _forget_refusal(path)
         return
     watcher.guard_with(partial(_check_new_model, service))
-    if watcher.path and _file_in_use(watcher.path).is_file():
-        watcher.go_back_to(load(_file_in_use(watcher.path)))
+    if path and _file_in_use(path).is_file():
+        watcher.go_back_to(load(_file_in_use(path)))
+
+
+def _live_model_file(service: Service) -> Path | None:
+    """A replay has none. It may try out the file that a live service has refused, and must leave that refusal alone."""
+    return service.model.path if service.clock.speed is None else None
 
 
 def _check_new_model(service: Service, in_use: Forecaster, new: Forecaster) -> None:
     """Refuse a model that does harm on the store's recent flights, and name the cause."""
     verdict = judge(in_use, new, _recent_flights(service, JUDGED_ON))
-    path = service.model.path
+    path = _live_model_file(service)
     if verdict.accepted:
         _forget_refusal(path)
         return
     log.error("%s", verdict.reason)
-    assert path is not None
     try:
-        in_use.save(_file_in_use(path))
+        if path:
+            in_use.save(_file_in_use(path))
     except OffblockError as error:
         log.error("%s", error)
     raise OffblockError("service.gate_refused", cause=verdict.reason)
@@ -66,7 +72,11 @@ def _check_new_model(service: Service, in_use: Forecaster, new: Forecaster) -> N
 
 def _file_in_use(path: Path) -> Path:
     """Where the model in use is kept while its own file holds a refused one."""
-    return path.with_name(f"{path.stem}.in-use{path.suffix}")
+    return _beside(path, "in-use")
+
+
+def _beside(path: Path, role: str) -> Path:
+    return path.with_name(f"{path.stem}.{role}{path.suffix}")
 
 
 def _forget_refusal(path: Path | None) -> None:
@@ -171,8 +181,17 @@ def _recent_flights(service: Service, how_far_back: timedelta) -> Operations:
 
 
 def _save_with_backup(forecaster: Forecaster, path: Path) -> None:
-    if path.exists():
-        with replacing(path.with_name(f"{path.stem}.previous{path.suffix}")) as backup:
-            shutil.copy2(path, backup)
+    """The previous model is the one that was in use, so that going back to it never lets a refused one in."""
+    if _file_in_use(path).is_file():
+        _copy(path, _beside(path, "refused"))
+        _copy(_file_in_use(path), _beside(path, "previous"))
+    else:
+        _copy(path, _beside(path, "previous"))
     forecaster.save(path)
     _forget_refusal(path)
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.exists():
+        with replacing(target) as copy:
+            shutil.copy2(source, copy)
