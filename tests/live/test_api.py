@@ -15,7 +15,7 @@ from offblock.store.tables_to_events import batch_of
 from offblock.web import bodies
 from offblock.web.service import dependencies, feed_bodies
 from tests.live.helpers import INBOUND, OUTBOUND, PATIENCE_S, ROTATION, pushes, running, stored_events, wait_until
-from tests.store.helpers import at, event
+from tests.store.helpers import at, event, post
 
 LATE = event("08:50", INBOUND, aobt=at("08:50"))
 
@@ -110,6 +110,13 @@ def test_health_metrics_and_the_api_s_description(live):
     assert {"/events", "/forecasts", "/messages", "/risk"} <= live.get("/openapi.json")["paths"].keys()
     example = feed_bodies.EVENTS["requestBody"]["content"]["application/json"]["example"]
     assert live.post(*example)["stored"] == 1
+
+
+def test_after_a_restart_the_metrics_say_when_the_feed_last_spoke(store, rule):
+    post(store, *ROTATION)
+    with running(store, rule) as live:
+        told = live.application.metrics.registry.get_sample_value("offblock_last_stored_timestamp_seconds")
+    assert told == store.last_received().timestamp()
 
 
 def test_an_empty_service_answers(empty):

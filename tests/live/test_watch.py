@@ -155,8 +155,10 @@ def test_a_restart_does_not_take_old_files_again(feed):
     feed.drop("day_2.csv", [ROW | {"tobt": at("10:20")}], "08:40")
     before = feed.store.offset()
     feed.restart()
-    assert feed.folder.look() + feed.folder.look() == 2
+    assert feed.folder.look() + feed.folder.look() == 0
     assert feed.store.offset() == before
+    (feed.path / "day_2.csv").touch()
+    assert feed.folder.look() + feed.folder.look() == 1
 
 
 def test_an_old_export_that_is_copied_in_late_adds_its_own_flights_and_undoes_nothing(feed, tmp_path):

@@ -71,7 +71,7 @@ class WatchedFolder:
             self._take(new)
             self._service.note_contact()
         self._done.update(ready)
-        return len(ready) + self._retry(files)
+        return len(new) + self._retry(files)
 
     def faults(self) -> dict[str, FileFault]:
         """What could not be used, by file. An unreadable file is listed only while it lies in the folder."""

@@ -68,6 +68,8 @@ class Application:
         self.track_record = TrackRecord(service)
         self.risk: ModelWatcher[RiskModel] | None = ModelWatcher(risk, load_risk) if risk else None
         self.metrics = Metrics()
+        if last_received := service.store.last_received():
+            self.metrics.last_stored.set(last_received.timestamp())
         self.boards = Boards(service, board)
         self.hub = Hub(self.boards, self.metrics)
         self.recovery = RecoveryDesk(self.boards)
