@@ -50,6 +50,7 @@ def test_the_readers_token_changes_nothing_and_a_new_one_signs_its_browsers_out(
         changing = [(path, method) for path in paths for method in paths[path] if method != "get"]
         for path, method in changing:
             assert live.http.request(method, path, headers=as_reader).status_code in (401, 403)
+        assert "own token" in live.http.post("/outlook/what-if", headers=as_reader).json()["detail"]
         assert live.http.get("/metrics", headers=as_reader).is_success
         cookies = live.http.post("/session", headers=as_reader).cookies
         assert not live.get("/board/about")["user"]["may_edit"]

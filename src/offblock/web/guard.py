@@ -115,7 +115,7 @@ class Guard:
         if reads or visitor.may_feed or path == "/session":
             return None
         if not is_editing_path(path):
-            return _refused(401, text("board.needs_token"))
+            return _refused(401, text("listening.needs_own_token"))
         return None if visitor.may_edit else _refused(403, text("board.read_only"))
 
 
