@@ -38,7 +38,10 @@ def follow(run, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", TRANSLATED_PAGES + GUIDES)
-def test_the_examples_run(page, follow):
+def test_the_examples_run(page, follow, monkeypatch):
+    if "offblock recover" in (ROOT / page).read_text("utf-8"):
+        # On a small day, most of the search's time goes into making sure that no better plan exists.
+        monkeypatch.setattr("offblock.planning.recovery.search.solving.TRIALS_PER_FLIGHT", 400)
     follow(examples(page))
 
 
