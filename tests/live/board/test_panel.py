@@ -227,3 +227,10 @@ def test_a_model_that_has_learned_only_take_off_times_gives_rows_and_a_panel(sto
     taxi = instant(details["events"]["takeoff"]["time"]) - instant(row["offblock"])
     assert taxi.total_seconds() / 60 == pytest.approx(15, abs=1)
     assert flyable(details["rotation"])
+
+
+def test_a_leg_that_a_new_feed_has_long_left_unreported_is_shown_as_probably_gone(live):
+    live.post(event("09:40", OUTBOUND, fuelling_start=at("09:20"), fuelling_end=at("09:40")))
+    live.clock.set("09:45")
+    rotation = live.get("/flight", id=live.row()["id"])["rotation"]
+    assert [leg["number"] for leg in rotation if leg["probably_left"]] == ["1"]

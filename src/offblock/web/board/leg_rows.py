@@ -9,6 +9,7 @@ from offblock.core.arrays import first_known
 from offblock.forecast.cases import Cases, Period
 from offblock.forecast.events import Event
 from offblock.forecast.expected_times import ExpectedTimes, expected_times
+from offblock.forecast.legs import Durations, follow
 from offblock.forecast.onward import with_own_aircraft
 from offblock.ops.instants import minute_of
 from offblock.web.board import rows
@@ -37,11 +38,15 @@ def leg_rows(period: Period, in_lines: pl.DataFrame, now: datetime, sources: Row
     )
 
     status = _status(legs)
+    # The in-block forecast of such a leg takes it to have left, while that of off-block holds only if it has not.
+    turned = legs.in_block + legs.minimum_turn(sources.minimum_turns)
+    is_presumed_gone = follow(legs, legs.rows, turned, Durations.scheduled(legs, legs.rows)).off_block.done
     columns = (
         rows.identity(legs, sources) | _time_columns("offblock", off_block) | _time_columns("inblock", own_in_block)
     )
     columns |= {
         "status": status.tolist(),
+        "probably_left": (is_presumed_gone & (status == "scheduled")).tolist(),
         **{name: time_texts(legs.known(name)) for name in ("aobt", "aibt")},
         "p_cancel": rows.chances(off_block.p_cancel),
         "with_own_aircraft": time_texts(np.where(status == "scheduled", unswapped, np.nan)),

@@ -105,6 +105,7 @@ function legTable(legs, flight) {
   const offBlock = (leg) => {
     if (leg.status === "cancelled") return say("cancelled");
     if (leg.status === "scheduled" && !leg.offblock) return say("grounded");
+    if (leg.probably_left) return say("probably_left");
     return [time(leg.aobt, leg.offblock, leg.offblock_q10, leg.offblock_q90, leg.sobt), leg.with_own_aircraft && html("small.worse", swapWords(leg))];
   };
   const rows = legs.map((leg, place) => {
