@@ -145,6 +145,14 @@ def test_a_question_that_cannot_be_answered_names_the_columns_that_it_needs(prev
     assert lists.meaning_label("sobt") in lacks["tomorrow"]
 
 
+def test_take_offs_are_enough_for_causes_but_not_for_next_season(preview_of, tmp_path):
+    rows = [f"XA,1,ORD,DEN,2024-06-0{day}T08:00Z,2024-06-0{day}T08:25Z" for day in range(1, 9)]
+    (tmp_path / "log.csv").write_text("\n".join(["carrier,number,origin,destination,sobt,atot", *rows]))
+    questions = preview_of({"log.csv": None})["questions"]
+    assert questions["causes"]["lacks"] is None
+    assert all(lists.meaning_label(name) in questions["season"]["lacks"] for name in ("aobt", "sibt", "aibt"))
+
+
 def test_a_log_of_milestones_needs_only_its_time_zone(preview_of):
     log = dedent(CHINESE_LOG).strip()
     asked = preview_of({"log.csv": log})

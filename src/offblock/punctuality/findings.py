@@ -270,12 +270,13 @@ class PunctualityFindings:
         known = [name for name in names if name in self.known_measures]
         unreported = {name: int(self.tally.total(f"{name}:unreported")) for name in names}
         titles = joined(map(self.measures.title, known or names))
+        heading = Message(f"columns.{column}")
         if names and not known:
-            return [Message("punctuality.no_times", column=column, measures=titles)]
+            return [Message("punctuality.no_times", heading=heading, measures=titles)]
         cautions = []
         lacking = max((unreported[name] for name in known if not by_name[name].add_inbound_delay), default=0)
         if lacking:
-            cautions.append(Message("punctuality.lacking_times", count=lacking, column=column, measures=titles))
+            cautions.append(Message("punctuality.lacking_times", count=lacking, heading=heading, measures=titles))
         # The caution on knock-on delay already speaks for turnarounds.
         for name in (name for name in names if by_name[name].needs_inbound_legs and by_name[name].flights != "turns"):
             title = self.measures.title(name)

@@ -68,7 +68,7 @@ def offers(contents: Contents, risk_files: list[OpenedFile], tables: Tables) -> 
         "handling": _offer("handling", has_turns, *scope),
         "compliance": _compliance_offer(contents, tables, *scope),
         "service_time": _offer("service_time", has_turns),
-        "causes": _offer("causes", contents.with_off_block, *scope),
+        "causes": _offer("causes", contents.departed, *scope),
         "risk": _risk_offer(risk_files),
         "board": _offer("board", has_departures),
     }
