@@ -91,7 +91,7 @@ def test_the_page_has_its_fans_stations_lines_and_connections(airline, rule, con
     day = offblock.outlook(rule, airline, at=NOON, scenarios=100, connections=connections)
     with in_language("zh"):
         page = day.page()
-    shown = check_page(page, pictures=tmp_path)
+    shown = check_page(page)
     assert all(words in shown for words in ("模拟", "平常日", "情况最差的机场", "中转衔接", "<b>ZZ1"))
     assert day.flights()["registration"][0] in shown
     assert len(page.content.figures) == 3

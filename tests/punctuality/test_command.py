@@ -33,7 +33,7 @@ def test_json_holds_both_figures_of_a_retiming(run, june, tmp_path):
 
 def test_the_chinese_page_is_whole_and_has_no_english_sentence(run, june, tmp_path, check_page):
     run("punctuality", june, "--retime", 15, "--report", tmp_path / "r.html", "--lang", "zh")
-    shown = check_page(tmp_path / "r.html", pictures=tmp_path)
+    shown = check_page(tmp_path / "r.html")
     for words in ("航班正常率", "起飞正常率", "始发航班正常率", "放行正常率", "未与主管部门的原文核对", "六月.parquet"):
         assert words in shown
     assert not re.search(r"[a-z]+ [a-z]+", shown)

@@ -1,6 +1,13 @@
 """What every report must pass in a browser: on a desk screen, on A4 and on a phone."""
 
+import atexit
+from contextlib import contextmanager
+from functools import cache
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from plotly.offline import get_plotlyjs
 
 MEASURES = Path(__file__).with_name("measures.js").read_text()
 DESK = {"width": 1280, "height": 900}
@@ -10,18 +17,47 @@ SMALLEST_POINTS = 6.7
 PATIENCE_MS = 120_000
 
 
+@cache
+def _shared_tab(browser):
+    """Compiling Plotly takes longer than all the checks, and a tab does it once for pages that load it from one file."""
+    folder = TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    Path(folder.name, "plotly.js").write_text(get_plotlyjs(), "utf-8")
+    Path(folder.name, "empty.html").touch()
+    tab = browser.new_page(has_touch=True)
+    tab.set_default_timeout(PATIENCE_MS)
+    return tab, (Path(folder.name, f"{number}.html") for number in count())
+
+
+@contextmanager
+def opened(browser, html, viewport=DESK):
+    """A tab that shows the page. A script error on it fails the test."""
+    tab, paths = _shared_tab(browser)
+    path, errors = next(paths), []
+    path.write_text(html.replace(f"<script>{get_plotlyjs()}</script>", '<script src="plotly.js"></script>'), "utf-8")
+
+    def note(error):
+        errors.append(error)
+
+    tab.emulate_media(media="null")
+    tab.set_viewport_size(viewport)
+    tab.on("pageerror", note)
+    try:
+        tab.goto(path.as_uri())
+        yield tab
+    finally:
+        tab.remove_listener("pageerror", note)
+        # Otherwise its charts would be drawn again when the next page sets the viewport.
+        tab.goto(path.with_name("empty.html").as_uri())
+    assert not errors
+
+
 def check_page(browser, page, *, pictures=None):
     """Fail if a script fails, if text is cut off or overlaps, or if a swipe over a chart does not scroll.
 
     `pictures` is a folder for desk.png, phone.png and a4.pdf. Returns the text that the page shows.
     """
-    html = page.read_text("utf-8") if isinstance(page, Path) else page.html()
-    errors = []
-    tab = browser.new_page(viewport=DESK, has_touch=True)
-    tab.set_default_timeout(PATIENCE_MS)
-    tab.on("pageerror", lambda error: errors.append(error))
-    try:
-        tab.set_content(html)
+    with opened(browser, page.read_text("utf-8") if isinstance(page, Path) else page.html()) as tab:
         tab.add_script_tag(content=MEASURES)
         tab.wait_for_function("chartsFit()")
         shown = tab.inner_text("main")
@@ -31,9 +67,6 @@ def check_page(browser, page, *, pictures=None):
         _assert_legible(tab, "on a desk screen")
         _check_on_paper(tab)
         _check_on_phone(tab, pictures)
-    finally:
-        tab.close()
-    assert not errors
     return shown
 
 

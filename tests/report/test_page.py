@@ -15,6 +15,7 @@ from offblock.report.about import About
 from offblock.report.clock import ClockAxis
 from offblock.report.page import Page
 from offblock.report.table import Table
+from tests.report.page_checks import opened
 
 LONG_NAMES = [
     "前序航班晚到导致的过站时间不足以及旅客等待",
@@ -23,6 +24,7 @@ LONG_NAMES = [
 ]
 AUTUMN = datetime(2024, 11, 3, 6, tzinfo=UTC)
 TWICE_HALF_PAST_ONE = [AUTUMN + timedelta(minutes=minutes) for minutes in (30, 90)]
+NARROW_PHONE = {"width": 360, "height": 800}
 DAYS = [date(2024, 6, day) for day in range(1, 31)]
 
 
@@ -96,12 +98,10 @@ def test_the_workbook_has_real_dates_whole_tables_and_charts(tmp_path):
 def test_a_phone_keeps_the_main_column_in_view_and_says_that_there_is_more(browser):
     wide = pl.DataFrame({"name": ["XA1"], **{f"measure{n}": [n] for n in range(12)}, "chance": [0.5]})
     page = Page("Title").table(wide, shares=["chance"]).table(wide, main="measure9").table(wide[:, :2])
-    tab = browser.new_page(viewport={"width": 360, "height": 800})
-    tab.set_content(page.html())
-    tab.wait_for_selector(".overflowing")
-    hints = tab.eval_on_selector_all(".scroll", "boxes => boxes.map(box => getComputedStyle(box, '::before').content)")
-    mains = [(cell.inner_text(), cell.bounding_box()) for cell in tab.locator("td.main").all()]
-    tab.close()
+    with opened(browser, page.html(), NARROW_PHONE) as tab:
+        tab.wait_for_selector(".overflowing")
+        hints = tab.eval_on_selector_all(".scroll", "all => all.map(box => getComputedStyle(box, '::before').content)")
+        mains = [(cell.inner_text(), cell.bounding_box()) for cell in tab.locator("td.main").all()]
     assert ["sideways" in hint for hint in hints] == [True, True, False]
     assert [words for words, box in mains if box["x"] + box["width"] <= 360] == ["50.0%", "9"]
 
@@ -110,15 +110,13 @@ def test_a_page_prints_from_a_phone_with_its_columns_in_order_and_no_legend_over
     wide = pl.DataFrame({"name": ["XA1"], **{f"measure{n}": [n] for n in range(12)}})
     lines = {f"the line number {n}": ([1, 2], [n, n]) for n in range(3)}
     page = Page("Title").table(wide, main="measure11").charts(charts.lines("Lines", "", "", lines))
-    tab = browser.new_page(viewport={"width": 360, "height": 800})
-    tab.set_content(page.html())
-    tab.wait_for_selector(".overflowing")
-    tab.wait_for_selector(".drawn")
-    on_phone = tab.locator("th").all_inner_texts()
-    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
-    on_paper = tab.locator("th").all_inner_texts()
-    legend, plot = (tab.locator(part).bounding_box() for part in (".legend .bg", ".nsewdrag"))
-    tab.close()
+    with opened(browser, page.html(), NARROW_PHONE) as tab:
+        tab.wait_for_selector(".overflowing")
+        tab.wait_for_selector(".drawn")
+        on_phone = tab.locator("th").all_inner_texts()
+        tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+        on_paper = tab.locator("th").all_inner_texts()
+        legend, plot = (tab.locator(part).bounding_box() for part in (".legend .bg", ".nsewdrag"))
     assert (on_phone[1], on_paper[-1]) == ("measure11", "measure11")
     assert legend["y"] + legend["height"] <= plot["y"] + 1
 
@@ -128,7 +126,7 @@ def test_a_heading_and_its_two_paragraphs_are_printed_on_the_sheet_of_their_char
     page = Page("Title").table(pl.DataFrame({"row": range(25)}), rows=25).section("Heading", "First.").text("Second.")
     page.charts(charts.figure("Tall chart", height=600).add_bar(x=[1], y=[1]))
     with browser.new_page() as tab:
-        tab.set_content(page.html())
+        tab.set_content(page.html())  # The other tests load Plotly from a file, and this one from within the page.
         tab.wait_for_selector(".drawn")
         pdf = tab.pdf(prefer_css_page_size=True)
     sheets = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True).stdout.decode().split("\f")
