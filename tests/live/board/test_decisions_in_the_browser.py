@@ -36,50 +36,76 @@ def guarded(store, sharp, tab, monkeypatch):
         yield live
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_an_editor_declares_extends_and_takes_back_while_a_reader_follows(guarded, tab, visit, browser, language):
-    def press(within, code):
-        with in_language(language):
-            tab.locator(within).get_by_text(text(code), exact=True).click()
+def press(tab, within, code, language="en"):
+    with in_language(language):
+        tab.locator(within).get_by_text(text(code), exact=True).click()
 
-    def picture(name):
-        check_picture(tab, f"{name}-{language}")
-        assert language == "en" or english_words(tab) <= {"Europe", "London"}
 
+def test_an_editor_declares_extends_and_takes_back_while_a_reader_follows(guarded, tab, visit, browser):
     with browser.new_page() as reader:
         sign_in(reader, guarded, TOKEN)
-        open_board(reader, guarded, f"airport=LHR&lang={language}")
-        visit(guarded, f"airport=LHR&lang={language}")
+        open_board(reader, guarded, "airport=LHR&lang=zh")
+        visit(guarded, "airport=LHR")
 
-        press("#filters", "decisions.declare")
+        press(tab, "#filters", "decisions.declare")
         tab.keyboard.type("gaaab")
         tab.check('[name="end"][value="8"]')
         tab.click("#declare-submit")
         expect(tab.locator("#declare .fault")).to_contain_text("GAAAA")
-        picture("declare")
+        check_picture(tab, "declare-en")
         tab.fill('[name="aircraft"]', "g-aaaa")
         tab.dblclick("#declare-submit")
         expect(tab).to_have_url(re.compile("view=recovery.*carrier=XA|carrier=XA.*view=recovery"))
         tab.go_back()
         expect(tab.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*16:30.*{EDITOR}"))
 
-        press("#disruptions", "decisions.extend")
+        press(tab, "#disruptions", "decisions.extend")
         tab.check('[name="end"][value="2"]')
         tab.click("#declare-submit")
-        expect(reader.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*18:30.*{EDITOR}"))
-        picture("strip")
+        for page in (tab, reader):
+            expect(page.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*18:30.*{EDITOR}"))
+        check_picture(tab, "strip-en")
         reader.click("#decision-buttons button")
         expect(reader.locator(".decision")).to_have_count(2)
         expect(reader.locator("[data-decide]:not([data-decide=list]), #panel-declare button")).to_have_count(0)
 
-        press("#filters", "decisions.title")
-        press("#decisions .disruption", "decisions.take_back")
+        press(tab, "#filters", "decisions.title")
+        press(tab, "#decisions .disruption", "decisions.take_back")
         expect(tab.locator("#take-back-confirm")).to_be_visible()
-        picture("take-back")
+        check_picture(tab, "take-back-en")
         tab.click("#take-back-confirm")
         expect(reader.locator(".decision.taken-back")).to_contain_text("GAAAA")
         expect(reader.locator("#disruptions")).to_be_empty()
         assert len(guarded.get("/decisions")["decisions"]) == 2
+
+
+def test_an_editor_s_dialogs_in_chinese_have_no_english_word(guarded, tab, visit):
+    def picture(name):
+        check_picture(tab, f"{name}-zh")
+        assert english_words(tab) <= {"Europe", "London"}
+
+    outage = {"kind": "aircraft_out", "subject": "GAAAA", "hours": 8}
+    as_editor = {"authorization": f"Bearer {TOKEN[::-1]}"}
+    guarded.http.post("/decisions/disruptions", json=outage, headers=as_editor).raise_for_status()
+    visit(guarded, "airport=LHR&lang=zh")
+    press(tab, "#filters", "decisions.declare", "zh")
+    tab.keyboard.type("gaaab")
+    tab.check('[name="end"][value="8"]')
+    tab.click("#declare-submit")
+    expect(tab.locator("#declare .fault")).to_contain_text("GAAAA")
+    picture("declare")
+    tab.keyboard.press("Escape")
+
+    press(tab, "#disruptions", "decisions.extend", "zh")
+    tab.check('[name="end"][value="2"]')
+    tab.click("#declare-submit")
+    expect(tab.locator("#disruptions")).to_contain_text(re.compile(f"GAAAA.*18:30.*{EDITOR}"))
+    picture("strip")
+
+    press(tab, "#filters", "decisions.title", "zh")
+    press(tab, "#decisions .disruption", "decisions.take_back", "zh")
+    expect(tab.locator("#take-back-confirm")).to_be_visible()
+    picture("take-back")
 
 
 def test_on_a_phone_a_flight_s_panel_asks_about_a_tobt_and_fills_in_a_closure(guarded, tab, visit):

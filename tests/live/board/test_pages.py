@@ -1,6 +1,7 @@
 """The board in Chromium. With OFFBLOCK_PICTURES set to a folder, a picture of each view is saved there."""
 
 import re
+from collections import deque
 from dataclasses import replace
 
 import pytest
@@ -27,6 +28,8 @@ from tests.store.helpers import at, event, flight
 MARKUP = "<img src=x onerror=alert(1)>"
 VIEWS = {"departures": "tr.flight a", "arrivals": "tr.flight a", "network": "a.leg"}
 LATE_INBOUND = event("08:10", INBOUND, eibt=at("09:50"))
+AFTER_THE_NEXT_DRAWING = "new Promise((done) => requestAnimationFrame(() => setTimeout(done, 300)))"
+"""The board is drawn anew 250 ms after its window has changed, and a page's timers keep their order."""
 
 
 @pytest.fixture(scope="module")
@@ -39,35 +42,48 @@ def airport(simulated, rule):
         yield live
 
 
-def tab_to(tab, selector):
+def tab_to(tab, selector, key="Tab"):
     for _ in range(60):
-        tab.keyboard.press("Tab")
         if tab.evaluate("(selector) => document.activeElement.matches(selector)", selector):
             return
+        tab.keyboard.press(key)
     pytest.fail(f"the keyboard does not reach {selector}")
 
 
-@pytest.mark.parametrize(("screen", "reloaded"), [("phone", "departures"), ("tablet", "arrivals"), ("wall", "network")])
-def test_each_view_and_a_flight_by_keyboard_alone_with_reload_and_back(airport, tab, visit, screen, reloaded):
+def resize(tab, screen):
     use_screen(tab, screen)
+    tab.evaluate(AFTER_THE_NEXT_DRAWING)
+
+
+def test_each_view_and_a_flight_on_each_screen_by_keyboard_alone_with_reload_and_back(airport, tab, visit):
+    """The screens take turns at opening a view, and at opening and reloading its flight."""
+    screens = deque(["phone", "wall", "tablet"])
+    use_screen(tab, screens[0])
     visit(airport)
     expect(tab.locator("#views a")).to_have_text(["Departures", "Arrivals", "Network", "Recovery", "Stands"])
-    expect(tab.locator("#views a").last).to_be_in_viewport(ratio=1)
+    tab_to(tab, "[data-view=departures]")
     for view, link in VIEWS.items():
-        tab_to(tab, f"[data-view={view}]")
+        tab_to(tab, f"[data-view={view}]", "Shift+Tab")
         tab.keyboard.press("Enter")
-        expect(tab.locator(link).first).to_be_visible()
-        expect(tab.locator("#badges")).to_have_text("Simulated data")
-        check_picture(tab, f"{screen}-{view}")
-        tab_to(tab, link)
+        for screen in screens:
+            resize(tab, screen)
+            expect(tab.locator(link).first).to_be_visible()
+            expect(tab.locator("#badges")).to_have_text("Simulated data")
+            tab_to(tab, f"[data-view={view}]", "Shift+Tab")
+            expect(tab.locator("#views a").last).to_be_in_viewport(ratio=1)
+            check_picture(tab, f"{screen}-{view}")
+            tab_to(tab, link)
         tab.keyboard.press("Enter")
         expect(tab.locator(".rotation .this")).to_be_visible()
-        if view == reloaded:
-            title = tab.inner_text("#panel-title")
-            tab.reload()
+        title = tab.inner_text("#panel-title")
+        tab.reload()
+        screens.rotate()
+        for screen in screens:
+            resize(tab, screen)
             expect(tab.locator(".rotation .this")).to_be_visible()
             assert tab.inner_text("#panel-title") == title
-        check_picture(tab, f"{screen}-{view}-flight")
+            check_picture(tab, f"{screen}-{view}-flight")
+        resize(tab, screens[0])
         tab.go_back()
         expect(tab.locator("#panel")).to_be_hidden()
         expect(tab.locator("[aria-current=page]")).to_have_attribute("data-view", view)
@@ -177,7 +193,7 @@ def test_the_board_tells_its_true_state(empty, tab, visit):
     expect(tab.locator("#empty")).to_contain_text("No flight of the airport DNE is known")
     expect(state).to_contain_text("Live")
     empty.application.service.clock = ReplayClock(instant(at("09:00")), instant(at("09:00")), 10)
-    visit(empty, "airport=LHR")
+    tab.select_option("#airport", "LHR")
     expect(state).to_contain_text("Replay ended")
 
 

@@ -20,8 +20,8 @@ def desk():
         yield desk
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_a_day_goes_wrong_and_a_controller_changes_their_mind_and_decides(desk, tab, visit, language):
+@pytest.mark.parametrize(("language", "screen"), [("en", "laptop"), ("zh", "phone")])
+def test_a_day_goes_wrong_and_a_controller_changes_their_mind_and_decides(desk, tab, visit, language, screen):
     def words(code, **parameters):
         with in_language(language):
             return text(f"desk.{code}", **parameters)
@@ -36,7 +36,7 @@ def test_a_day_goes_wrong_and_a_controller_changes_their_mind_and_decides(desk, 
 
     desk.declare()
     sign_in(tab, desk.live, EDITOR_TOKEN)
-    use_screen(tab, "laptop" if language == "en" else "phone")
+    use_screen(tab, screen)
     visit(desk.live, f"{VIEW}&plan=1&lang={language}")
     first_action, accept = tab.locator(".to-decide tbody tr").first, tab.locator("[data-command=accept]")
     expect(first_action.locator(".aircraft")).to_contain_text(words("check_type"))
@@ -49,15 +49,17 @@ def test_a_day_goes_wrong_and_a_controller_changes_their_mind_and_decides(desk, 
     check_picture(tab, f"recovery-{language}")
     assert language == "en" or not english_words(tab)
 
-    offered = first_action.inner_text()
-    press("reject")
-    expect(accept).to_have_count(0)
-    ask_again()
-    expect(tab.locator(".plan .cost b").first).not_to_have_text(f"{plans[0]['expected_cost']:,}")
-    press("undo")
-    expect(tab.locator(".choices")).to_have_count(0)
-    ask_again()
-    expect(first_action).to_have_text(offered, use_inner_text=True)
+    # A change of mind takes two more searches, so it is tried only where there is least room for its buttons.
+    if screen == "phone":
+        offered = first_action.inner_text()
+        press("reject")
+        expect(accept).to_have_count(0)
+        ask_again()
+        expect(tab.locator(".plan .cost b").first).not_to_have_text(f"{plans[0]['expected_cost']:,}")
+        press("undo")
+        expect(tab.locator(".choices")).to_have_count(0)
+        ask_again()
+        expect(first_action).to_have_text(offered, use_inner_text=True)
 
     desk.declare("DCA", "closed", hours=1)
     expect(tab.locator("#recovery .warning")).to_contain_text([words("is_overtaken")])
