@@ -37,6 +37,11 @@ def airline():
     return ops, (ops.span[1] - timedelta(days=3)).replace(hour=0, minute=0, second=0)
 
 
+@cache
+def airline_as_known_at(now):
+    return as_known_at(airline()[0], now)
+
+
 def bare(ops):
     """Only the flights table, and of that only what every log has."""
     extras = [
@@ -104,7 +109,7 @@ class ModelChecks:
     def test_later_events_do_not_change_a_forecast(self, model, minutes):
         ops, cut = airline()
         now = cut + timedelta(minutes=minutes)
-        erased = as_known_at(ops, now)
+        erased = airline_as_known_at(now)
         for event in model.events:
             for at in (now, *MILESTONES[event]):
                 whole, then = (
@@ -126,8 +131,8 @@ class ModelChecks:
             model.update(ops)
 
     def test_events_after_the_cut_do_not_change_what_is_learned(self, model):
-        ops, cut = airline()
-        blind = self.fitted_at(cut, as_known_at(ops, cut))
+        _, cut = airline()
+        blind = self.fitted_at(cut, airline_as_known_at(cut))
         assert (blind.flights, blind.last, blind.events) == (model.flights, model.last, model.events)
         np.testing.assert_equal(blind.model.state(), model.model.state())
 
@@ -176,7 +181,7 @@ class ModelChecks:
 
     def test_it_fits_on_a_bare_log(self):
         ops, cut = airline()
-        model = offblock.fit(bare(as_known_at(ops, cut)), model=self.name, options=self.options)
+        model = offblock.fit(bare(airline_as_known_at(cut)), model=self.name, options=self.options)
         assert_coherent(model.forecast(ops, at="sobt-60", start=cut))
 
     def test_it_beats_the_timetable_and_its_range_is_honest(self, model):

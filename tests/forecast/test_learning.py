@@ -13,11 +13,12 @@ import offblock
 from offblock.core.errors import OffblockWarning
 from offblock.forecast.days import Days
 from offblock.forecast.features.history import History
-from offblock.forecast.net import base
+from offblock.forecast.net import base, schedules
 from offblock.forecast.net.training_set import MOST_DRAWS, TrainingSet
 from offblock.forecast.sampling import DAYS_AHEAD, SAME_DAY
 from offblock.ops.rewind import rewind
 from offblock.ops.schema import ACTUALS, KEY
+from tests.forecast.test_events import without
 from tests.forecast.test_faulty_feeds import airline, fitted
 
 QUICK = {"most_cases": 2000}
@@ -91,7 +92,7 @@ def test_a_fit_starts_from_base_unless_told_not_to_or_base_has_seen_the_flights(
 
 
 @pytest.mark.parametrize("name", ["net", "rule"])
-def test_exports_taken_while_flights_are_waiting_teach_every_flight_once(name):
+def test_exports_taken_while_flights_are_waiting_teach_every_flight_once(name, few_steps):
     ops, now = airline()
     times = [now - timedelta(hours=hours) for hours in (71, 47, 23)]
     # The first export is taken ten minutes into a long delay.
@@ -148,8 +149,10 @@ def test_a_row_dated_ten_days_ahead_is_set_aside_and_skips_no_day():
     assert model.update(rewind(ops, now)).flights == Days.of(rewind(ops, now)).flown
 
 
-def test_an_update_takes_up_a_new_kind_of_input():
+def test_an_update_takes_up_a_new_kind_of_input(monkeypatch):
+    monkeypatch.setattr(schedules, "SCRATCH_STEPS", 400)
     ops, now = airline()
+    ops = without(ops, "atot", "aldt", "aibt")
     told = ops.flights.drop_nulls("aobt").select(
         "id",
         known_at=col("sobt") - timedelta(minutes=90),

@@ -62,7 +62,7 @@ def test_missed_flights_are_learned_once(missed, tmp_path):
     assert errors_counted(updated) == pytest.approx(errors_counted(offblock.fit(ops, model="rule")), rel=0.04)
 
 
-def test_the_history_and_the_ready_model_end_as_those_of_one_fit():
+def test_the_history_and_the_ready_model_end_as_those_of_one_fit(few_steps):
     ops = airline()
     while_boarding = ops.tasks.filter(task="boarding")["start"].sort()[-60] + timedelta(minutes=1)
     first_export = rewind(without(ops, MISSED["a day in the middle"]), while_boarding)

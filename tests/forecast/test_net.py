@@ -9,8 +9,9 @@ from polars import col
 
 import offblock
 from offblock.forecast.moments import cases_at
+from offblock.forecast.net import schedules
 from offblock.ops.rewind import rewind
-from offblock.ops.schema import ACTUALS, KEY
+from offblock.ops.schema import ACTUALS, KEY, TIME
 from tests.forecast.logs import at, leg, log, update
 from tests.forecast.model_checks import ModelChecks, airline, bare
 
@@ -121,7 +122,9 @@ class TestNet(ModelChecks):
         assert usual < 1.05 < wrecked
 
 
-def test_a_planted_weather_effect_is_learned_and_named():
+def test_a_planted_weather_effect_is_learned_and_named(monkeypatch):
+    # Fewer steps, and no in-block times to learn, keep the test quick.
+    monkeypatch.setattr(schedules, "SCRATCH_STEPS", 400)
     ops, cut = airline()
     stormy = pl.Series(range(len(ops.weather))).hash(1) % 5 == 0
     weather = ops.weather.select("airport", "observed", phenomena=pl.when(stormy).then(pl.lit("TSRA")))
@@ -135,9 +138,10 @@ def test_a_planted_weather_effect_is_learned_and_named():
         check_sortedness=False,
     )
     held = pl.duration(minutes=pl.when(seen["phenomena"].is_not_null()).then(30).otherwise(0))
-    flights = then.drop("asked").with_columns(aobt=col("sobt") + held, aibt=col("sibt") + held, cancelled=False)
+    flights = then.drop("asked").with_columns(aobt=col("sobt") + held, aibt=pl.lit(None, TIME), cancelled=False)
     planted = offblock.Operations(flights, weather=pl.concat([ops.weather.clear(), weather], how="diagonal"))
-    table = offblock.fit(rewind(planted, cut)).forecast(planted, at="sobt-20", start=cut).join(seen, KEY)
+    model = offblock.fit(rewind(planted, cut), options={"most_cases": 20_000})
+    table = model.forecast(planted, at="sobt-20", start=cut).join(seen, KEY)
     storms, calm = (table.filter(col("phenomena").is_null() == flag) for flag in (False, True))
     assert storms["p_late"].mean() > calm["p_late"].mean() + 0.3
     named = storms.filter(col("delay_q50") > 15)["reason"]

@@ -90,21 +90,34 @@ def test_an_outlook_from_only_the_needed_days_is_the_same(tmp_path, monkeypatch)
     assert_same(of_needed_days.table, of_all_days.table)
 
 
-@pytest.mark.parametrize("name", ["net", "base"])
-@pytest.mark.parametrize("at_a_milestone", [False, True])
-def test_no_period_waits_for_the_garbage_collector(log_file, name, at_a_milestone, monkeypatch):
-    ops, midnight = airline()
-    monkeypatch.setattr(net, "SMALL_LOG_FLIGHTS", 10)
-    model = offblock.load("base") if name == "base" else offblock.fit(ops.between(ops.span[0], midnight))
-
-    def timelines():
-        return sum(type(each) is Timeline for each in gc.get_objects())
-
-    gc.collect()
-    before = timelines()
+def timelines_left_by(work):
+    """With the collector off, all that is made after a collection stays in the youngest generation."""
+    gc.collect(0)
     gc.disable()
     try:
-        assert len(model.forecast(log_file, at="sobt-60" if at_a_milestone else midnight + timedelta(hours=18)))
-        assert timelines() == before
+        work()
+        return sum(type(each) is Timeline for each in gc.get_objects(0))
     finally:
         gc.enable()
+
+
+def test_a_timeline_in_a_cycle_is_found():
+    def leave_a_cycle():
+        cycle = [Timeline(airline()[0])]
+        cycle.append(cycle)
+
+    assert timelines_left_by(leave_a_cycle) >= 1
+
+
+@pytest.mark.parametrize("name", ["net", "base"])
+def test_no_period_waits_for_the_garbage_collector(log_file, name, few_steps, monkeypatch):
+    ops, midnight = airline()
+    monkeypatch.setattr(net, "SMALL_LOG_FLIGHTS", 10)
+    first_days = ops.between(ops.span[0], midnight)
+    model = offblock.load("base") if name == "base" else offblock.fit(first_days, options={"most_cases": 1000})
+
+    def forecast():
+        assert len(model.forecast(log_file, at=midnight + timedelta(hours=18)))
+        assert len(model.forecast(log_file, at="sobt-60", start=midnight, end=midnight + timedelta(days=4)))
+
+    assert timelines_left_by(forecast) == 0

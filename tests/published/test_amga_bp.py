@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,9 @@ from offblock.published.amga_bp.model import Options, search
 from offblock.report.page import Page
 from tests.forecast.model_checks import ModelChecks, airline
 
-QUICK = {"population": 8, "generations": 4, "trial_epochs": 2, "search_cases": 600, "epochs": 40}
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
+QUICK = {"population": 8, "generations": 4, "trial_epochs": 2, "search_cases": 600, "epochs": 20, "most_cases": 4000}
 
 
 class TestAmgaBp(ModelChecks):
@@ -23,7 +27,9 @@ class TestAmgaBp(ModelChecks):
 
 @pytest.mark.parametrize(("name", "generations"), [("ga-bp", QUICK["generations"]), ("bp", 0)])
 def test_the_baselines_keep_every_hidden_unit(name, generations):
-    model = offblock.fit(airline()[0], model=name, options=QUICK | {"epochs": 1}).model
+    ops = airline()[0]
+    three_days = ops.between(ops.span[0], ops.span[0] + timedelta(days=3))
+    model = offblock.fit(three_days, model=name, options=QUICK | {"epochs": 1}).model
     model.report(page := Page(name))
     assert model.weights["output"].shape == (1, 14)
     assert len(model.generations.get("best_on", [])) == generations

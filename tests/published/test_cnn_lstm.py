@@ -17,7 +17,9 @@ from offblock.published.first_estimate import FirstEstimator
 from offblock.report.page import Page
 from tests.forecast.model_checks import ModelChecks, airline
 
-QUICK = {"filters": 16, "first_units": 16, "second_units": 8, "window": 6, "epochs": 6}
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
+QUICK = {"filters": 16, "first_units": 16, "second_units": 8, "window": 6, "epochs": 3, "most_cases": 4000}
 
 
 class TestCnnLstm(ModelChecks):
@@ -40,7 +42,9 @@ class TestCnnLstm(ModelChecks):
 
 
 def test_a_baseline_has_its_own_layers_and_the_key_tasks_switch_off():
-    model = offblock.fit(airline()[0], model="cnn", options=QUICK | {"epochs": 1, "key_tasks": "off"}).model
+    ops = airline()[0]
+    three_days = ops.between(ops.span[0], ops.span[0] + timedelta(days=3))
+    model = offblock.fit(three_days, model="cnn", options=QUICK | {"epochs": 1, "key_tasks": "off"}).model
     assert set(model.weights) == {"conv1", "conv2", "conv3", "dense"}
     assert model.builder.key_tasks == []
 

@@ -20,6 +20,8 @@ from offblock.published.first_forecast import FirstForecast
 from offblock.report.page import Page
 from tests.forecast.model_checks import airline, bare
 
+pytestmark = pytest.mark.usefixtures("quick_compiles")
+
 EARLY_MIN, BOARDING_MIN = -8, 25
 TURNS = 120
 START = datetime(2024, 3, 1, tzinfo=UTC)

@@ -143,18 +143,20 @@ def test_every_node_and_state_has_chinese_words():
         assert [name for name in names if re.search("[A-Za-z]", label(name))] == []
 
 
-def test_an_updated_model_reports_its_errors_before_and_after():
-    ops, cut = airline()
+@pytest.fixture(scope="module")
+def fitted():
+    return offblock.fit(rewind(*airline()), model="bn")
+
+
+def test_an_updated_model_reports_its_errors_before_and_after(fitted):
     page = Page("bn")
-    offblock.fit(rewind(ops, cut), model="bn").update(ops).model.report(page)
+    fitted.update(airline()[0]).model.report(page)
     assert page.html().count('class="network"') == 2
     assert "after the first half" in page.html()
 
 
-def test_an_update_with_no_inbound_legs_leaves_service_time_as_it_was():
-    ops, cut = airline()
-    model = offblock.fit(rewind(ops, cut), model="bn")
-    assert model.update(bare(ops)).model.service is model.model.service
+def test_an_update_with_no_inbound_legs_leaves_service_time_as_it_was(fitted):
+    assert fitted.update(bare(airline()[0])).model.service is fitted.model.service
 
 
 @pytest.mark.parametrize("seed", range(8))
