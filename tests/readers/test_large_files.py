@@ -25,6 +25,14 @@ def tables():
     return tables_of(offblock.simulate(days=30, aircraft=4, start="2024-01-20", apron=False))
 
 
+@pytest.fixture(scope="module")
+def narrow(tables):
+    """The flights with few columns, each of which is parsed anew in each piece."""
+    return tables["flights"].select(
+        "carrier", "number", "origin", "destination", "registration", "sobt", "aobt", "sibt"
+    )
+
+
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(large_files, "PIECE_BYTES", 20_000)
@@ -51,10 +59,11 @@ def test_pieces_give_the_same_record_and_row_numbers(tables, tmp_path, monkeypat
     assert len(in_pieces.set_aside) == 1
 
 
-def test_a_piece_never_ends_inside_a_quoted_cell(tables, tmp_path):
-    tables["flights"].with_columns(stand=pl.lit("a\nb\nc\nd" * 20)).write_csv(tmp_path / "flights.csv")
-    ops = read(tmp_path / "flights.csv")
-    assert (len(ops.flights), len(ops.set_aside)) == (len(tables["flights"]), 0)
+def test_a_piece_never_ends_inside_a_quoted_cell(narrow, tmp_path):
+    narrow.with_columns(stand=pl.lit("a\nb\nc\nd" * 20)).write_csv(path := tmp_path / "flights.csv")
+    assert len(list(large_files.pieces_of(path))) > 4
+    ops = read(path)
+    assert (len(ops.flights), len(ops.set_aside)) == (len(narrow), 0)
 
 
 def test_check_gives_the_same_account_from_disk_as_from_memory(tables, tmp_path, monkeypatch):
@@ -87,9 +96,8 @@ def needed_of(ops):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @pytest.mark.parametrize("shuffled", [False, True])
-def test_no_needed_row_is_lost_whatever_the_order_and_rows_keep_their_numbers(tables, tmp_path, suffix, shuffled):
-    flights = tables["flights"]
-    flights = pl.concat([flights, flights.filter(pl.col("sobt") > AT)[:1], flights[:1].with_columns(sobt=None)])
+def test_no_needed_row_is_lost_whatever_the_order_and_rows_keep_their_numbers(narrow, tmp_path, suffix, shuffled):
+    flights = pl.concat([narrow, narrow.filter(pl.col("sobt") > AT)[:1], narrow[:1].with_columns(sobt=None)])
     flights = flights.sample(fraction=1, shuffle=True, seed=1) if shuffled else flights
     path = tmp_path / f"flights.{suffix}"
     flights.write_csv(path) if suffix == "csv" else flights.write_parquet(path, row_group_size=50)
@@ -109,26 +117,29 @@ def test_the_order_of_day_and_month_is_known_though_the_needed_days_do_not_show_
     assert_frame_equal(needed_of(part), needed_of(read(flights, timezone="UTC")))
 
 
-def test_a_needed_row_that_is_not_in_utf8_is_still_read(tables, tmp_path):
+def test_a_needed_row_that_is_not_in_utf8_is_still_read(narrow, tmp_path):
     stands = pl.when(pl.col("sobt") > AT).then(pl.lit("Süd 1")).alias("stand")
     path = tmp_path / "flights.csv"
-    path.write_bytes(tables["flights"].with_columns(stands).write_csv().encode("cp1252"))
+    path.write_bytes(narrow.with_columns(stands).write_csv().encode("cp1252"))
+    assert large_files.sheet_on_disk(path)
     assert_frame_equal(needed_of(record(path, settings=NEEDED)), needed_of(read(path)))
 
 
-def test_a_packed_file_that_is_read_in_pieces_is_refused_if_it_is_cut_short_or_swells(tables, tmp_path, monkeypatch):
+def test_a_packed_file_that_is_read_in_pieces_is_refused_if_it_is_cut_short_or_swells(tmp_path, monkeypatch):
+    monkeypatch.setattr(large_files, "PIECE_BYTES", 50_000)
     path = tmp_path / "flights.csv.gz"
-    text = tables["flights"].write_csv().encode()
+    text = february().encode()
     path.write_bytes(gzip.compress(text)[:-100])
+    assert large_files.pieces_of(path)
     with pytest.raises(offblock.OffblockError) as refusal:
-        read(path)
+        read(path, timezone="UTC")
     assert refusal.value.code == "reading.damaged"
 
     monkeypatch.setattr(documents, "MAX_UNPACKED_BYTES", 10**6)
     path.write_bytes(gzip.compress(text + (b" " * 9999 + b"\n") * 500))
     assert large_files.pieces_of(path)
     with pytest.raises(offblock.OffblockError) as refusal:
-        read(path)
+        read(path, timezone="UTC")
     assert refusal.value.code == "reading.too_large"
 
 

@@ -19,7 +19,7 @@ PATIENCE_MS = 120_000
 
 @cache
 def _shared_tab(browser):
-    """Compiling Plotly takes longer than all the checks, and a tab does it once for pages that load it from one file."""
+    """Compiling Plotly takes longer than the checks, and one tab does it once for pages that load it from one file."""
     folder = TemporaryDirectory()
     atexit.register(folder.cleanup)
     Path(folder.name, "plotly.js").write_text(get_plotlyjs(), "utf-8")

@@ -12,8 +12,14 @@ def bench(tmp_path):
 
 
 @pytest.fixture
-def quick_bench(tmp_path, monkeypatch):
-    """The same, but its jobs are done in this process, and its pages have no script to draw their charts."""
+def quick_jobs(monkeypatch):
+    """Jobs are done in this process, and their pages have no script to draw their charts."""
     monkeypatch.setattr("offblock.report.html.get_plotlyjs", lambda: "")
-    with thread_workers(), running(tmp_path / "workspace") as bench:
+    with thread_workers():
+        yield
+
+
+@pytest.fixture
+def quick_bench(tmp_path, quick_jobs):
+    with running(tmp_path / "workspace") as bench:
         yield bench

@@ -251,8 +251,9 @@ def test_an_airport_is_found_by_its_chinese_name(analyst, quick_bench):
 
 def test_mishaps_leave_a_clear_message_and_an_intact_workspace(analyst, bench, tmp_path):
     tab = analyst.tab
-    bench.add(exports.write_small_log(tmp_path / "log.csv"))
-    bench.confirm()
+    with thread_workers():
+        bench.add(exports.write_small_log(tmp_path / "log.csv"))
+        bench.confirm()
     before = bench.contents()
     tab.goto(bench.address)
 
@@ -289,6 +290,7 @@ def test_mishaps_leave_a_clear_message_and_an_intact_workspace(analyst, bench, t
     assert not bench.leftovers()
 
 
+@pytest.mark.usefixtures("quick_jobs")
 def test_a_restart_in_mid_job_keeps_the_workspace_and_leaves_no_worker(analyst, tmp_path):
     folder = tmp_path / "workspace"
     command = [sys.executable, "-m", "offblock", "app", "--workspace", folder, "--port", "0", "--no-browser"]
