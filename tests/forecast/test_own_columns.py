@@ -35,10 +35,23 @@ def model(planted):
 def test_net_learns_the_planted_minutes_and_names_them_and_keeps_them_in_its_file(planted, model, tmp_path):
     flights, cut = planted
     model.save(tmp_path / "model")
-    table = offblock.load(tmp_path / "model").forecast(flights, at="sobt-60", start=cut).join(flights, KEY)
-    changed, usual = table.filter(col("Crew change") == "Y"), table.filter(col("Crew change").is_null())
-    assert changed["delay_q50"].median() - usual["delay_q50"].median() == pytest.approx(25, abs=4)
+    loaded = offblock.load(tmp_path / "model")
+    table = loaded.forecast(flights, at="sobt-60", start=cut).join(flights, KEY)
+    unflagged = loaded.forecast(flights.with_columns(pl.lit("N").alias("Crew change")), at="sobt-60", start=cut)
+    changed = table.filter(col("Crew change") == "Y").join(unflagged, KEY, suffix="_unflagged")
+    assert (changed["delay_q50"] - changed["delay_q50_unflagged"]).median() == pytest.approx(25, abs=4)
     assert changed["reason_code"].mode().to_list() == ["own_input"]
+
+
+def test_a_useless_column_does_not_teach_a_small_logs_storm_as_a_habit(data):
+    """A storm over Hawaii fills the last days before the cut, and the days after it are calm."""
+    month = pl.scan_parquet(data / "bts" / "2021-12.parquet")
+    days = month.filter(col("OP_UNIQUE_CARRIER") == "HA", col("FL_DATE").dt.day() <= 11).collect()
+    flights = offblock.read(days).flights.select(*KEY, "destination", "registration", "sibt", "aobt", "aibt")
+    flights = flights.with_columns(coin=np.random.default_rng(0).random(len(flights)) < 0.2)
+    result = offblock.backtest(flights, models=["base", "net"], cut="2021-12-08", at="sobt-180", inputs="coin@start")
+    errors = dict(result.scores.filter(subset="all").select("model", "crps").rows())
+    assert errors["net"] < 1.1 * errors["base"]
 
 
 def test_a_column_changes_nothing_before_it_is_known(planted, model):

@@ -83,7 +83,7 @@ def _careful_fit(base: Net, days: Days, settings: Settings, fewest_to_adapt: int
     """For a log on which learning has not been shown to help. A small one leaves the weights of `base` as they are."""
     # Those weights cannot read the user's own columns, and do not know the habits of this apron.
     has_more_to_teach = bool(settings.inputs) or len(days.latest(MOST_DAYS).tasks) > 0
-    may_hurry = bool(settings.inputs) or days.flown >= LARGE_LOG_FLIGHTS
+    may_hurry = days.flown >= LARGE_LOG_FLIGHTS
     may_learn_weights = has_more_to_teach or days.flown >= fewest_to_adapt
     adapted = base.adapted(days, settings, may_hurry=may_hurry, learns_weights=may_learn_weights)
     if adapted.departure.scaling.names != base.departure.scaling.names:

@@ -79,6 +79,8 @@ class Network:
             fast_plan = _plan(faster, scaling, is_new, len(examples))
             error, fast_error = _trial_errors([plan, fast_plan], start, examples)
             plan = fast_plan if fast_error < error * (1 - schedule.trial_margin) else plan
+        if is_new.any() and scaling.of_kind("own")[is_new].all():
+            plan = _with_old_weights_slowed(plan, is_new, schedule.steps(len(examples), new_inputs=False))
         layers = trained(start, examples, plan)
         if not all(np.isfinite(values).all() for layer in layers for values in layer.values()):
             raise OffblockError("forecast.diverged")
@@ -185,6 +187,16 @@ def _trial_errors(plans: list[Plan], ensemble: Layers, examples: Examples) -> li
         return mean_crps(trained(one_member, earlier, replace(plan, steps=min(plan.steps, TRIAL_STEPS))), latest)
 
     return in_threads(error, plans)
+
+
+def _with_old_weights_slowed(plan: Plan, is_new: Bools, usual_steps: int) -> Plan:
+    """The new inputs keep their rate, and all other weights move only as far as they would in `usual_steps`.
+
+    Otherwise the many steps that a user's column needs would teach them a small log's stormy days by heart.
+    """
+    share = usual_steps / plan.steps
+    input_rates = np.where(is_new, plan.input_rates / share, plan.input_rates)
+    return replace(plan, learning_rate=plan.learning_rate * share, input_rates=input_rates)
 
 
 def _plan(schedule: Schedule, scaling: Scaling, is_new: Bools, examples: int) -> Plan:
