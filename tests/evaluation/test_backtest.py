@@ -97,11 +97,11 @@ def test_a_rolling_backtest_refits_and_tests_every_departure_once(result):
     assert rolling.models["rule"].last > cut + timedelta(days=1)
 
 
-def test_the_page_says_it_in_plain_words_and_keeps_text_as_text(check_page, tmp_path):
+def test_the_page_says_it_in_plain_words_and_keeps_text_as_text(check_page):
     ops, cut = airline()
     marked = replace(ops, flights=ops.flights.with_columns(col("origin").replace("ORD", "<img src=x>")))
     result = offblock.backtest(marked, models=["rule"], cut=cut)
-    shown = check_page(result.page(), pictures=tmp_path)
+    shown = check_page(result.page())
     assert len(result.page().content.figures) == 5
     expected = ("simulated data", "<img src=x>", "Against your TOBT", "60 min before scheduled departure", "(CRPS)")
     assert [words for words in expected if words not in shown] == []
@@ -176,6 +176,16 @@ def test_a_fitted_model_is_tested_as_it_is_unless_it_has_learned_the_test(result
     assert scored(again, "sobt-60", model="saved")["crps"] == scored(result, "sobt-60")["crps"]
     with pytest.raises(offblock.OffblockError, match="has learned from flights after the cut"):
         offblock.backtest(ops, models=[result.models["rule"]], cut=cut - timedelta(days=1), at="sobt-60")
+
+
+def test_the_command_tests_a_model_from_its_file(result, run, tmp_path):
+    ops, cut = airline()
+    model, log = tmp_path / "saved.model", tmp_path / "log.parquet"
+    result.models["rule"].save(model)
+    bare(ops).flights.drop("id").write_parquet(log)
+    outcome = run("backtest", log, "--models", model, "--cut", cut.date(), "--at", "sobt-60", "--json")
+    assert "saved.model" in outcome.out
+    assert "no such model file" in run("backtest", log, "--models", tmp_path / "other.model", status=1).err
 
 
 def test_the_outlook_is_scored_too_and_the_result_plots_itself(result):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from offblock.core.errors import OffblockError
@@ -41,7 +42,7 @@ class BacktestRequest(FitsModels["Backtest"]):
     models: Annotated[
         "ModelChoice | Sequence[ModelChoice] | Mapping[str, ModelChoice]",
         Argument(
-            "The models to compare, such as net, rule and base.",
+            "The models to compare, such as net, rule, base or a model's file.",
             "A,B",
             "A list, or a dictionary by name. A `Forecaster` is tested as it is. For your own, see `OwnModel`.",
             parse=listed,
@@ -79,7 +80,9 @@ class BacktestRequest(FitsModels["Backtest"]):
 
     @classmethod
     def from_command(cls, **named: Any) -> Self:
-        """The command has no use for forecasts that it does not write."""
+        """The command names a fitted model by its file, and has no use for forecasts that it does not write."""
+        if "models" in named:
+            named["models"] = {name: _kind_or_fitted(name) for name in named["models"]}
         return cls(forecasts=named.pop("forecasts", False), **named)
 
     def work(self) -> Result["Backtest"]:
@@ -113,6 +116,14 @@ class BacktestRequest(FitsModels["Backtest"]):
             found = plan.run(ops, executor)
         writers = {"forecasts": lambda path: write_table(found.forecasts, path)}
         return Result(found, to_dict=found.to_dict, page=found.page, writers=writers)
+
+
+def _kind_or_fitted(name: str) -> "ModelChoice":
+    """The model in the file of this name, unless it is the name of a kind of model."""
+    from offblock.forecast.forecaster import load
+    from offblock.forecast.registry import MODELS
+
+    return load(name) if name not in MODELS and (Path(name).suffix or Path(name).is_file()) else name
 
 
 backtest = python_call(BacktestRequest)
