@@ -70,7 +70,8 @@ def unused_codes():
     python = "\n".join(path.read_text("utf-8") for path in SOURCES)
     scripts = "\n".join(path.read_text("utf-8") for path in SCRIPTS)
     data = "\n".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.toml") if CATALOGUE not in path.parents)
-    spelt_out = set(re.findall(r'"(\w+\.\w+)"', python + scripts))
+    pages = "\n".join(path.read_text("utf-8") for path in PACKAGE.rglob("templates/*.html")).replace("'", '"')
+    spelt_out = set(re.findall(r'"(\w+\.\w+)"', python + scripts + pages))
     keys_in_scripts = set(re.findall(r'"(\w+)"', scripts))
     everything = f"{python}\n{scripts}\n{data}".lower()
     words = {*re.findall(r"\w+", everything), *map(as_word, re.findall(r'"([\w -]+)"', everything))}
