@@ -1,6 +1,7 @@
 """An event that is acknowledged stays for good, so none may be able to break the boards."""
 
 import random
+from itertools import islice
 
 from offblock.core.errors import OffblockError
 from offblock.store.events import parse_event
@@ -40,10 +41,10 @@ def sound_events(chance):
 
 def test_no_run_of_sound_events_breaks_the_board_or_depends_on_its_batches(live, store):
     events = sound_events(random.Random(0))
-    for step in range(24):
-        live.post(next(events), next(events))
+    for step in range(12):
+        live.post(*islice(events, 4))
         rows = live.get("/board", airport="LHR")["flights"]
-        for row in rows if step % 6 == 0 else ():
+        for row in rows if step % 3 == 0 else ():
             live.get("/flight", id=row["id"])
             assert live.http.get("/flight/hold", params={"id": row["id"], "minutes": 60}).status_code in (200, 422)
     assert_same(live.application.service.operations(live.clock.now()), everything(store))

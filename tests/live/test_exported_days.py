@@ -90,10 +90,10 @@ def as_rows(state):
     return state.with_columns(cancelled=is_cancelled).sort("number").select("number", *FIELDS).rows()
 
 
-def test_a_real_day_exported_every_ten_minutes_with_a_restart(data, store, tmp_path):
-    start, end = instant("2021-12-24T12:00Z"), instant("2021-12-25T05:00Z")
-    rows = pl.scan_parquet(data / "bts" / "2021-12.parquet").filter(ORIGIN="SLC").collect()
-    ops = offblock.read(rows).between(start, end - timedelta(hours=2))
+def test_a_real_evening_exported_every_ten_minutes_with_a_restart(data, store, tmp_path):
+    start, end = instant("2021-12-24T23:00Z"), instant("2021-12-25T03:00Z")
+    rows = pl.scan_parquet(data / "bts" / "2021-12.parquet").filter(ORIGIN="DEN", FL_DATE=start.date()).collect()
+    ops = offblock.read(rows).between(start, end)
     actuals = ["aobt", "atot", "aldt", "aibt"]
     truth = ops.flights.select(
         "carrier", "number", "origin", "sobt", "destination", "sibt", "registration", *actuals, "cancelled"

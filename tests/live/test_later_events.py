@@ -96,17 +96,17 @@ def now(simulated, store):
 def test_the_service_repeats_every_earlier_forecast(simulated, model, store, now):
     service, news = Service(store, ModelWatcher(model, offblock.load), HandClock()), LaterNews(simulated, now, 0)
 
-    def forecasts(when):
-        return [service.forecasts(Selection(event, when)).table for event in (Event.OFFBLOCK, Event.INBLOCK)]
+    def forecasts():
+        return [service.forecasts(Selection(event, now)).table for event in (Event.OFFBLOCK, Event.INBLOCK)]
 
-    later = now + timedelta(minutes=1)
-    before, before_later = forecasts(now), forecasts(later)
+    later = Selection(Event.OFFBLOCK, now + timedelta(minutes=1))
+    before, before_later = forecasts(), service.forecasts(later).table
     assert min(map(len, before)) > 10
-    for _ in range(3):
-        post(store, *(news.event(kind) for kind in EVERY_KIND * 3))
-        for table, expected in zip(forecasts(now), before, strict=True):
+    for _ in range(2):
+        post(store, *(news.event(kind) for kind in EVERY_KIND * 5))
+        for table, expected in zip(forecasts(), before, strict=True):
             assert_frame_equal(table, expected, check_exact=True)
-    assert not forecasts(later)[0].equals(before_later[0])
+    assert not service.forecasts(later).table.equals(before_later)
 
 
 @pytest.mark.filterwarnings("ignore::offblock.core.errors.OffblockWarning")

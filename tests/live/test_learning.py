@@ -39,9 +39,14 @@ def shifted(week):
     return replace(week, flights=week.flights.with_columns(col("aobt", "atot", "aldt", "aibt") + shift))
 
 
+@pytest.fixture(scope="module")
+def fitted_at_the_cut(week):
+    return offblock.fit(rewind(week, CUT), model="rule")
+
+
 @pytest.fixture
-def file(week, tmp_path):
-    offblock.fit(rewind(week, CUT), model="rule").save(tmp_path / "airline.model")
+def file(fitted_at_the_cut, tmp_path):
+    fitted_at_the_cut.save(tmp_path / "airline.model")
     return tmp_path / "airline.model"
 
 
@@ -169,7 +174,7 @@ def test_base_learns_into_a_file_of_its_own(store, week, tmp_path):
     application = application_at(NIGHT, store, "base", learn_into=tmp_path / "learned.model")
     application.learning.step()
     assert (application.service.model.current().is_base, application.faults()) == (True, [])
-    store.append(batch_of(week))
+    store.append(batch_of(week.between(CUT, NIGHT)))
     application.service.clock.time += timedelta(minutes=1)
     application.learning.step()
     learned = offblock.load(tmp_path / "learned.model")

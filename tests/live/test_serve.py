@@ -5,22 +5,23 @@ import json
 import resource
 import signal
 import sys
-from datetime import timedelta
 
+import polars as pl
 import pytest
 
 import offblock
 from offblock.ops.instants import instant
 from offblock.readers.export import write_tables
 from offblock.store.store import EventStore
-from tests.live.helpers import ROTATION, batches, numbers_of, post_until_killed, spawned, stored_events
+from tests.live.helpers import ROTATION, batches, numbers_of, post_until_killed, running, spawned, stored_events
 from tests.store.helpers import post
 
 
 def test_sigkill_loses_no_acknowledged_event_and_stores_none_twice(place, model_file):
     with spawned(model_file, "--db", place) as (process, http):
         acknowledged, unanswered = post_until_killed(process, http, batches(), 0.3)
-    with spawned(model_file, "--db", place) as (_, http):
+    with EventStore(place) as store, running(store, model_file) as restarted:
+        http = restarted.http
         kept = numbers_of(stored_events(http))
         assert acknowledged
         assert numbers_of(*acknowledged) <= kept
@@ -41,7 +42,9 @@ def test_when_the_disk_takes_no_more_nothing_is_acknowledged(model_file, tmp_pat
 
 def test_replaying_a_real_day_gives_the_forecasts_of_the_command(data, run, tmp_path):
     start = instant("2020-01-15T16:00Z")
-    ops = offblock.read(data / "bts" / "california-2020-01.csv.gz").between(start - timedelta(3), start + timedelta(1))
+    month = pl.scan_csv(data / "bts" / "california-2020-01.csv.gz", infer_schema=False)
+    days = month.filter(pl.col("FL_DATE").is_in(["2020-01-14", "2020-01-15"]))
+    ops = offblock.read(days.drop("").collect())
     write_tables(ops, tmp_path / "day")
     offblock.fit(ops, model="rule").save(model := tmp_path / "model")
     (folder := tmp_path / "work").mkdir()

@@ -17,9 +17,21 @@ def rule(tmp_path_factory):
     return save_rule(tmp_path_factory.mktemp("model"))
 
 
-@pytest.mark.parametrize(("route", "seed"), [(route, seed) for route in ROUTES for seed in seeds_of(route)])
-def test_every_route_gives_the_true_flights(route, seed, tmp_path, rule):
-    found = differences(seed, route, tmp_path, rule)
+COMPARISONS = {
+    ("files/schedule-and-log", 8): [figures.punctuality],
+    ("files/exports", 8): [figures.workbench_answer],
+    ("files/exports", 1): [figures.forecasts],
+    ("watched/turnaround-exports", 1): [figures.forecasts],
+    ("posted/mvt", 4): [figures.forecasts],
+}
+"""On these days, every interface must also give the same true figures."""
+
+DAYS = dict.fromkeys([*((route, seed) for route in ROUTES for seed in seeds_of(route)), *COMPARISONS])
+
+
+@pytest.mark.parametrize(("route", "seed"), DAYS)
+def test_every_route_gives_the_true_flights_and_figures(route, seed, tmp_path, rule):
+    found = differences(seed, route, tmp_path, rule, COMPARISONS.get((route, seed), ()))
     assert not found, "\n".join(found)
 
 
@@ -38,19 +50,4 @@ HARD_DAYS = {
 @pytest.mark.parametrize(("route", "seed"), HARD_DAYS.values(), ids=HARD_DAYS)
 def test_a_hard_day_gives_the_true_flights(route, seed, tmp_path, rule):
     found = differences(seed, route, tmp_path, rule)
-    assert not found, "\n".join(found)
-
-
-@pytest.mark.parametrize(
-    ("route", "seed", "comparison"),
-    [
-        ("files/schedule-and-log", 8, figures.punctuality),
-        ("files/exports", 8, figures.workbench_answer),
-        ("files/exports", 1, figures.forecasts),
-        ("watched/turnaround-exports", 1, figures.forecasts),
-        ("posted/mvt", 4, figures.forecasts),
-    ],
-)
-def test_every_interface_gives_the_same_true_figures(route, seed, comparison, tmp_path, rule):
-    found = differences(seed, route, tmp_path, rule, [comparison])
     assert not found, "\n".join(found)

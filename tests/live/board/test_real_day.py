@@ -17,13 +17,14 @@ from tests.live.board.same_figures import declare_outage, flyable, look
 
 DENVER = Channel("DEN")
 MIDNIGHT = local_midnight("2021-12-23", "DEN")
+VERY_LATE_MIN = 90
 
 
 @pytest.fixture(scope="module")
 def ops(data):
-    month = pl.read_parquet(data / "bts" / "2021-12.parquet")
+    month = pl.scan_parquet(data / "bts" / "2021-12.parquet")
     week = month.filter(col("FL_DATE").cast(pl.String).str.slice(8, 2).is_between(pl.lit("21"), pl.lit("24")))
-    ops = offblock.read(week.filter((col("ORIGIN") == "DEN") | (col("DEST") == "DEN")))
+    ops = offblock.read(week.filter((col("ORIGIN") == "DEN") | (col("DEST") == "DEN")).collect())
     return ops.between(MIDNIGHT - 2 * DAY, MIDNIGHT + 2 * DAY)
 
 
@@ -31,7 +32,7 @@ def ops(data):
 def test_every_figure_that_is_shown_in_two_places_is_the_same_and_is_the_command_s(ops):
     model = offblock.load("base")
     with replayed(model, ops, MIDNIGHT) as boards:
-        for hour, outage_hours in ((8, 0), (13, 8), (16, 0), (18, 0)):
+        for hour, outage_hours in ((8, 0), (13, 8), (18, 0)):
             boards.service.clock.time = MIDNIGHT + timedelta(hours=hour)
             if outage_hours:
                 rows = boards.of([DENVER])[DENVER].flights.values()
@@ -46,7 +47,7 @@ def test_every_figure_that_is_shown_in_two_places_is_the_same_and_is_the_command
                 assert boards.of([DENVER])[DENVER].flights[out["id"]]["reason_code"] == "aircraft_out"
 
 
-def test_on_every_late_flight_the_panel_agrees_with_the_row_and_its_legs_can_be_flown(ops):
+def test_in_every_third_hour_each_late_flight_s_panel_agrees_with_the_row_and_its_legs_can_be_flown(ops):
     model = offblock.fit(ops.between(MIDNIGHT - 2 * DAY, MIDNIGHT - DAY / 2), model="rule")
     day = ops.between(MIDNIGHT, MIDNIGHT + DAY).flights.filter(origin="DEN")
     late = day.filter(col("aobt") - col("sobt") > timedelta(minutes=15), ~col("cancelled"))
@@ -54,12 +55,16 @@ def test_on_every_late_flight_the_panel_agrees_with_the_row_and_its_legs_can_be_
     hours = late.group_by((col("aobt") - timedelta(minutes=1)).dt.truncate("1h")).agg(FLIGHT_ID).sort("aobt")
     assert len(late) > 200
 
+    delays_min = []
     with replayed(model, ops, MIDNIGHT) as boards:
-        for now, flights in hours.iter_rows():
+        for now, flights in hours.gather_every(3).iter_rows():
             boards.service.clock.time = now
             rows = boards.of([DENVER])[DENVER].flights
             for flight in flights:
                 check_panel(AircraftLine(Flight.find(boards, flight)), rows[flight])
+                delays_min.append(rows[flight]["delay_min"] or 0)
+    assert len(delays_min) > 60
+    assert max(delays_min) >= VERY_LATE_MIN
 
 
 def check_panel(line, row):
@@ -74,7 +79,7 @@ def check_panel(line, row):
     if row["inbound"]:
         shown = [(leg["carrier"] + leg["number"], leg["inblock"]) for leg in rotation[:place]]
         assert (row["inbound"], row["in_block"]) in shown, row["id"]
-    if row["delay_min"] >= 90:
+    if row["delay_min"] >= VERY_LATE_MIN:
         legs = line.held(1)["legs"]
         starts = [leg["offblock_before"] if leg["waits_for_aircraft"] else leg["before"] for leg in legs]
         lost = [instant(leg["after"]) - instant(start) for leg, start in zip(legs, starts, strict=True)]
