@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from offblock.ops import schema
-from offblock.ops.assumed_arrivals import has_assumed_sibt
+from offblock.ops.assumed_arrivals import GIVEN_SIBT
 from offblock.ops.delay_codes import BTS_CAUSES, CAUSES, OTHER, codes_in, group_of
 from offblock.ops.local_time import local_times
 from offblock.ops.operations import SCHEDULED, Operations
@@ -48,8 +48,7 @@ def flight_table(
     `local` are the time by which a period chooses the flight, and `group` is its value in `groups`.
     """
     columns = _COLUMNS[side]
-    is_scheduled = ops.flights[columns.scheduled].is_not_null() & ~has_assumed_sibt(ops.flights)
-    flights = ops.flights.with_columns(group=groups).filter(is_scheduled)
+    flights = ops.flights.with_columns(GIVEN_SIBT, group=groups).drop_nulls(columns.scheduled)
     local_time = local_times(flights[columns.scheduled], flights[columns.airport])
     # BTS files an arrival under the day on which it was due to leave.
     filed_at = local_times(flights["sobt"], flights["origin"]).fill_null(local_time)

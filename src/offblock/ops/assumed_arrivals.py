@@ -1,6 +1,10 @@
-"""Arrivals that the log gives no schedule. Each is filed one minimum turn before its departure, and has no delay."""
+"""Arrivals that the log gives no schedule. Each is filed one minimum turn before its departure, and has no delay.
 
-from datetime import timedelta
+Assembly marks such a leg as `sibt_assumed`. Stores and exported tables have no such mark. They leave out the turn's
+`inbound_sibt`, as the log did, so that it is assumed and marked again when they are read.
+"""
+
+from collections.abc import Sequence
 
 import polars as pl
 from polars import col
@@ -10,20 +14,20 @@ from offblock.ops.standards import MinimumTurns
 ASSUMED_SIBT = col("sobt") - pl.duration(minutes=col("minimum_turn").fill_null(MinimumTurns().default).cast(pl.Int64))
 """For the row of a departure, the SIBT of an inbound leg that has none."""
 
-FEWEST_TURNS = 5
-USUAL_MISS = timedelta(minutes=15)
-"""Half of all flights come in closer than this to a real SIBT."""
+IS_SIBT_ASSUMED = col("sibt_assumed").fill_null(False)
+
+GIVEN_SIBT = pl.when(~IS_SIBT_ASSUMED).then("sibt")
+"""The time against which an arrival may be judged."""
+
+SIGNS_OF_AN_INBOUND = ("number", "origin", "aldt", "aibt")
+"""Even with no SIBT, any of these shows that a turnaround has an inbound leg."""
 
 
-def has_assumed_sibt(flights: pl.DataFrame) -> pl.Series:
-    """For each leg, whether its SIBT is only assumed.
+def implies_inbound_sibt(flights: pl.DataFrame, signs: Sequence[str] = SIGNS_OF_AN_INBOUND) -> pl.Series:
+    """For each leg, whether its inbound leg's SIBT is assumed, and would be assumed just so if it were left out.
 
-    Stores and exported tables keep no mark of that. It shows in a log whose turns are all due to take exactly the
-    minimum, although the aircraft do not come in then.
+    The inbound leg must have one of the `signs`, or it would be lost with its SIBT.
     """
-    arrivals = flights.select("id", "sibt", "aibt", "aldt", "sobt").filter(col("sobt").is_null()).drop("sobt")
-    turns = arrivals.join(flights.select(id="inbound_id", assumed=ASSUMED_SIBT), "id") if len(arrivals) else arrivals
-    if len(turns) < FEWEST_TURNS or (turns["sibt"] != turns["assumed"]).any():
-        return pl.repeat(False, len(flights), eager=True)
-    miss = turns.select((pl.coalesce("aibt", "aldt") - col("sibt")).abs().median()).item()
-    return flights["id"].is_in(turns["id"].implode()) & (miss is not None and miss > USUAL_MISS)
+    arrivals = flights.filter(IS_SIBT_ASSUMED, pl.any_horizontal(col(signs).is_not_null()))
+    filed_at = col("inbound_id").replace_strict(arrivals["id"], arrivals["sibt"], default=None)
+    return flights.select((filed_at == ASSUMED_SIBT).fill_null(False)).to_series()

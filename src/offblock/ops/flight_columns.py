@@ -13,7 +13,7 @@ from offblock.ops.local_time import local_times
 from offblock.ops.operations import SCHEDULED, Operations
 from offblock.ops.schema import FLIGHTS, OWN_COLUMN_PREFIX
 
-_INTERNAL = ("id", "inbound_id", "posted_at", "paired_at")
+_INTERNAL = ("id", "inbound_id", "posted_at", "paired_at", "sibt_assumed")
 
 _AIRPORT = pl.when(col("sobt").is_null()).then("destination").otherwise("origin")
 _DERIVED = {

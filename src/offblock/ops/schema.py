@@ -27,6 +27,7 @@ FLIGHTS = pl.Schema(
         "inbound_id": pl.UInt32,  # only where the log itself pairs the legs
         "posted_at": TIME,  # when the leg was first known, if that was not from the start
         "paired_at": TIME,  # the same for `inbound_id`
+        "sibt_assumed": pl.Boolean,  # true for an arrival that the log gives no SIBT, and otherwise null
     }
 )
 

@@ -12,7 +12,7 @@ from polars import col
 from offblock.core.errors import OffblockError
 from offblock.core.progress import track
 from offblock.ops.assembly.numbering import numbered
-from offblock.ops.assumed_arrivals import has_assumed_sibt
+from offblock.ops.assumed_arrivals import GIVEN_SIBT
 from offblock.ops.fields import MOVEMENTS
 from offblock.ops.local_time import local_times
 from offblock.ops.operations import SCHEDULED, Operations
@@ -67,7 +67,7 @@ def legs_of(ops: Operations, minimum_turns: MinimumTurns) -> pl.DataFrame:
     leaves time for a turn between them, which it may not after a swap of aircraft.
     """
     legs = _as_flown(ops).select(
-        *("id", "carrier", "number", "origin", "destination", "sobt", "sibt", "registration", "inbound_id"),
+        *("id", "carrier", "number", "origin", "destination", "sobt", GIVEN_SIBT, "registration", "inbound_id"),
         *("seats", "minimum_turn", *MOVEMENTS),
         scheduled=SCHEDULED,
         # One airport's log holds only the arrival of some legs, and those belong to that airport.
@@ -76,8 +76,8 @@ def legs_of(ops: Operations, minimum_turns: MinimumTurns) -> pl.DataFrame:
         diverted=col("diverted").fill_null(False) & ~col("cancelled").fill_null(False),
         offblock_delay=minutes(col("aobt") - col("sobt")),
         takeoff_delay=minutes(col("atot") - col("sobt")),
-        landing_delay=minutes(col("aldt") - col("sibt")),
-        inblock_delay=minutes(col("aibt") - col("sibt")),
+        landing_delay=minutes(col("aldt") - GIVEN_SIBT),
+        inblock_delay=minutes(col("aibt") - GIVEN_SIBT),
     )
     legs = legs.with_columns(local=local_times(legs["scheduled"], legs["airport"]), inbound=_inbound_rows(legs))
     legs = legs.with_columns(
@@ -90,11 +90,7 @@ def legs_of(ops: Operations, minimum_turns: MinimumTurns) -> pl.DataFrame:
     is_planned = (col("scheduled_turn_min") >= SHORTEST_PLANNED_TURN_MIN).fill_null(False)
     own, seats, scheduled = legs.select("minimum_turn", "seats", "scheduled_turn_min").cast(pl.Float64).to_numpy().T
     needed = minimum_turns.needed_min(own_min=own, seats=seats, scheduled_min=scheduled)
-    legs = legs.with_columns(minimum_turn_min=needed, is_planned_turn=is_planned & col("connects"))
-    # An assumed SIBT shows whether the aircraft came too late for its departure, but not whether it came on time.
-    if (is_assumed := has_assumed_sibt(ops.flights)).any():
-        legs = legs.with_columns(pl.when(~is_assumed).then(col("sibt", "landing_delay", "inblock_delay")))
-    return legs.with_columns(has_scheduled_turn=of_inbound(col("sibt").is_not_null()))
+    return legs.with_columns(minimum_turn_min=needed, is_planned_turn=is_planned & col("connects"))
 
 
 def minutes(duration: pl.Expr) -> pl.Expr:

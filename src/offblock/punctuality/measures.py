@@ -118,9 +118,7 @@ class OnTimeMeasure(TomlTable):
     def _covered(self) -> pl.Expr:
         is_scheduled = col("sobt" if self.is_departure else "sibt").is_not_null()
         if self.flights == "turns":
-            is_turn = col("has_scheduled_turn") & col("scheduled_turn_min").is_between(
-                0, LONGEST_TURN_MIN, closed="right"
-            )
+            is_turn = col("scheduled_turn_min").is_between(0, LONGEST_TURN_MIN, closed="right")
             return (col("connects") & is_turn & col("inbound_delay").is_not_null()).fill_null(False)
         return is_scheduled & col("first_of_day") if self.flights == "first_of_day" else is_scheduled
 

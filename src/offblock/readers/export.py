@@ -8,6 +8,7 @@ from polars import col
 from offblock.core.errors import OffblockError
 from offblock.core.export import write_table
 from offblock.core.messages import in_language
+from offblock.ops.assumed_arrivals import IS_SIBT_ASSUMED, implies_inbound_sibt
 from offblock.ops.operations import Operations
 from offblock.ops.schema import NAMING, TIME
 from offblock.readers.parts import Tables
@@ -27,11 +28,12 @@ def tables_of(ops: Operations) -> Tables:
     legs = legs.with_columns(folded=pl.all_horizontal(nameless) & col("id").is_in(legs["inbound_id"].implode()))
     updates = _through_departures(ops.updates, legs)
     if legs["inbound_id"].is_not_null().any():
-        times = pl.when("folded").then(col("aldt", "aibt", "cancelled", "diverted"))
+        times = pl.when(col("folded") | IS_SIBT_ASSUMED).then(col("aldt", "aibt", "cancelled", "diverted"))
         inbound = legs.select("id", *_PAIRING, times).rename(lambda name: f"inbound_{name}")
         legs = legs.join(inbound, "inbound_id", "left", maintain_order="left")
+        legs = legs.with_columns(pl.when(~implies_inbound_sibt(ops.flights)).then("inbound_sibt"))
     legs = legs.join(ops.own_columns, "id", "left", maintain_order="left")
-    legs = legs.filter(~col("folded")).drop("id", "inbound_id", "folded")
+    legs = legs.filter(~col("folded")).drop("id", "inbound_id", "sibt_assumed", "folded")
     return {
         "flights": legs,
         "withdrawn": legs.clear().with_columns(withdrawn_at=pl.lit(None, TIME)),

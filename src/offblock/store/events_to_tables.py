@@ -188,7 +188,13 @@ def plans_of(facts: pl.DataFrame) -> pl.DataFrame:
     flights = flights.drop(f"{name}_told" for name in in_both)
 
     names_inbound = col("plan") & _FIELD.is_in([*PAIRING, *_IMPLY_AN_INBOUND])
+    is_earlier_inbound = (col("leg") != col("key")).any()
+    # An inbound leg with neither a number nor an SIBT is told by its carrier alone.
+    has_inbound_key = _FIELD.is_in(["inbound_number", "inbound_sibt"]).any()
+    has_nameless_inbound = (col("plan") & (_FIELD == "inbound_carrier")).any() & ~has_inbound_key
     times = facts.group_by("leg").agg(
+        inbound_sibt_assumed=pl.when(has_nameless_inbound).then(True),
+        sibt_assumed=pl.when(is_earlier_inbound & ~_FIELD.eq_missing("sibt").any()).then(True),
         posted_at=pl.when("posts").then(_KNOWN_AT).min(),
         paired_at=pl.when(names_inbound).then(_KNOWN_AT).min(),
         last_planned=pl.when("shapes_row").then(_KNOWN_AT).max(),

@@ -9,6 +9,7 @@ from polars import col
 
 from offblock.ops import schema
 from offblock.ops.assembly.merged_legs import ALWAYS_KNOWN_BEFORE
+from offblock.ops.assumed_arrivals import implies_inbound_sibt
 from offblock.ops.fields import (
     DECIDED,
     FLAG_FIELDS,
@@ -69,9 +70,9 @@ def facts_in(ops: Operations, *, first_times: pl.Series | None = None, denials: 
         field=pl.when(has_own_key).then("field").otherwise(INBOUND_PREFIX + col("field")),
         leg=pl.lit(told_under).gather("leg"),
     )
-    plans = _plans(legs.join(ops.own_columns, "id", "left", maintain_order="left"), inbound, changes).filter(
-        has_own_key
-    )
+    plans = _plans(legs.join(ops.own_columns, "id", "left", maintain_order="left"), inbound, changes)
+    is_implied = pl.lit(implies_inbound_sibt(legs, signs=("carrier", "number", "origin"))).gather("leg")
+    plans = plans.filter(has_own_key, ~(is_implied & (col("field") == "inbound_sibt")))
 
     facts = pl.concat([plans, changes]).sort("known_at", maintain_order=True)
     keys = pl.Series([canonical(key_of(leg)) for leg in names.iter_rows(named=True)], dtype=pl.String)

@@ -10,6 +10,7 @@ import polars as pl
 from offblock.core.arrays import Floats, Ints, first_known
 from offblock.core.messages import text
 from offblock.handling.task_names import task_title
+from offblock.ops.assumed_arrivals import GIVEN_SIBT
 from offblock.ops.fields import is_task_time
 from offblock.ops.hindsight import final_values
 from offblock.ops.instants import DAY_MIN, to_minutes
@@ -128,7 +129,7 @@ class MilestoneTimes:
             # A retiming does not move the promise to passengers.
             return timeline.sobt[rows]
         if name == "sibt":
-            return timeline.sibt[rows]
+            return np.where(rows < 0, np.nan, to_minutes(timeline.legs.select(GIVEN_SIBT).to_series())[rows])
         if name.endswith(_VEHICLE_SUFFIX):
             arrivals = timeline.ops.tasks.filter(pl.col("task") == name.removesuffix(_VEHICLE_SUFFIX))
             joined = timeline.legs.select("id")[rows].join(arrivals, "id", "left", maintain_order="left")

@@ -22,13 +22,13 @@ from offblock.ops.assembly.numbering import numbered
 from offblock.ops.assembly.placeholders import placeholder_registrations
 from offblock.ops.assembly.rejected_rows import PLACE, RejectedRows, out_of_range
 from offblock.ops.assembly.retimings import STAGE, retimed_rows
-from offblock.ops.assumed_arrivals import ASSUMED_SIBT
+from offblock.ops.assumed_arrivals import ASSUMED_SIBT, SIGNS_OF_AN_INBOUND
 from offblock.ops.fields import OUTCOME_FLAGS, OWN_COLUMN_PREFIX
 from offblock.ops.identity import LegKey
 from offblock.ops.names import as_texts, normalised
 from offblock.ops.operations import SCHEDULED
 
-LEG = {name: kind for name, kind in schema.FLIGHTS.items() if name not in ("id", "inbound_id")}
+LEG = {name: kind for name, kind in schema.FLIGHTS.items() if name not in ("id", "inbound_id", "sibt_assumed")}
 """The columns that a reader may give for a leg."""
 
 INBOUND = ["carrier", "number", "origin", "sibt", "aldt", "aibt", "registration", "cancelled", "diverted"]
@@ -48,8 +48,12 @@ _WORKING = pl.Schema(
 )
 # Names are compared, sorted and moved as integers, which halves the time for a large table.
 _CODED = dict.fromkeys(("carrier", "number", "origin", "destination", "registration"), pl.Categorical())
-_LEGS = pl.Schema({**LEG, **_CODED, **PLACE, "is_codeshare": pl.Boolean(), **_WORKING})
-_TURNAROUNDS = pl.Schema({**_LEGS, **{f"inbound_{name}": _LEGS[name] for name in INBOUND}})
+_MARKS = dict.fromkeys(("is_codeshare", "sibt_assumed"), pl.Boolean())
+_LEGS = pl.Schema({**LEG, **_CODED, **PLACE, **_MARKS, **_WORKING})
+_OF_INBOUND = [*INBOUND, "sibt_assumed"]
+"""With `inbound_sibt_assumed`, a reader or the store says that there is an inbound leg, although it has no SIBT."""
+
+_TURNAROUNDS = pl.Schema({**_LEGS, **{f"inbound_{name}": _LEGS[name] for name in _OF_INBOUND}})
 
 _DEPARTS = col("sobt").is_not_null()
 _UNNUMBERED = col("number").is_null()
@@ -153,9 +157,8 @@ def _split_turnarounds(rows: pl.DataFrame) -> pl.DataFrame:
     if not any(f"inbound_{name}" in rows for name in INBOUND):
         return schema.conform(rows, columns)
     rows = schema.conform(rows, pl.Schema({**_TURNAROUNDS, **own}))
-    has_inbound = pl.any_horizontal(
-        col(f"inbound_{name}").is_not_null() for name in ("number", "origin", "sibt", "aldt", "aibt")
-    )
+    signs = ("sibt", "sibt_assumed", *SIGNS_OF_AN_INBOUND)
+    has_inbound = pl.any_horizontal(col(f"inbound_{name}").is_not_null() for name in signs)
     has_departure = pl.any_horizontal(col("number", "sobt", "aobt", "atot").is_not_null())
     inbound_leg = col("_leg") + len(rows)
     departure_name = pl.concat_str("number", "destination", col("sobt").dt.epoch("s"), separator=" ", ignore_nulls=True)
@@ -167,6 +170,7 @@ def _split_turnarounds(rows: pl.DataFrame) -> pl.DataFrame:
         **{name: pl.coalesce(f"inbound_{name}", name) for name in ("carrier", "registration")},
         # AIBT cannot stand in for a missing SIBT, since a schedule counts as known from the start.
         sibt=pl.coalesce("inbound_sibt", ASSUMED_SIBT),
+        sibt_assumed=pl.when(col("inbound_sibt").is_null()).then(True).otherwise("inbound_sibt_assumed"),
         destination="origin",
         posted_at=pl.max_horizontal("posted_at", "paired_at"),
         _leg=inbound_leg,
@@ -174,7 +178,7 @@ def _split_turnarounds(rows: pl.DataFrame) -> pl.DataFrame:
         _from_turnaround=has_departure,
     )
     of_both_legs = ("aircraft_type", "seats", "size_code", "simulated", "is_codeshare")
-    arrivals = arrivals.select(*INBOUND, "destination", "posted_at", *of_both_legs, *of_the_row, *PLACE, *_WORKING)
+    arrivals = arrivals.select(*_OF_INBOUND, "destination", "posted_at", *of_both_legs, *of_the_row, *PLACE, *_WORKING)
     departures = rows.filter(has_departure | ~has_inbound)
     departures = departures.with_columns(_inbound_leg=pl.when(has_inbound).then(inbound_leg))
     return pl.concat(schema.conform(part, columns) for part in (departures, arrivals))
@@ -191,6 +195,7 @@ def _under_first_times(legs: pl.DataFrame, exports: Exports) -> pl.DataFrame:
     rows = legs[found["place"]].select(
         sobt=pl.when(_DEPARTS).then(found["first"]),
         sibt=pl.when(_DEPARTS).then("sibt").otherwise(found["first"]),
+        sibt_assumed=pl.when(found["first"] == SCHEDULED).then("sibt_assumed"),
         _told=SCHEDULED,
         _is_outdated=found["is_outdated"] | found["is_stale"],
         _export=pl.when(found["is_stale"]).then(-1).otherwise("_export"),
@@ -212,7 +217,9 @@ def _matched_to_departures(legs: pl.DataFrame) -> pl.DataFrame:
     found = as_told.join(departures, key, "left", nulls_equal=True, maintain_order="left").select("_sobt", "_origin")
     # All the rows of a retimed arrival go where any of them does.
     arrivals = arrivals.hstack(found).with_columns(col("_sobt", "_origin").first(ignore_nulls=True).over(key))
-    arrivals = arrivals.with_columns(sobt="_sobt", origin=pl.coalesce("_origin", "origin"))
+    arrivals = arrivals.with_columns(
+        pl.when(col("_sobt").is_null()).then("sibt_assumed"), sobt="_sobt", origin=pl.coalesce("_origin", "origin")
+    )
     return pl.concat([legs.filter(_DEPARTS), arrivals.select(legs.columns)])
 
 

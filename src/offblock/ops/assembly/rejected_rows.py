@@ -78,7 +78,7 @@ class RejectedRows:
         """List all of `rows`. Their cells are kept as text, so that the user can see which they are."""
         if rows.is_empty():
             return
-        working_columns = cs.by_name(*PLACE) | cs.matches("^(_|id$|inbound_id$)") | cs.nested()
+        working_columns = cs.by_name(*PLACE) | cs.matches("^(_|id$|inbound_id$|sibt_assumed$)") | cs.nested()
         cells = as_text_times(rows.select(~working_columns))
         named = [pl.lit(f"{cell.name}=") + pl.lit(cell.cast(pl.String)) for cell in cells if not cell.is_null().all()]
         content = pl.concat_str(named or [pl.lit("")], separator=", ", ignore_nulls=True)

@@ -16,7 +16,7 @@ from offblock.readers.tables import cells, keys, task_times
 from offblock.readers.tables.block_times import zone_verdict
 from offblock.readers.tables.columns import Columns
 from offblock.readers.tables.diversions import with_diversions
-from offblock.readers.tables.leg_times import LegTimes
+from offblock.readers.tables.leg_times import LegTimes, has_inbound_schedule
 from offblock.readers.tables.movements import split_movements
 from offblock.readers.tables.statuses import delay_codes, flags_from, read_statuses
 from offblock.readers.tables.times import Times
@@ -50,6 +50,8 @@ def read_flights(columns: Columns) -> pl.DataFrame:
     # Each array is let go as soon as it is a column, so that the next can have its memory.
     table |= {name: to_times(leg_times.pop(name)) for name in list(leg_times)}
     table.pop("landed_at", None)
+    if "inbound_sibt" in table and not has_inbound_schedule(columns):
+        table["inbound_sibt_assumed"] = pl.select(pl.when(table["inbound_sibt"].is_not_null()).then(True)).to_series()
     if table["inbound_origin"].is_null().all():
         del table["inbound_origin"]
     return _without_empty_causes(pl.DataFrame(table))

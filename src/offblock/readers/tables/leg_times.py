@@ -19,6 +19,7 @@ from offblock.ops.fields import MOVEMENTS
 from offblock.ops.instants import DAY_MIN
 from offblock.ops.standards import MinimumTurns
 from offblock.readers.layouts.task_names import TASK_TIME
+from offblock.readers.tables.columns import Columns
 from offblock.readers.tables.estimates import is_estimate, still_to_come
 from offblock.readers.tables.times import Place, Times
 
@@ -44,6 +45,10 @@ _OTHER_END_OF_TAXI = {"aobt": "atot", "atot": "aobt", "aldt": "aibt", "aibt": "a
 _USUAL_TAXI_OUT_MIN = 20
 _SHORT_BLOCK_MIN = 60
 _LONG_BLOCK_MIN = 8 * 60
+
+
+def has_inbound_schedule(columns: Columns) -> bool:
+    return "inbound_sibt" in columns or "scheduled_ground" in columns
 
 
 class LegTimes:
@@ -81,8 +86,7 @@ class LegTimes:
         if self._is_dated_by_arrival:
             return self.times.instants("sobt", self.origin, near=self.sibt, early_h=24)
         if self._is_dated_by_inbound:
-            due_in = self.times.instants("inbound_sibt", self.origin, on=self.times.days("inbound_date"))
-            return self.times.instants("sobt", self.origin, near=due_in, early_h=_DUE_OUT_BEFORE_INBOUND_H)
+            return self.times.instants("sobt", self.origin, near=self._due_in(), early_h=_DUE_OUT_BEFORE_INBOUND_H)
         return self.times.instants("sobt", self.origin, on=self.times.flight_days, clock=self._sobt_clock())
 
     @cached_property
@@ -115,6 +119,15 @@ class LegTimes:
     @cached_property
     def _has_undated_sobt(self) -> bool:
         return bool(np.isnan(self.times.flight_days).all() and not self.times.written("sobt").has_date.any())
+
+    def _due_in(self) -> Floats:
+        """When each inbound leg is due. With no SIBT, a clock that comes with that leg's date is near enough."""
+        times = self.times
+        due_in = times.instants("inbound_sibt", self.origin, on=times.days("inbound_date"))
+        if "inbound_date" not in self.columns:
+            return due_in
+        stands_in = np.isnan(due_in) & (times.written("inbound_date").clock > 0)
+        return np.where(stands_in, times.instants("inbound_date", self.origin), due_in) if stands_in.any() else due_in
 
     def _sobt_clock(self) -> Floats | None:
         """Where a layout writes 0 for a schedule that it lacks, that gives way to the actual clock less the delay."""
@@ -257,7 +270,7 @@ class LegTimes:
         if not any(ours.startswith("inbound_") or ours.endswith("_ground") for ours in columns.meant):
             return {}
         on = first_known(times.days("inbound_date"), np.where(np.isnan(self.sobt), times.flight_days, np.nan))
-        if "inbound_sibt" in columns or "scheduled_ground" in columns:
+        if has_inbound_schedule(columns):
             sibt = times.instants(
                 "inbound_sibt", self.origin, on=on, near=self.sobt - 60, early_h=_LONGEST_GROUND_H - 1
             )
