@@ -100,6 +100,16 @@ def test_a_turn_keeps_its_arrival_in_an_earlier_month(monkeypatch):
     assert_frame_equal(pl.concat(each.flights for each in record(turns).stretches()), whole)
 
 
+def test_an_arrival_keeps_the_updates_that_its_departure_names_in_a_later_month(monkeypatch):
+    key = {"carrier": "XA", "number": 1, "origin": "OSL", "sobt": ["2024-01-20T06:00Z", "2024-02-09T06:00Z"]}
+    due_in = ["2024-01-20T05:00Z", "2024-01-30T22:00Z"]
+    turns = pl.DataFrame(key | {"destination": "BGO", "inbound_number": 2, "inbound_sibt": due_in})
+    updates = pl.DataFrame(key | {"known_at": due_in, "field": "inbound_aibt", "value": due_in})
+    monkeypatch.setattr(archive, "MOST_ROWS_IN_MEMORY", 1)
+    flights = pl.concat(each.flights for each in record([turns, updates]).stretches())
+    assert flights["aibt"].count() == 2
+
+
 @pytest.mark.parametrize(
     "job", [lambda log: offblock.check(log).to_dict(), offblock.causes.analyse, offblock.punctuality.punctuality]
 )

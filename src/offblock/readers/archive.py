@@ -17,6 +17,7 @@ from offblock.ops import schema
 from offblock.ops.assembly.cancellations import export_time, movements_of, with_cancellations_known
 from offblock.ops.assembly.rejected_rows import PLACE, once_each, out_of_range
 from offblock.ops.export_order import Export, last_modified, oldest_first
+from offblock.ops.fields import INBOUND_PREFIX, time_in
 from offblock.ops.operations import Operations
 from offblock.readers.parts import Part, Tables, assembled, combine, tables_from_messages
 from offblock.readers.stored_months import StoredMonths, write_to_wait
@@ -37,6 +38,11 @@ _TIMELESS = datetime(1900, 1, 1, tzinfo=UTC)
 
 _END_OF_TIME = datetime(2300, 1, 1, tzinfo=UTC)
 _MONTH = timedelta(days=31)
+
+_NEAR_THE_INBOUND = pl.when(col("field").cast(pl.String).str.starts_with(INBOUND_PREFIX)).then(
+    pl.min_horizontal("known_at", time_in(col("value").cast(pl.String)))
+)
+"""An update of an inbound leg is named by the departure, which may be days later. Its own times lie near that leg."""
 
 
 def record_of(parts: Iterable[Part]) -> "Operations | Archive":
@@ -160,6 +166,8 @@ class Archive(StoredRecord):
             rows = rows.with_columns(col("_at").fill_null(_TIMELESS))
             if kind == "flights" and "inbound_sibt" in rows:
                 rows = rows.with_columns(_from=pl.min_horizontal("_at", col("inbound_sibt").cast(schema.TIME)))
+            elif kind == "updates" and "field" in rows:
+                rows = rows.with_columns(_from=pl.min_horizontal("_at", _NEAR_THE_INBOUND))
             for (month,), part in rows.group_by(col("_at").dt.truncate("1mo").alias("month")):
                 path = Path(self._folder.name, f"rows-{len(self._filed)}.parquet")
                 self._filed.append(_FiledRows(kind, month, part.select(_first_time(part).min()).item(), path))
