@@ -267,6 +267,13 @@ def test_a_national_encoding_is_known_by_the_words_that_it_gives(tmp_path, write
     assert_same_flights(read_as_suggested(path), flights, names)
 
 
+def test_utf16_is_known_by_its_mark_although_its_header_is_not_latin(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("出港航班号\t计划出发\nCA1701\t2024-06-30T08:00Z\n", "utf-16")
+    settings = Settings(encoding="cp949", columns={"出港航班号": "flight", "计划出发": "sobt"}, station="PEK")
+    assert offblock.read(path, settings=settings).flights["number"].to_list() == ["1701"]
+
+
 def test_a_file_with_no_header_loses_no_row(tmp_path):
     rows = [
         (exports.name_of(f), f["destination"], exports.local(f, "sobt"), exports.local(f, "aobt")) for f in DEPARTURES

@@ -55,10 +55,15 @@ class Document:
     def is_parquet(self) -> bool:
         return self.content.startswith(b"PAR1")
 
+    @property
+    def is_utf16(self) -> bool:
+        """Latin letters show it by their zero bytes, but a Chinese header only by the mark before it."""
+        return b"\0" in self.content[:8] or self.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
     @cached_property
     def is_utf8(self) -> bool:
         text = self.content
-        return b"\0" not in text[:8] and (text.isascii() or text.decode(errors="ignore").encode() == text)
+        return not self.is_utf16 and (text.isascii() or text.decode(errors="ignore").encode() == text)
 
     @cached_property
     def utf8(self) -> bytes:
@@ -69,7 +74,7 @@ class Document:
             from charset_normalizer import from_bytes
 
             encodings = ["utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
-            is_named = self.encoding and b"\0" not in text[:8]
+            is_named = self.encoding and not self.is_utf16
             match = (
                 text.decode(str(self.encoding), errors="replace")
                 if is_named

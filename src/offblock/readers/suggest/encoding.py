@@ -18,7 +18,7 @@ def encoding_choice(paths: list[Path]) -> Choice | None:
     """One of the encodings that must be named, if it gives more known words than the one that offblock would take."""
     small_files = [path for path in paths if path.is_file() and path.stat().st_size < _LARGEST_FILE_BYTES]
     for document in (document for path in small_files[:_MOST_FILES] for document in documents_in(path)):
-        if not (document.is_workbook or document.is_parquet or document.is_utf8 or b"\0" in document.content[:8]):
+        if not (document.is_workbook or document.is_parquet or document.is_utf8 or document.is_utf16):
             opening = document.content[:_OPENING_BYTES]
             counts = {
                 name: _known_words(opening.decode(name, "replace")) for name in ("gb18030", "cp1252", *OTHER_ENCODINGS)

@@ -1,6 +1,5 @@
 """Reading a large table a piece at a time, or straight from its file."""
 
-import codecs
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -36,7 +35,6 @@ _TIGHTEST_PACKING = 50
 """A packed table of flights is seldom smaller than its text by the first of these factors, and never by the second."""
 
 _MOST_LINES_IN_A_CELL = 1000
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _CSV_SUFFIXES = (".csv", ".tsv")
 
 
@@ -122,8 +120,7 @@ def _can_be_cut_at_line_ends(path: Path) -> bool:
     """Whether the file is a plain table whose lines end with the one byte of a line feed."""
     with unpacking_stream(path) as stream:
         opening = stream.read(SAMPLE_BYTES)
-    is_utf16 = opening.startswith(_UTF16_MARKS) or b"\0" in opening[:8]
-    if is_utf16 or is_packed(opening) or b"\n" not in opening:
+    if Document(str(path), opening).is_utf16 or is_packed(opening) or b"\n" not in opening:
         return False
     start = Document(str(path), opening.decode(errors="ignore").encode())
     return not (open_meteo.title_in(start.utf8) or holds_json(start.utf8) or holds_reports(start.text))
