@@ -1,7 +1,7 @@
 import pytest
 
 from tests.workbench.helpers import running
-from tests.workbench.thread_worker import thread_workers
+from tests.workbench.thread_worker import quick_workers
 
 
 @pytest.fixture
@@ -12,10 +12,8 @@ def bench(tmp_path):
 
 
 @pytest.fixture
-def quick_jobs(monkeypatch):
-    """Jobs are done in this process, and their pages have no script to draw their charts."""
-    monkeypatch.setattr("offblock.report.html.get_plotlyjs", lambda: "")
-    with thread_workers():
+def quick_jobs():
+    with quick_workers():
         yield
 
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import fastexcel
 import polars as pl
@@ -13,7 +13,7 @@ from offblock.planning.recovery.results.alternatives import search_aims
 from tests.chinese import english_in
 from tests.workbench import exports
 from tests.workbench.helpers import running, shown_text, typed_in
-from tests.workbench.thread_worker import thread_workers
+from tests.workbench.thread_worker import quick_workers
 
 ASKED = {
     "punctuality": {"airport": "ORD"},
@@ -35,9 +35,20 @@ ASKED = {
 SEARCH_TIME = re.compile(r"只有 [\d.]+ 秒")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_fits():
+    """No test here asks how good a model is."""
+    with (
+        patch.multiple("offblock.forecast.net.schedules", SCRATCH_STEPS=20, NEW_INPUT_STEPS=20),
+        patch.multiple("offblock.forecast.net.network", TRIAL_STEPS=5, BOARDING_STEPS=5),
+        patch.multiple("offblock.risk.methods.learning", TREES=20, TRIAL_TREES=10),
+    ):
+        yield
+
+
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
-    with thread_workers(), running(tmp_path_factory.mktemp("workspace")) as bench:
+    with quick_workers(), running(tmp_path_factory.mktemp("workspace")) as bench:
         bench.http.headers["accept-language"] = "zh-CN"
         bench.add_small_sample()
         bench.confirm()

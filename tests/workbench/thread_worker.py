@@ -62,3 +62,14 @@ def thread_workers():
         patch("offblock.planning.recovery.search.solving.wait_for_compiler"),
     ):
         yield
+
+
+@contextmanager
+def quick_workers():
+    """Thread workers for a test that does not ask how good an answer is. Pages have no script to draw their charts."""
+    with (
+        thread_workers(),
+        patch("offblock.report.html.get_plotlyjs", str),
+        patch("offblock.planning.recovery.search.solving.ROUNDS_WITHOUT_GAIN", 2),
+    ):
+        yield
