@@ -168,3 +168,9 @@ def test_every_unused_column_is_named_in_python_and_by_the_command(planted, run,
     with warnings.catch_warnings(action="default"):
         said = run("features", tmp_path / "log.csv", *options)
     assert "not used: remark, TOBT." in said.err
+
+
+def test_the_nameless_column_of_a_trailing_comma_is_not_reported_as_unused():
+    row = {"carrier": "XA", "number": "1", "origin": "ORD", "destination": "DEN", "sobt": "2024-01-08T12:00Z"}
+    with pytest.warns(UserWarning, match=r"not used: mood\."):
+        offblock.read(pl.DataFrame([row | {"mood": "fine", "": None}]))

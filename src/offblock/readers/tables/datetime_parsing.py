@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -42,6 +42,8 @@ _FILLER_WORDS = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd
 # only after a whole date such as 2024-05-13, 20240513 or 13MAY24.
 _DATE_AND_CLOCK = r"^(?:(.*?)[ T_,日]+)??(\d{1,2}[:h]\d{2}.*|\d{1,2} ?[AP]M|\d{4} ?(?:Z|[+-]\d|\(.*\)))$"
 _DATE_AND_DIGITS = r"^(\S+[-/.]\S+[-/.]\S+|\d{8}|\d{1,2}[A-Z]{3}\d{2,4})[ T]+(\d{4}|\d{6}Z?|\d{1,2}(?:\.\d{2}){1,2})$"
+
+_MOST_REMEMBERED_TEXTS = 2000
 
 _LAST_CLOCK = 2400
 
@@ -136,7 +138,8 @@ def parse_times(column: pl.Series) -> WrittenTimes:
         parsed, places = _every_clock(), column.cast(pl.Int16).fill_null(-1).to_numpy()
     else:
         distinct, places = _distinct(column)
-        parsed = _from_texts(cells.texts(distinct))
+        texts = cells.texts(distinct)
+        parsed = _from_few_texts(tuple(texts)) if len(texts) <= _MOST_REMEMBERED_TEXTS else _from_texts(texts)
 
     def for_each_cell(minutes: Floats) -> Floats:
         return nothing if np.isnan(minutes).all() else minutes[places]
@@ -214,6 +217,12 @@ def _without_day_zero(day: Floats) -> tuple[Floats, Floats]:
     overnight = DAY_MIN * (in_1900 & (day < _NEW_YEAR_1900).any())
     is_no_time = in_1900 & (day > 0).any()
     return np.where(day > _NEW_YEAR_1900, day, np.where(is_no_time, 0, _NAN)), overnight
+
+
+@lru_cache(maxsize=128)
+def _from_few_texts(texts: tuple[str | None, ...]) -> WrittenTimes:
+    """Recognising a layout, suggesting settings, trying them and reading all parse the same cells."""
+    return _from_texts(pl.Series(texts, dtype=pl.String))
 
 
 def _from_texts(texts: pl.Series) -> WrittenTimes:

@@ -44,7 +44,7 @@ def unused_names(columns: Columns) -> list[str]:
     """The columns of which the user should be told that they have no effect."""
     if columns.dialect.table not in ("flights", "tasks", "task_events", "updates"):
         return []
-    unused = [name for name in _own_names(columns) if not _is_input(name, columns)]
+    unused = [name for name in _own_names(columns) if name and not _is_input(name, columns)]
     return unused + [columns.meant[ours] for ours in columns.idle_estimates]
 
 
