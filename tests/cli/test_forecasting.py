@@ -1,14 +1,17 @@
 import re
 import subprocess
 import sys
+from functools import partial
 
 import polars as pl
 import pytest
 
 import offblock
+from offblock import simulation
+from offblock.jobs import demo
 from offblock.ops.rewind import rewind
 from offblock.readers.export import write_tables
-from tests.forecast.model_checks import airline
+from tests.forecast.model_checks import airline, shorten_training
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +101,10 @@ def test_a_mistake_gets_its_cause_and_a_remedy(run, words, cause):
     assert len(message.splitlines()) >= 2
 
 
-def test_the_demo_says_that_it_is_simulated_and_what_to_run_next(run):
+def test_the_demo_says_that_it_is_simulated_and_what_to_run_next(run, monkeypatch):
+    monkeypatch.setattr(simulation, "simulate", partial(simulation.simulate, days=6, aircraft=12))
+    monkeypatch.setattr(demo, "TEST_DAYS", 3)
+    shorten_training(monkeypatch)
     out = run("demo").out
     assert all(words in out for words in ("Simulated departures from ORD", "net", "offblock backtest flights.csv"))
 

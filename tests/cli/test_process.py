@@ -43,7 +43,7 @@ def test_the_chinese_page_draws_an_own_process_with_long_names_whole(run, visits
     page.write_text("An earlier report in the input folder may be replaced.")
     words = ("--process", tmp_path / "own.toml", "--report", page, "--lang", "zh")
     assert "加清水" in run("process", folder, *words).err
-    shown = check_page(page, pictures=tmp_path)
+    shown = check_page(page)
     assert "应首先改进" in shown
     assert long_name in shown
     assert "own.toml" in shown

@@ -14,6 +14,7 @@ from polars.testing import assert_frame_equal
 import offblock
 from offblock.forecast.days import Days
 from offblock.forecast.forecaster import Forecaster
+from offblock.forecast.net import network, schedules
 from offblock.forecast.protocol import Settings
 from offblock.forecast.table import LEVELS
 from offblock.ops import hindsight
@@ -40,6 +41,14 @@ def airline():
 @cache
 def airline_as_known_at(now):
     return as_known_at(airline()[0], now)
+
+
+def shorten_training(monkeypatch):
+    """Let `net` make few steps, for a test that does not ask how good its forecasts are."""
+    monkeypatch.setattr(schedules, "SCRATCH_STEPS", 20)
+    monkeypatch.setattr(schedules, "NEW_INPUT_STEPS", 20)
+    monkeypatch.setattr(network, "TRIAL_STEPS", 10)
+    monkeypatch.setattr(network, "BOARDING_STEPS", 10)
 
 
 def bare(ops):
@@ -95,6 +104,12 @@ class ModelChecks:
         """Fitted as a backtest fits it: from the whole log, on what was known at the cut."""
         ops, cut = airline()
         return cls.fitted_at(cut, ops)
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def learner(cls, model):
+        """The model for the checks of what is learned. One that is slow to learn may give a smaller one here."""
+        return model
 
     @classmethod
     def fitted_at(cls, cut, ops):
@@ -154,21 +169,20 @@ class ModelChecks:
         again = offblock.load(tmp_path / "model")
         assert_frame_equal(again.forecast(ops, at="aibt", start=cut), model.forecast(ops, at="aibt", start=cut))
 
-    def test_an_update_learns_and_leaves_the_old_model_alone(self, model):
+    def test_an_update_learns_and_leaves_the_old_model_alone(self, learner):
         ops, cut = airline()
-        before = model.forecast(ops, at="sobt-60", start=cut)
-        after = model.update(ops).forecast(ops, at="sobt-60", start=cut)
+        before = learner.forecast(ops, at="sobt-60", start=cut)
+        after = learner.update(ops).forecast(ops, at="sobt-60", start=cut)
         assert_coherent(after)
         assert not after.equals(before)
-        assert_frame_equal(model.forecast(ops, at="sobt-60", start=cut), before)
+        assert_frame_equal(learner.forecast(ops, at="sobt-60", start=cut), before)
 
-    def test_an_update_learns_the_flights_that_were_missed_and_no_others(self, model):
+    def test_an_update_learns_the_flights_that_were_missed_and_no_others(self, learner):
         ops, cut = airline()
-        first, last = ops.span[0] + timedelta(days=2), ops.span[0] + timedelta(days=3)
-        missed_day = ops.between(first, last)
+        missed_day = ops.between(cut - timedelta(days=2.5), cut - timedelta(days=1.5))
         renamed = replace(missed_day, flights=missed_day.flights.with_columns(col("carrier") + "2"))
-        updated = model.update(renamed)
-        assert updated.flights == model.flights + Days.of(missed_day).flown
+        updated = learner.update(renamed)
+        assert updated.flights == learner.flights + Days.of(missed_day).flown
         assert updated.update(renamed) is updated
         assert updated.update(missed_day) is updated
         assert_coherent(updated.forecast(ops, at="sobt-60", start=cut))

@@ -73,8 +73,9 @@ def test_lost_messages_and_a_missing_column_cost_little(model):
         table = model.forecast(damaged, at="sobt-45", start=now).join(ops.flights.filter(~lost), KEY)
         return (table["aobt"] - table["offblock"]).dt.total_minutes().abs().mean()
 
-    assert error(pl.when(~lost).then(col("aobt", "atot"))) < 1.25 * error()
-    assert error(pl.lit(None, TIME).alias("aibt"), pl.lit(None, TIME).alias("aldt")) < 1.15 * error()
+    undamaged = error()
+    assert error(pl.when(~lost).then(col("aobt", "atot"))) < 1.25 * undamaged
+    assert error(pl.lit(None, TIME).alias("aibt"), pl.lit(None, TIME).alias("aldt")) < 1.15 * undamaged
 
 
 def test_an_inbound_that_was_never_reported_is_most_likely_on_time(model):

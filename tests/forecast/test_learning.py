@@ -72,7 +72,7 @@ def test_base_sees_its_statistics_only_as_of_each_instant(event):
     ops, now = airline()
     whole, then = (
         fitted("base")
-        .forecast(each, event=event, at="sobt-90", start=now - timedelta(days=2))
+        .forecast(each, event=event, at="sobt-90", start=now - timedelta(days=2), end=now + timedelta(hours=6))
         .filter(col("as_of") <= now)
         for each in (ops, rewind(ops, now))
     )

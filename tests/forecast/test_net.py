@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -8,12 +9,15 @@ from hypothesis import strategies as st
 from polars import col
 
 import offblock
+from offblock.forecast.days import Days
+from offblock.forecast.forecaster import Forecaster
 from offblock.forecast.moments import cases_at
 from offblock.forecast.net import schedules
+from offblock.forecast.protocol import Settings
 from offblock.ops.rewind import rewind
 from offblock.ops.schema import ACTUALS, KEY, TIME
 from tests.forecast.logs import at, leg, log, update
-from tests.forecast.model_checks import ModelChecks, airline, bare
+from tests.forecast.model_checks import ModelChecks, airline, airline_as_known_at, bare, shorten_training
 
 
 def with_another_future(ops, now, minutes):
@@ -40,8 +44,30 @@ def pinball_loss(table):
     return sum((miss * level - miss.clip(upper_bound=0)).mean() for level, miss in misses.items())
 
 
+def briefly_fitted_at(cut, ops):
+    """On the last three days, with about as many cases of each flight as the usual fit draws from all nine."""
+    days = Days.of(ops, cut - timedelta(days=3)).known_at(cut)
+    with pytest.MonkeyPatch.context() as patch:
+        shorten_training(patch)
+        return Forecaster.of("net", days, Settings(options={"most_cases": 6000}))
+
+
 class TestNet(ModelChecks):
     name = "net"
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def learner(cls):
+        ops, cut = airline()
+        return briefly_fitted_at(cut, ops)
+
+    def test_events_after_the_cut_do_not_change_what_is_learned(self, learner):
+        _, cut = airline()
+        blind = briefly_fitted_at(cut, airline_as_known_at(cut))
+        assert learner.trial.base_adapted is not None
+        assert (blind.flights, blind.last, blind.events) == (learner.flights, learner.last, learner.events)
+        assert blind.trial == learner.trial
+        np.testing.assert_equal(blind.model.state(), learner.model.state())
 
     @settings(max_examples=12)
     @given(st.integers(0, 2 * 1440), st.integers(1, 300))

@@ -69,9 +69,10 @@ def test_a_milestones_forecasts_do_not_depend_on_the_period_asked_for(log_file, 
     ops, midnight = airline()
     model = offblock.load("base") if name == "base" else offblock.fit(ops, model=name)
     start, end = midnight + timedelta(hours=19), midnight + timedelta(hours=30)
-    of_all_days = model.forecast(offblock.read(log_file), at="sobt-60", event=event)
+    days_around = {"start": midnight - timedelta(days=2), "end": midnight + timedelta(days=4)}
+    of_days = model.forecast(offblock.read(log_file), at="sobt-60", event=event, **days_around)
     of_some_hours = model.forecast(log_file, at="sobt-60", event=event, start=start, end=end)
-    assert_same(of_some_hours, of_all_days.filter(col("sobt").is_between(start, end, closed="left")))
+    assert_same(of_some_hours, of_days.filter(col("sobt").is_between(start, end, closed="left")))
 
 
 def test_the_days_that_were_read_are_not_passed_off_as_the_whole_log(log_file):

@@ -75,7 +75,7 @@ def test_training_learns_a_class_planted_early_in_the_window_and_a_number_plante
             Windows(rows, np.arange(count)[:, None] + np.arange(4)), (rows[:-3, 0] > 0.5) * 1, rows[3:, 1]
         )
 
-    recipe, held_out = SequenceTrainer(epochs=25, batch_size=25, rate=0.02, dropout=0.1, patience=25), examples(200)
+    recipe, held_out = SequenceTrainer(epochs=12, batch_size=25, rate=0.02, dropout=0.1, patience=25), examples(200)
     weights, curves = recipe.fit(network(random, "lstm", 4), "lstm", examples(1000), held_out, seed=0)
     found = held_out.windows.outputs(weights, "lstm")
     assert np.mean(found[:, :2].argmax(1) == held_out.classes) > 0.9
