@@ -35,15 +35,6 @@ def small_model(small):
     return risk.fit(small, "risk")
 
 
-@pytest.fixture(scope="module")
-def few_trees():
-    """The paper's forests, which a comparison shows beside the default method, have a tenth of their trees."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("offblock.risk.comparison.PAPER_TREES", 50)
-        patch.setattr("offblock.risk.page.PAPER_TREES", 50)
-        yield
-
-
 @pytest.fixture
 def calm():
     return {"flight": "XA900", "wind": 2.0, "fatigue": 1, "runway": "dry", "seats": 150}

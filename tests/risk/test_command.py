@@ -28,7 +28,7 @@ def test_a_chinese_table_with_semicolons_gives_the_clean_tables_model(run, small
     assert pl.read_csv(tmp_path / "scores.csv")["p_高"].to_list() == pytest.approx(small_model.score(small)["p_high"])
 
 
-def test_compare_prints_one_object(run, log, few_trees):
+def test_compare_prints_one_object(run, log):
     result = run("risk", "compare", log, "--label", "risk", "--folds", 2, "--json").json()
     assert result["scores"][0]["accuracy"] > 0.75
     assert result["high_risk_flights"] == 50

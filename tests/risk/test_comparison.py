@@ -9,8 +9,6 @@ from offblock.core.errors import OffblockError
 from offblock.jobs.request import Result
 from offblock.risk.methods.rivals import RIVALS
 
-pytestmark = pytest.mark.usefixtures("few_trees")
-
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
