@@ -59,7 +59,7 @@ def test_a_second_forecast_shares_the_work_of_the_first_until_the_record_is_let_
 @pytest.fixture
 def log_file(tmp_path, monkeypatch):
     monkeypatch.setattr(needed_rows, "FEWEST_ROWS_TO_NARROW", 0)
-    airline()[0].flights.drop("id", "inbound_id").write_parquet(tmp_path / "log.parquet")
+    airline()[0].flights.drop("id", "inbound_id", "sibt_assumed").write_parquet(tmp_path / "log.parquet")
     return tmp_path / "log.parquet"
 
 
@@ -85,7 +85,7 @@ def test_the_days_that_were_read_are_not_passed_off_as_the_whole_log(log_file):
 def test_an_outlook_from_only_the_needed_days_is_the_same(tmp_path, monkeypatch):
     monkeypatch.setattr(needed_rows, "FEWEST_ROWS_TO_NARROW", 0)
     ops = offblock.simulate(days=28, aircraft=12, seed=3, apron=False)
-    ops.flights.drop("id", "inbound_id").write_parquet(path := tmp_path / "log.parquet")
+    ops.flights.drop("id", "inbound_id", "sibt_assumed").write_parquet(path := tmp_path / "log.parquet")
     model, now = offblock.fit(ops, model="rule"), ops.span[0] + timedelta(days=20)
     of_needed_days, of_all_days = (offblock.outlook(model, log, at=now) for log in (path, offblock.read(path)))
     assert_same(of_needed_days.table, of_all_days.table)

@@ -23,7 +23,7 @@ _US_STATISTICS = re.compile(
 )
 """The keys of the further columns that the US statistics publish. They repeat or derive from those that are read."""
 
-_UNNAMED = re.compile(r"column \d+|unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
+_UNNAMED = re.compile(r"|column \d+|unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
 
 
 def with_own_columns(flights: pl.DataFrame, columns: Columns) -> pl.DataFrame:
@@ -44,7 +44,7 @@ def unused_names(columns: Columns) -> list[str]:
     """The columns of which the user should be told that they have no effect."""
     if columns.dialect.table not in ("flights", "tasks", "task_events", "updates"):
         return []
-    unused = [name for name in _own_names(columns) if name and not _is_input(name, columns)]
+    unused = [name for name in _own_names(columns) if not _is_input(name, columns)]
     return unused + [columns.meant[ours] for ours in columns.idle_estimates]
 
 
