@@ -1,6 +1,6 @@
 """Scoring one period of a backtest: every model forecasts its flights at every moment."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -78,7 +78,7 @@ class Scorer:
     outlooks: OutlookScorer | None
 
     def __call__(self, period: Period) -> Tally:
-        works = [self.outlooks, self._forecasts] if self.outlooks else [self._forecasts]
+        works: list[Callable[[Period], Tally]] = [*filter(None, [self.outlooks]), self._forecasts]
         # A user's own model is called from the user's own thread, and keeps the threads of its libraries.
         if all(isinstance(model, FittedModel) for model in self.models.values()):
             return Tally.total(in_threads(lambda work: work(period), works, count=period.timeline.threads))

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from offblock.core.arrays import Ints
 from offblock.core.distribution import Distribution
+from offblock.core.meanwhile import meanwhile
 from offblock.core.messages import Message
 from offblock.core.workers import in_threads
 from offblock.forecast.cases import Cases
@@ -48,17 +50,17 @@ def forecasts_of(
         table = forecast_table(cases, prediction, levels, late_after)
         return table, prediction.delay if keep_distribution else None
 
+    def cautions_on(cases: Cases) -> list[Message]:
+        return [*feed_and_day_cautions(model, cases), *hindsight_cautions(cases.timeline, cases.rows)]
+
     parts = []
     cautions: dict[str, Message] = {}
     allowed_for = AllowedFor()
     for cases in selection.cases(ops, model):
         model.prepare(cases)
+        found = meanwhile(partial(cautions_on, cases), rows=len(cases))
         parts += in_threads(forecast_batch, cases.batches())
-        found = [
-            *feed_and_day_cautions(model, cases),
-            *hindsight_cautions(cases.timeline, cases.rows),
-        ]
-        cautions |= {caution.code: caution for caution in found}
+        cautions |= {caution.code: caution for caution in found()}
         allowed_for = model.allowed_for(cases)
     if not parts:
         return Forecasts(empty, [_why_none(ops, selection)])

@@ -128,7 +128,7 @@ def _with_odds_multiplied(mass: Floats, factors: Floats) -> Floats:
     np.divide(below, below + beyond, out=reached[:-1])
     accumulate(np.maximum, reached)
     reached[1:] -= reached[:-1]
-    return np.maximum(reached, LEAST_KEPT * mass)
+    return np.asarray(np.maximum(reached, LEAST_KEPT * mass))
 
 
 def _carriers(cases: Cases) -> pl.Series:

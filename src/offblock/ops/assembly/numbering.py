@@ -51,7 +51,7 @@ def _ranks(values: pl.Series) -> Ints:
 
 def _packed(ranks: Iterator[Ints], rows: int) -> list[Ints]:
     """As few columns as possible that sort as `ranks` do. Each leaves `sort_order` the bits for a row's number."""
-    packed = [np.zeros(rows, np.int64)]
+    packed: list[Ints] = [np.zeros(rows, np.int64)]
     bits_used = rows.bit_length()
     for rank in ranks:
         bits = int(rank.max()).bit_length()
