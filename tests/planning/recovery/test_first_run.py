@@ -1,4 +1,4 @@
-"""The first search after an installation. The compiler and the clock are stand-ins."""
+"""The first search after an installation. In most tests, the compiler and the clock are stand-ins."""
 
 import pytest
 
@@ -38,3 +38,13 @@ def test_with_no_time_limit_the_first_plan_comes_from_the_compiled_search(monkey
     recovery = offblock.recover(log(hub_day()), model=rule_model(), at=at(NOW), disruptions=[N1_OUT], scenarios=20)
     assert "recovery.caution_slow_search" not in codes(recovery)
     assert recovery.best.figures["swapped"]
+
+
+def test_the_background_compiler_fills_the_cache_that_searches_read():
+    """Otherwise it would add an entry of its own, and the first search would compile everything again."""
+    KERNELS.wait()
+    cache = KERNELS._marker.parent
+    entries = set(cache.glob("*.nbc"))
+    assert KERNELS._start_compiler().wait() == 0
+    assert set(cache.glob("*.nbc")) == entries
+    assert len([entry for entry in entries if KERNELS._version in entry.name]) == 1

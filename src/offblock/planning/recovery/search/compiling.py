@@ -70,7 +70,7 @@ class Compiled:
 
     def _start_compiler(self) -> "subprocess.Popen[bytes]":
         # It outlives a short command, so that the next one finds the cache filled.
-        command = [sys.executable, "-P", "-m", self._entry.__module__]
+        command = [sys.executable, "-P", "-m", __name__.rpartition(".")[0]]
         quiet = subprocess.DEVNULL
         return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 

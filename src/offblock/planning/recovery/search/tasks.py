@@ -31,7 +31,3 @@ def do(day: Day, task: int, amount: int = 0) -> None:
         compiled(day.records, task, amount)
     else:
         _do(day, task, amount)
-
-
-if __name__ == "__main__":
-    KERNELS.wait()
