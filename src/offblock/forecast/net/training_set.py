@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from offblock.core.arrays import Bools, Floats
+from offblock.core.meanwhile import meanwhile
 from offblock.core.messages import text
 from offblock.core.workers import in_threads
 from offblock.forecast.cancellation import CancellationExamples
@@ -126,8 +127,10 @@ class TrainingSet:
 
 def _of_period(teaching: Teaching, earlier: History, including: History | None, period: Period) -> TrainingSet:
     """`earlier` is the history before the period. `including` has the period too, if that has been counted yet."""
-    history = including or earlier.then(History.of(period))
-    habits = HistoricalMeans(earlier, period) if teaching.forward else HistoricalMeans(history, period, learned=True)
+    # Drawing the cases keeps only one core busy, so these two are worked out beside it.
+    legs = len(period.timeline)
+    history = meanwhile(lambda: including or earlier.then(History.of(period)), rows=legs)
+    cancellations = meanwhile(partial(_cancellations, teaching, period), rows=legs)
     random = np.random.default_rng([teaching.sampler.seed, abs(int(period.start.timestamp()))])
     damaged = period.with_timeline(with_faulty_feed(period.timeline, random))
     delay, waiting = _departure_outcomes(teaching, period)
@@ -153,13 +156,14 @@ def _of_period(teaching: Teaching, earlier: History, including: History | None, 
     on_stand = on_stand[on_stand.now <= teaching.log_ends]
     all_cases = (on_stand, *_journey_cases(teaching, period))
     drawn = [(cases, random.random(len(cases)) < DAMAGED_SHARE) for cases in all_cases]
+    habits = HistoricalMeans(earlier, period) if teaching.forward else HistoricalMeans(history(), period, learned=True)
     # One account of the period is done with before the other, since the context of each takes much memory.
     examples = sorted([*examples_in(period), *examples_in(damaged)], key=lambda each: each[0].order)
     return TrainingSet(
-        history=history,
+        history=history(),
         departures=[part for event, part in examples if event is Event.OFFBLOCK],
         journeys=[part for event, part in examples if event is not Event.OFFBLOCK],
-        cancellations=_cancellations(teaching, period),
+        cancellations=cancellations(),
         worst_disruption=disruption_index(on_stand[:: 1 + len(on_stand) // SCALING_CASES]),
     )
 
