@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from datetime import timedelta
 
@@ -15,6 +16,7 @@ from offblock.ops.schema import KEY
 from offblock.ops.standards import MinimumTurns
 from offblock.outlook import Outlook, sampling
 from offblock.outlook.recent_days import RecentDays
+from offblock.outlook.scoring import outlook_errors
 from offblock.outlook.shocks import LATE, shock_sizes
 from tests.forecast.logs import at, leg, log, update
 from tests.outlook.conftest import NOON
@@ -219,17 +221,18 @@ def test_scenarios_drawn_on_a_cluster_are_the_same(airline, rule, cluster, monke
     assert not shared_out.lines().equals(offblock.outlook(rule, airline, seed=1, **settings).lines())
 
 
-def test_outlooks_scored_on_a_cluster_have_the_same_scores(airline, cluster):
+def test_outlooks_scored_on_a_cluster_have_the_same_scores(airline, cluster, monkeypatch):
     settings = {"cut": NOON.replace(hour=0), "models": ["rule"], "at": "sobt-60"}
+    threads = []
 
-    def on_the_cluster(outlook):
-        tasks_before = cluster.scheduler.n_tasks
-        result = offblock.backtest(airline, cluster=cluster.scheduler_address, outlook=outlook, **settings)
-        return result.outlook, cluster.scheduler.n_tasks - tasks_before
+    def noting_the_thread(*given):
+        threads.append(threading.current_thread().name)
+        return outlook_errors(*given)
 
-    shared_out, tasks = on_the_cluster(outlook=True)
-    _, other_tasks = on_the_cluster(outlook=False)
-    assert tasks - other_tasks == shared_out.filter(by="all", measure="late")["outlooks"].item() > 1
+    monkeypatch.setattr("offblock.evaluation.scoring.outlook_errors", noting_the_thread)
+    shared_out = offblock.backtest(airline, cluster=cluster.scheduler_address, outlook=True, **settings).outlook
+    assert len(threads) == shared_out.filter(by="all", measure="late")["outlooks"].item() > 1
+    assert all(name.startswith("Dask") for name in threads)
     assert_frame_equal(shared_out, offblock.backtest(airline, outlook=True, **settings).outlook, check_exact=True)
 
 
