@@ -12,7 +12,9 @@ docs: .venv/.docs
 	$(BIN)/zensical build --clean --strict
 	@echo "Open site/index.html in a browser."
 
-test: lint pytest
+# Linting keeps only one core busy, so it runs beside the tests.
+test: .venv/.tests
+	$(MAKE) --jobs 2 --keep-going lint pytest
 
 # The tests start many Python processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the package again.
 # The test workers already fill the cores, so BLAS and Polars get no threads of their own, which would spin while they wait.

@@ -33,6 +33,8 @@ SLOWEST_FILES = (
     "tests/true_days/test_routes.py",
     "tests/cli/test_forecasting.py",
     "tests/published/test_cnn_lstm.py",
+    "tests/live/board/test_recovery.py",
+    "tests/live/board/test_recovery_page.py",
     "tests/docs/test_examples.py",
     "tests/risk/test_fitting.py",
     "tests/risk/test_comparison.py",
@@ -41,7 +43,8 @@ SLOWEST_FILES = (
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST_FILES))
+    places = {path: place for place, path in enumerate(SLOWEST_FILES)}
+    items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
 
 
 @pytest.hookimpl(optionalhook=True)

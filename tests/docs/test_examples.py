@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.docs.reader import Reader, blocks_of
+from tests.forecast.model_checks import shorten_training
 
 ROOT = Path(__file__).parents[2]
 TRANSLATED_PAGES = ["README.md", "docs/tutorial.md"]
@@ -39,6 +40,7 @@ def follow(run, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", TRANSLATED_PAGES + GUIDES)
 def test_the_examples_run(page, follow, monkeypatch):
+    shorten_training(monkeypatch)
     if "offblock recover" in (ROOT / page).read_text("utf-8"):
         # On a small day, most of the search's time goes into making sure that no better plan exists.
         monkeypatch.setattr("offblock.planning.recovery.search.solving.TRIALS_PER_FLIGHT", 400)
