@@ -1,4 +1,3 @@
-import threading
 from dataclasses import replace
 from datetime import timedelta
 
@@ -223,16 +222,17 @@ def test_scenarios_drawn_on_a_cluster_are_the_same(airline, rule, cluster, monke
 
 def test_outlooks_scored_on_a_cluster_have_the_same_scores(airline, cluster, monkeypatch):
     settings = {"cut": NOON.replace(hour=0), "models": ["rule"], "at": "sobt-60"}
-    threads = []
+    workers = []
 
-    def noting_the_thread(*given):
-        threads.append(threading.current_thread().name)
+    def noting_the_worker(*given):
+        workers.append(pytest.importorskip("distributed").get_worker().address)
         return outlook_errors(*given)
 
-    monkeypatch.setattr("offblock.evaluation.scoring.outlook_errors", noting_the_thread)
+    monkeypatch.setattr("offblock.evaluation.scoring.outlook_errors", noting_the_worker)
     shared_out = offblock.backtest(airline, cluster=cluster.scheduler_address, outlook=True, **settings).outlook
-    assert len(threads) == shared_out.filter(by="all", measure="late")["outlooks"].item() > 1
-    assert all(name.startswith("Dask") for name in threads)
+    assert len(workers) == shared_out.filter(by="all", measure="late")["outlooks"].item() > 1
+    assert set(workers) == set(cluster.scheduler.workers)
+    monkeypatch.undo()
     assert_frame_equal(shared_out, offblock.backtest(airline, outlook=True, **settings).outlook, check_exact=True)
 
 
