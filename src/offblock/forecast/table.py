@@ -14,6 +14,7 @@ from offblock.forecast.cases import Cases
 from offblock.forecast.events import Event
 from offblock.forecast.protocol import Prediction
 from offblock.forecast.reasons import reasons
+from offblock.ops.aircraft_types import types_flown
 from offblock.ops.instants import to_times
 from offblock.ops.schema import KEY, TIME
 from offblock.ops.timeline import present
@@ -93,11 +94,7 @@ def forecast_table(
 
 def aircraft_types(cases: Cases) -> pl.Series:
     """The fleet list's type for the aircraft now assigned, or else the leg's own."""
-    fleet = cases.timeline.ops.aircraft.unique("registration")
-    listed = cases.text("registration").replace_strict(
-        fleet["registration"], fleet["aircraft_type"], default=None, return_dtype=pl.String
-    )
-    return listed.fill_null(cases.text("aircraft_type"))
+    return types_flown(cases.timeline.ops.aircraft, cases.text("registration"), cases.text("aircraft_type"))
 
 
 def _stands(cases: Cases) -> pl.Series:

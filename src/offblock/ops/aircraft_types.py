@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import polars as pl
+
 
 class AircraftType(NamedTuple):
     model: str
@@ -72,3 +74,12 @@ def aircraft_type(written: str) -> AircraftType:
     plain = _NOT_OF_THE_NAME.sub("", written.upper())
     listed = (kind for pattern, kind in _TYPES.items() if re.match(pattern, plain) and not _FREIGHTER.search(plain))
     return next(listed, AircraftType(written, plain or written))
+
+
+def types_flown(fleet: pl.DataFrame, registrations: pl.Series, own_types: pl.Series) -> pl.Series:
+    """The fleet list's type for each leg's aircraft, or else the leg's own."""
+    fleet = fleet.unique("registration")
+    listed = registrations.replace_strict(
+        fleet["registration"], fleet["aircraft_type"], default=None, return_dtype=pl.String
+    )
+    return listed.fill_null(own_types)

@@ -18,6 +18,7 @@ from offblock.handling.compliance.milestones import MilestoneTimes, minutes_betw
 from offblock.handling.compliance.standards import Standards
 from offblock.handling.selection import Selection, span_of
 from offblock.ops.aircraft_sizes import sizes_of
+from offblock.ops.aircraft_types import types_flown
 from offblock.ops.flight_columns import flight_column
 from offblock.ops.hindsight import final_values
 from offblock.ops.operations import Operations
@@ -150,11 +151,8 @@ def _turns(ops: Operations, chosen: Ints, milestones: MilestoneTimes, group: pl.
 
 
 def _sizes(ops: Operations) -> pl.Series:
-    fleet = ops.aircraft.unique("registration")
-    listed = flight_column(ops, "registration").replace_strict(
-        fleet["registration"], fleet["aircraft_type"], default=None, return_dtype=pl.String
-    )
-    return sizes_of(flight_column(ops, "size_code"), listed.fill_null(flight_column(ops, "aircraft_type")))
+    types = types_flown(ops.aircraft, flight_column(ops, "registration"), flight_column(ops, "aircraft_type"))
+    return sizes_of(flight_column(ops, "size_code"), types)
 
 
 def _finished(table: pl.DataFrame, by: str | None) -> pl.DataFrame:
