@@ -6,6 +6,8 @@ from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
+from offblock.core.workers import is_on_a_worker
+
 Result = TypeVar("Result")
 
 FEWEST_ROWS_FOR_A_THREAD = 20_000
@@ -13,8 +15,11 @@ FEWEST_ROWS_FOR_A_THREAD = 20_000
 
 
 def meanwhile(work: Callable[[], Result], *, rows: int) -> Callable[[], Result]:
-    """Start `work`, and give a function that waits for its result. For few `rows`, that function does the work."""
-    if rows < FEWEST_ROWS_FOR_A_THREAD:
+    """Start `work`, and give a function that waits for its result.
+
+    For few `rows`, and on a Dask worker, that function does the work itself.
+    """
+    if rows < FEWEST_ROWS_FOR_A_THREAD or is_on_a_worker.get():
         return cache(work)
     thread = ThreadPoolExecutor(1)
     future = thread.submit(copy_context().run, work)

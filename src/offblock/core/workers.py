@@ -36,7 +36,7 @@ CONNECT_TIMEOUT_S = 10
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(_CORES, 4)
 
-_is_on_a_worker = ContextVar("is_on_a_worker", default=False)
+is_on_a_worker = ContextVar("is_on_a_worker", default=False)
 """A Dask worker runs a piece in each of its threads, so a piece that took more would only crowd the others."""
 
 _priority = ContextVar("priority", default=0)
@@ -49,7 +49,7 @@ def in_threads(work: Callable[[Item], Result], items: Collection[Item], *, count
         return []
     # BLAS's own threads would fight these for the cores, and they spin for long after a small product.
     with _blas().limit(limits=1, user_api="blas"):
-        if len(items) == 1 or count == 1 or _is_on_a_worker.get():
+        if len(items) == 1 or count == 1 or is_on_a_worker.get():
             return [*map(work, items)]
         with ThreadPoolExecutor(count) as threads:
             # Each call gets the caller's context, which says in which language to word a message.
@@ -188,6 +188,6 @@ def _run_piece(packed: bytes) -> Any:
     from offblock.core.allocator import reusing_memory
 
     context = copy_context()
-    context.run(_is_on_a_worker.set, True)
+    context.run(is_on_a_worker.set, True)
     with reusing_memory():
         return context.run(pickle.loads(packed))

@@ -14,7 +14,7 @@ import polars as pl
 from polars import col
 
 from offblock.core.arrays import Bools, Floats, Ints, first_known
-from offblock.core.meanwhile import meanwhile
+from offblock.core.meanwhile import FEWEST_ROWS_FOR_A_THREAD, meanwhile
 from offblock.core.memo import Memo
 from offblock.core.workers import THREADS, side_by_side
 from offblock.ops.field_history import FieldHistory, Revisions, padded
@@ -39,9 +39,6 @@ from offblock.ops.standards import USUAL_SEATS
 PLAIN_TAXI_OUT_MIN = 15
 PLAIN_TAXI_IN_MIN = 6
 """Round averages of US flights, for estimates that have nothing better to go by."""
-
-FEWEST_LEGS_FOR_THREADS = 15_000
-"""On shorter arrays, threads lose more by waiting for Python's lock than they gain."""
 
 _PLAN_COLUMNS = {*KEY, "id", "inbound_id", "destination", "posted_at", "paired_at", *PLANNED}
 _INDEPENDENT_FACTS = {*ACTUALS, *ESTIMATES, *PLANNED, "cancelled"}
@@ -108,7 +105,7 @@ class Timeline:
     @property
     def threads(self) -> int:
         """How many threads to use for work on every leg."""
-        return THREADS if len(self) >= FEWEST_LEGS_FOR_THREADS else 1
+        return THREADS if len(self) >= FEWEST_ROWS_FOR_A_THREAD else 1
 
     def prepare(self) -> None:
         """Work out on every core what all forecasts read, which is faster than as it is needed."""
